@@ -1,0 +1,1 @@
+"""Seeded benchmarks. Run them with `make bench`."""

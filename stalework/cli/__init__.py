@@ -1,0 +1,1 @@
+"""The `stalework` command."""

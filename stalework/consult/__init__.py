@@ -1,0 +1,1 @@
+"""Prompts, replies and the consultants that turn one into the other. No Django."""

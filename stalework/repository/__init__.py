@@ -1,0 +1,1 @@
+"""Reads a checkout into a snapshot, and applies edits to it. No Django."""

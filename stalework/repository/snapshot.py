@@ -1,0 +1,234 @@
+"""What one read of a repository found. It is also the body that a remote sync sends.
+
+Times are aware and in UTC. Paths are relative to the repository's root, with forward slashes.
+Text holds no NUL and no lone surrogate, so that every database can store it.
+"""
+
+from datetime import datetime
+from typing import Any, Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+LONGEST_KEY = 255
+"""The most characters in an id, a spec's name or an agent's name."""
+
+Measure = float | str
+"""A number where the source's value reads as one; else its text."""
+
+
+class Facts(Struct, kw_only=True, omit_defaults=True):
+    """Base of the parts of a snapshot."""
+
+
+class Problem(Facts, kw_only=True):
+    path: str
+    line: int | None = None
+    message: str
+    warning: bool = False
+    """True when nothing was lost, as with a merge conflict whose sides were both read."""
+
+    def __str__(self) -> str:
+        place = self.path if self.line is None else f"{self.path}:{self.line}"
+        return f"{place}: {self.message}"
+
+
+class Comment(Facts, kw_only=True):
+    author: str = ""
+    text: str = ""
+    at: datetime
+
+
+class BeadFacts(Facts, kw_only=True, gc=False):
+    id: str
+    title: str = ""
+    status: str
+    priority: int = 2
+    issue_type: str = "task"
+    assignee: str = ""
+    created_at: datetime | None = None
+    updated_at: datetime
+    started_at: datetime | None = None
+    closed_at: datetime | None = None
+    commented_at: datetime | None = None
+    """The newest comment that is not Stalework's own."""
+    heartbeat_at: datetime | None = None
+    lease_expires_at: datetime | None = None
+    is_work: bool = True
+    """False for tombstones, wisps, pinned beads, templates and the infrastructure types."""
+    parents: tuple[str, ...] = ()
+    blockers: tuple[str, ...] = ()
+    """The beads that this one waits for."""
+    labels: tuple[str, ...] = ()
+    description: str = ""
+    """Kept for unfinished beads only, as are the latest `comments`."""
+    comments: tuple[Comment, ...] = ()
+
+
+class AttemptFacts(Facts, kw_only=True):
+    """One recorded answer to a gap."""
+
+    iteration: int | None = None
+    answer: str
+    shortfall: str = ""
+    at: datetime | None = None
+
+
+class AcceptanceFacts(Facts, kw_only=True):
+    """A `[KNOWN GAP]` block."""
+
+    reason: str = ""
+    decision: str = ""
+    iteration: int | None = None
+    at: datetime | None = None
+
+
+class GapFacts(Facts, kw_only=True):
+    id: str
+    phase: Literal["spec", "plan", "tasks", "marker"] = "spec"
+    """The queue that holds it, or `marker` for a `[NEEDS CLARIFICATION]` in the spec."""
+    question: str = ""
+    priority: Literal["critical", "important", "minor"] = "minor"
+    status: str = "pending"
+    """Lower case with underscores: `pending`, `clarifying`, `resolving`, `escalated`, `deferred`,
+    `known_gap` or `resolved`. A known-gap block or an answered marker is already reflected."""
+    references: str = ""
+    why_open: str = ""
+    iteration: int | None = None
+    """The current iteration of its phase's loop."""
+    first_iteration: int | None = None
+    first_seen_at: datetime | None = None
+    restart_iteration: int | None = None
+    restarted_at: datetime | None = None
+    """When the history last says that a reviewer answered again, or reopened it."""
+    attempts: tuple[AttemptFacts, ...] = ()
+    acceptance: AcceptanceFacts | None = None
+    path: str = ""
+    line: int | None = None
+
+
+class SpecFacts(Facts, kw_only=True):
+    id: str
+    """The name of its folder."""
+    title: str = ""
+    spec_path: str = ""
+    index_path: str = ""
+    loop_status: str = ""
+    iteration: int | None = None
+    max_iterations: int | None = None
+    last_activity_at: datetime | None = None
+    termination_reason: str = ""
+    gaps: tuple[GapFacts, ...] = ()
+    complete: bool = True
+    """False when part of it was unreadable or blank, so that a missing gap proves nothing."""
+
+
+class IterationFacts(Facts, kw_only=True):
+    number: int
+    result: str = ""
+    """Lower case with underscores, such as `not_achieved`; empty when only a value is known."""
+    value: Measure | None = None
+    approach: str = ""
+    why: str = ""
+    files: tuple[str, ...] = ()
+    at: datetime | None = None
+
+
+class FiveWhys(Facts, kw_only=True):
+    iteration: int | None = None
+    perspective: str = ""
+    problem: str = ""
+    root_cause: str = ""
+    fix_plan: str = ""
+
+
+class Snippet(Facts, kw_only=True):
+    path: str = ""
+    language: str = ""
+    code: str
+
+
+class PastConsultation(Facts, kw_only=True):
+    """An entry of a progress file's `stuck_consultations`."""
+
+    iteration: int
+    at: datetime | None = None
+    root_cause: str = ""
+    approach: str = ""
+    confidence: str = ""
+
+
+class GoalFacts(Facts, kw_only=True):
+    id: str
+    summary: str = ""
+    severity: str = ""
+    status: str = ""
+    """Lower case with underscores."""
+    command: str = ""
+    target: Measure | None = None
+    current: Measure | None = None
+    iteration: int = 0
+    iterations: tuple[IterationFacts, ...] = ()
+    """Ordered by number, each number once."""
+    last_iteration_at: datetime | None = None
+    five_whys: tuple[FiveWhys, ...] = ()
+    """The latest analysis, one for each perspective."""
+    convergence: str = ""
+    blockers: str = ""
+    snippets: tuple[Snippet, ...] = ()
+    consultations: tuple[PastConsultation, ...] = ()
+    goal_path: str = ""
+    progress_path: str = ""
+    """The progress file, or where it would be."""
+
+
+Item = TypeVar("Item", BeadFacts, SpecFacts, GoalFacts)
+
+
+class Reading(Facts, Generic[Item], kw_only=True):
+    """One source's part of a snapshot."""
+
+    state: Literal["read", "unchanged", "absent", "unreadable"] = "absent"
+    """`unreadable` when it is there but nothing could be read; `problems` says why."""
+    origin: str = ""
+    """What was read, such as `bd export` or `.beads/issues.jsonl`; if absent, what was sought."""
+    fingerprint: str = ""
+    """Equal on a later read only if nothing changed. Empty when that cannot be promised."""
+    items: list[Item] = []
+    problems: list[Problem] = []
+    cut_short: bool = False
+    """The export ends in the middle of a line."""
+
+    @property
+    def complete(self) -> bool:
+        return all(problem.warning for problem in self.problems)
+
+
+class Checkout(Facts, kw_only=True):
+    """Where git says the working tree stands. Empty outside git."""
+
+    branch: str = ""
+    default_branch: str = ""
+    commit: str = ""
+    committed_at: datetime | None = None
+
+
+class Snapshot(Facts, kw_only=True):
+    error: str = ""
+    """Why the folder itself could not be read. Nothing else is set then."""
+    checkout: Checkout
+    settings: dict[str, Any] | None = None
+    """The valid overrides in `stalework.yaml`; None when the file is there but unreadable."""
+    settings_problems: list[Problem] = []
+    beads: Reading[BeadFacts]
+    specs: Reading[SpecFacts]
+    goals: Reading[GoalFacts]
+
+    @property
+    def readings(self) -> dict[str, Reading[Any]]:
+        return {"beads": self.beads, "specs": self.specs, "goals": self.goals}
+
+    @property
+    def problems(self) -> list[Problem]:
+        found = [Problem(path=".", message=self.error)] if self.error else []
+        found += self.settings_problems
+        return found + [p for reading in self.readings.values() for p in reading.problems]

@@ -1,0 +1,1 @@
+"""Pure verdicts: functions of facts, a policy and `now`. No Django, no I/O."""
