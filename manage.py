@@ -1,0 +1,11 @@
+#!/usr/bin/env python
+"""Django's own commands, for a checkout. `stalework manage` does the same when installed."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
+    execute_from_command_line(sys.argv)
