@@ -1,0 +1,80 @@
+"""Between plain text and the Markdown of one line or cell."""
+
+import html
+import re
+import unicodedata
+
+from stalework.repository.files import clean
+from stalework.repository.text import readable
+
+_ENTITY = r"&#?\w{1,8};"
+_MARKUP = re.compile(
+    rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|`(?P<code>[^`]*+)`|(?P<entity>{_ENTITY})"
+    r"|(?P<gap><br ?/?>)|\*\*|~~|\{\{[^{}]*+\}\}",
+    re.IGNORECASE,
+)
+_STRUCK = re.compile(r"~~(?:[^~]|~(?!~))*+~~")
+_SPECIAL = re.compile(r"[\\`*~\[]|(?<![^\W_])_|(?<=\{)\{|(?<=\bA):")
+_AS_ENTITY = re.compile(rf"(?={_ENTITY})&|<|(?<=--)>|\[(?=[\W_]{{0,9}}needs)", re.IGNORECASE)
+_NO_VALUE = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "n/a", "none", "null", "tbd", "...", "…"}
+
+
+def plain(markdown: str) -> str:
+    """The text without its markup and unfilled placeholders, on one line."""
+    markdown = markdown.strip()
+    for mark in ("__", "_", "*"):
+        inner = markdown[len(mark) : -len(mark)]
+        if inner and markdown == f"{mark}{inner}{mark}" and mark not in inner:
+            markdown = inner
+    return " ".join(readable(_MARKUP.sub(_unmarked, markdown)).split())
+
+
+def _unmarked(found: re.Match[str]) -> str:
+    if found["entity"]:
+        return html.unescape(found["entity"])
+    if found["code"] is not None:
+        return "" if found["code"].startswith("{{") else found["code"].replace("\\|", "|")
+    return found["escaped"] or (" " if found["gap"] else "")
+
+
+def value(markdown: str) -> str:
+    """As `plain`, but what is struck through, and a dash or `n/a`, is no value."""
+    text = plain(_STRUCK.sub("", markdown))
+    return "" if text.lower() in _NO_VALUE else text
+
+
+def words(text: str) -> str:
+    """A name in lower case with underscores: `⚠️ Known Gap` gives `known_gap`."""
+    return "_".join(re.findall(r"[^\W_]+", text.lower()))
+
+
+def wording(text: str) -> str:
+    """What two spellings of one question share, whatever their case and punctuation."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join(re.findall(r"[^\W_]+|[+#<>=%$]", folded))
+
+
+def fold(typed: str) -> str:
+    """Typed text on one line, as it reads back once written."""
+    return " ".join(clean(re.sub(r"[\x01-\x1f\x7f-\x9f]", " ", typed)).split())
+
+
+def escape(typed: str) -> str:
+    """Markdown for typed text, which can start no marker, comment, tag or emphasis."""
+    text = _AS_ENTITY.sub(lambda found: _entity(found[0]), fold(typed))
+    return _SPECIAL.sub(r"\\\g<0>", text)
+
+
+def escape_cell(typed: str) -> str:
+    return escape(typed).replace("|", "\\|")
+
+
+def _entity(character: str) -> str:
+    return "&#91;" if character == "[" else html.escape(character)
+
+
+def unquoted(text: str) -> str:
+    """An answer without the quotation marks around it."""
+    if len(text) > 2 and text[0] in '"“' and text[-1] in '"”':
+        return text[1:-1]
+    return text
