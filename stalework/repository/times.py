@@ -25,5 +25,11 @@ def _parse_loosely(text: str) -> datetime:
 
 
 def format_time(moment: datetime) -> str:
-    """Spell a time as the sources do, to the second."""
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    """Spell a time as the sources do, with milliseconds if it has any."""
+    precision = "milliseconds" if moment.microsecond >= 1000 else "seconds"
+    return moment.astimezone(UTC).isoformat(timespec=precision).replace("+00:00", "Z")
+
+
+def same_time(written: datetime | None, moment: datetime) -> bool:
+    """Whether a time read from a file is what `format_time` made of `moment`."""
+    return written is not None and format_time(written) == format_time(moment)

@@ -15,7 +15,9 @@ _MARKUP = re.compile(
 )
 _STRUCK = re.compile(r"~~(?:[^~]|~(?!~))*+~~")
 _SPECIAL = re.compile(r"[\\`*~\[]|(?<![^\W_])_|(?<=\{)\{|(?<=\bA):")
-_AS_ENTITY = re.compile(rf"(?={_ENTITY})&|<|(?<=--)>|\[(?=[\W_]{{0,9}}needs)", re.IGNORECASE)
+_AS_ENTITY = re.compile(
+    rf"(?={_ENTITY})&|<|(?<=--)>|\[(?=[\W_]{{0,9}}(?:needs|known|clarif))", re.IGNORECASE
+)
 _NO_VALUE = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "n/a", "none", "null", "tbd", "...", "…"}
 
 
