@@ -1,0 +1,95 @@
+"""Runs other programs so that none outlives its time limit, or Stalework."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from stalework.repository.files import cause, clean
+
+# Its input is a pipe from this process, which closes however this process ends. A parent-death
+# signal would need code between fork and exec, which threads make unsafe, and spares grandchildren.
+_GUARD = ("/bin/sh", "-c", "read line; kill -s KILL 0")
+
+
+class ProgramError(Exception):
+    """A program is missing, cannot start or does not finish. The message is a whole sentence."""
+
+
+def run_program(
+    arguments: Sequence[str],
+    *,
+    timeout: float,
+    cwd: Path | None = None,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    stdout: IO[bytes] | None = None,
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a program without a shell. Its exit status is the caller's to judge.
+
+    Output too large for memory can go to the file `stdout`, and is then not in the result.
+    """
+    if not arguments:
+        raise ProgramError("The command is empty.")
+    name = clean(arguments[0])
+    try:
+        # Files, since a pipe stays open for as long as anything that the program left running.
+        with TemporaryFile() as given, TemporaryFile() as output, TemporaryFile() as errors:
+            given.write(stdin)
+            given.seek(0)
+            with _guarded_group() as group:
+                process = subprocess.Popen(
+                    arguments,
+                    cwd=cwd,
+                    env=env,
+                    stdin=given,
+                    stdout=stdout or output,
+                    stderr=errors,
+                    process_group=group,
+                )
+                status = _wait(process, group, timeout)
+            output.seek(0)
+            errors.seek(0)
+            return subprocess.CompletedProcess(arguments, status, output.read(), errors.read())
+    except subprocess.TimeoutExpired:
+        raise ProgramError(f"{name} did not finish within {timeout:g}s and was stopped.") from None
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) and error.filename == arguments[0]:
+            raise ProgramError(f"{name} was not found. Install it, or put it on PATH.") from error
+        place = f" in {clean(str(cwd))}" if cwd else ""
+        raise ProgramError(f"{name} could not be run{place}: {cause(error)}.") from error
+    except ValueError as error:
+        raise ProgramError(f"{name} could not be given its arguments: {error}.") from error
+
+
+@contextmanager
+def _guarded_group() -> Iterator[int]:
+    """A new process group, which is killed if this process dies before the block ends."""
+    with subprocess.Popen(
+        _GUARD,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        process_group=0,
+    ) as guard:
+        try:
+            yield guard.pid
+        finally:
+            guard.kill()
+
+
+def _wait(process: subprocess.Popen[bytes], group: int, timeout: float) -> int:
+    try:
+        return process.wait(timeout)
+    except BaseException:
+        # A program may have left the group to lead one of its own.
+        for leader in (group, process.pid):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(leader, signal.SIGKILL)
+        process.kill()
+        process.wait()
+        raise
