@@ -62,6 +62,9 @@ class Node:
         key = next((key for key in keys if members.get(key) is not None), keys[0])
         return Node(members.get(key), self._report, f"{self._place}.{key}".lstrip("."))
 
+    def nothing(self) -> "Node":
+        return Node(None, self._report)
+
     def items(self) -> Iterator["Node"]:
         if not isinstance(self.value, list):
             self._expected("a list")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from typing import TypeVar
 
 from msgspec.structs import asdict, replace
 
@@ -16,17 +15,16 @@ from stalework.repository.snapshot import (
     Snippet,
 )
 
-T = TypeVar("T")
-
 _ENDED = ("achieved", "verified_acceptable", "deferred")
 
 
 def goal_facts(name: str, goal: Node, progress: Node) -> GoalFacts:
     """Either document may be missing. Measurements in the progress file are the later ones."""
     source, detection = goal.get("source"), goal.get("detection")
-    measurement, summary = progress.get("currentMeasurement"), goal.get("progress")
-    listed = summary if isinstance(summary.value, list) else summary.get("")
-    summary = goal.get("") if listed is summary else summary
+    measurement = progress.get("currentMeasurement")
+    summary, listed = goal.get("progress"), goal.nothing()
+    if isinstance(summary.value, list):
+        summary, listed = listed, summary
     metric = _primary_metric(goal)
     iterations = _merged(
         [
@@ -73,7 +71,7 @@ def goal_facts(name: str, goal: Node, progress: Node) -> GoalFacts:
     )
 
 
-def _first(*values: T | None) -> T | None:
+def _first(*values: Measure | None) -> Measure | None:
     return next((value for value in values if value is not None), None)
 
 

@@ -44,9 +44,7 @@ def priority_of(text: str) -> Priority | None:
 
 def count_in(text: str) -> int | None:
     """The first whole number, as in `Iter 3`, if there is one that can be stored."""
-    found = (
-        None if _DATE.search(text) and not text.lower().startswith("it") else _COUNT.search(text)
-    )
+    found = _COUNT.search(_DATE.sub("", text))
     if found and len(found[0]) <= 10 and 0 <= int(found[0]) <= LARGEST_COUNT:
         return int(found[0])
     return None
@@ -62,7 +60,7 @@ def time_in(text: str) -> datetime | None:
 
 def read_count(text: str, name: str, line: int, report: Report) -> int | None:
     count = count_in(text)
-    if count is None and text:
+    if count is None and _DATE.sub("", text):
         expected = f"a whole number from 0 to {LARGEST_COUNT:,}"
         report.add(f"{name} is {quoted(text)}, which is not {expected}.", line + 1)
     return count

@@ -79,13 +79,10 @@ def reopen(spec: Spec, edit: ReopenGap) -> None:
     standing = [note for note in notes if not note.struck]
     stamped = any(same_time(note.time("reopened"), edit.at) for note in notes)
     later, status = decisions_since(spec.index, edit), _row_status(spec, edit)
-    accepted_since = any((note.time("accepted") or edit.at) > edit.at for note in standing)
     if not stamped and later is None:
-        if not is_struck_by_hand(spec, edit):
+        if status == "resolved" or not _is_struck_by_hand(notes):
             _check(spec, edit)
-    elif later or accepted_since or (later is not None and status == "resolved"):
-        return
-    elif stamped and any(not same_time(note.time("reopened"), edit.at) for note in standing):
+    elif later or status == "resolved" or any(_is_newer(note, edit, stamped) for note in standing):
         return
     for note in sorted(standing, key=lambda note: -note.start):
         _strike(spec.page, note, [] if stamped else [passages.reopened_line(edit)])
@@ -134,9 +131,15 @@ def closing_notes(spec: Spec, edit: GapEdit) -> list[Note]:
     return [*spec.notes(KNOWN_GAP, edit.gap), *answers]
 
 
-def is_struck_by_hand(spec: Spec, edit: ReopenGap) -> bool:
-    notes = closing_notes(spec, edit)
+def _is_struck_by_hand(notes: list[Note]) -> bool:
     return all(note.struck for note in notes) and any(not note["reopened"] for note in notes)
+
+
+def _is_newer(note: Note, edit: ReopenGap, stamped: bool) -> bool:
+    """Whether a note closed the gap again after this reopening."""
+    if stamped:
+        return not same_time(note.time("reopened"), edit.at)
+    return (note.time("accepted") or edit.at) > edit.at
 
 
 def _has_answer(spec: Spec, edit: AnswerGap | ResolveGap) -> bool:

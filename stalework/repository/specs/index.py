@@ -102,12 +102,14 @@ class Index:
         return max(filter(None, stated), default=None) or max(recorded, default=None)
 
     def _rows(self, title: str) -> Iterator[tuple[Table, Row]]:
-        for table in self.tables(title):
+        tables = self.tables(title)
+        for table in tables:
             if "gap_id" in table.columns:
                 yield from ((table, row) for row in table.rows)
-            elif not any("gap_id" in other.columns for other in self.tables(title)):
+            elif table is tables[0] and not any("gap_id" in other.columns for other in tables):
                 self._report.add(f"The table of {title} has no Gap ID column.", table.line + 1)
-                return
+            elif "status" in table.columns:
+                self._report.add("This table is not read: it has no Gap ID column.", table.line + 1)
 
     def _queued_gaps(self) -> Iterator[QueuedGap]:
         taken: Counter[str] = Counter()
@@ -157,7 +159,8 @@ class Index:
             references=", ".join(filter(None, (row["fr_reference"], row["chk_source"]))),
             iteration=self.iterations[phase],
             first_iteration=self._first_iteration(row, self.iterations[phase], sightings),
-            first_seen_at=min((event.at for event in sightings if event.at), default=None),
+            first_seen_at=cells.time_in(row["first_seen"])
+            or min((event.at for event in sightings if event.at), default=None),
             restart_iteration=restarts[-1].iteration if restarts else None,
             restarted_at=restarts[-1].at if restarts else None,
             attempts=tuple(history.attempts_in(events)),

@@ -1,5 +1,7 @@
 """The text that each edit adds to a spec or an index."""
 
+import re
+
 from stalework.repository.edits import (
     AcceptGap,
     AnswerGap,
@@ -18,6 +20,8 @@ KNOWN_GAPS = "Known Gaps"
 CLARIFICATIONS = "Clarifications"
 REFINED_QUESTIONS = "Refined Questions"
 NO_VALUE = "-"
+
+_NAME_AND_COLON = re.compile(r"^([^:]*+)(?<!\\):")
 
 Decision = AnswerGap | AcceptGap | ResolveGap | ReopenGap | StopLoop | ResumeLoop
 
@@ -69,8 +73,7 @@ def suggestion_lines(edit: RefineQuestion) -> list[str]:
 
 def _list_item(text: str) -> str:
     """An item's first word could pass for a heading, a field's name or a question."""
-    first, *rest = escape(text).split(":", 1)
-    item = "\\:".join([first.removesuffix("\\") if first.endswith("A\\") else first, *rest])
+    item = _NAME_AND_COLON.sub(r"\1\\:", escape(text))
     return f"\\{item}" if item[0] in "#>+-=|" else item
 
 

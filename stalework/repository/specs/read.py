@@ -84,7 +84,8 @@ def _read_spec(
     index = Index(index_page or Page(""), index_report)
     index_path = index_report.path
     if index_page and not index.recognised:
-        if ".workflow/" in files.index or _SIGNS_OF_AN_INDEX.search(index_page.text):
+        is_meant = ".workflow/" in files.index and "{{" not in index_page.text
+        if is_meant or _SIGNS_OF_AN_INDEX.search(index_page.text):
             index_report.add(f"It has no `## {LOOP_STATE}` or `## {QUEUES['spec']}` section.")
         else:
             index_path = ""

@@ -9,6 +9,7 @@ from stalework.repository.specs.page import Page
 
 _BAR = re.compile(r"\\.|(\|)")
 _RULE = re.compile(r"[\s|:]*+-[\s|:-]*+$")
+_ID = re.compile(r"\w-?\d")
 _SYNONYMS = {
     "id": "gap_id",
     "gap": "gap_id",
@@ -67,7 +68,8 @@ def read_tables(page: Page, span: range) -> Iterator[Table]:
         if not (ruled or line.lstrip().startswith("|") or (table and table.end == number)):
             continue
         cells = [line[start:end] for start, end in _cell_spans(line)]
-        if table is None or (ruled and (table.end != number or not table.rows)):
+        # A row of dashes also follows real rows, as a filler. Those have ids, and headers do not.
+        if table is None or (ruled and table.end != number and not _ID.search(line)):
             if table:
                 yield table
             table = Table(number, len(cells), _columns(cells), number + 1 if ruled else None)

@@ -99,7 +99,7 @@ def _apply(spec: Spec, edit: AnySpecEdit) -> None:
 
 def _check_paths(edit: AnySpecEdit) -> None:
     """They come from a server, which may only name the two files of one spec."""
-    folders = set()
+    folders: set[str] = set()
     for path, names in ((edit.spec_path, (SPEC_NAME,)), (edit.index_path, INDEX_NAMES)):
         found = _PATH.fullmatch(path)
         if path and not (found and found[1] in names):
