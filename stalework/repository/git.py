@@ -1,10 +1,10 @@
 """What git knows about a checkout. Without git or a repository, nothing is known."""
 
 import os
-import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
 
+from stalework.repository.programs import ProgramError, run_program
 from stalework.repository.snapshot import LONGEST_KEY, Checkout
 
 TIMEOUT_SECONDS = 10
@@ -55,14 +55,9 @@ def _time(seconds: bytes) -> datetime | None:
 
 def _git(root: Path, *arguments: str) -> bytes:
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    command = ["git", *_OPTIONS, "-C", str(root), *arguments]
     try:
-        return subprocess.run(
-            ["git", *_OPTIONS, "-C", str(root), *arguments],
-            env=environment | _ENVIRONMENT,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=TIMEOUT_SECONDS,
-            check=True,
-        ).stdout
-    except (OSError, subprocess.SubprocessError):
+        ran = run_program(command, env=environment | _ENVIRONMENT, timeout=TIMEOUT_SECONDS)
+    except ProgramError:
         return b""
+    return b"" if ran.returncode else ran.stdout

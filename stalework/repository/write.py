@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from stalework.repository import beads
+from stalework.repository.beads import reassign
 from stalework.repository.edits import (
     Edit,
     FlagGaps,
@@ -101,7 +101,7 @@ def _attempt(root: Path, edit: Edit, *, write: bool, held: bool) -> Result:
 
 def _apply(root: Path, edit: Edit, *, write: bool, held: bool) -> Result:
     if isinstance(edit, ReassignBead):
-        return beads.reassign(root, edit, write=write)
+        return reassign(root, edit, write=write)
     if isinstance(edit, RecordAdvice):
         rewrites = advice_rewrites(root, edit)
     else:

@@ -57,6 +57,8 @@ class Index:
         self.gaps = {gap.facts.id: gap for gap in self._queued_gaps()}
         self.last_activity_at = self._last_activity()
         self._warn_of_conflict()
+        self._warn_of_missing_iteration()
+        self._report_misplaced_queue()
 
     @property
     def recognised(self) -> bool:
@@ -198,6 +200,28 @@ class Index:
         if stale is not None and current is not None:
             return max(current - stale, 0)
         return min((e.iteration for e in sightings if e.iteration is not None), default=None)
+
+    def _warn_of_missing_iteration(self) -> None:
+        for phase, title in STATES.items():
+            if self.iterations[phase] is None and any(
+                gap.phase == phase
+                and gap.status in cells.OPEN_STATUSES
+                and gap.first_iteration is not None
+                for gap in (queued.facts for queued in self.gaps.values())
+            ):
+                message = f"No iteration is given under `## {title}`, so gaps cannot be counted."
+                self._report.add(message, warning=True)
+
+    def _report_misplaced_queue(self) -> None:
+        """A queue under a misspelled heading must not pass for an empty one."""
+        if not self.recognised or self.gaps or words(QUEUES["spec"]) in self._sections:
+            return
+        for table in read_tables(self.page, range(len(self.page.lines))):
+            if {"gap_id", "status"} <= table.columns.keys() and any(
+                row["gap_id"] for row in table.rows
+            ):
+                message = f"This table is not read: it is not under `## {QUEUES['spec']}`."
+                self._report.add(message, table.line + 1)
 
     def _warn_of_conflict(self) -> None:
         for number, line in enumerate(self.page.visible):

@@ -149,3 +149,12 @@ def test_encoding_and_line_endings_change_nothing(tmp_path, encoding, ending):
     texts = {"spec": SPEC.replace("session?", "café visit?"), "index": INDEX}
     saved = {name: text.replace("\n", ending).encode(encoding) for name, text in texts.items()}
     assert Checkout(tmp_path / "a", **saved).spec() == Checkout(tmp_path / "b", **texts).spec()
+
+
+@pytest.mark.parametrize(
+    ("heading", "complete"), [("Priority Loop State", True), ("Gap Priority Queue", False)]
+)
+def test_a_misspelled_heading_is_reported(tmp_path, heading, complete):
+    checkout = Checkout(tmp_path, index=INDEX.replace(heading, "Other"))
+    (problem,) = checkout.specs().problems
+    assert (heading in problem.message, checkout.spec().complete) == (True, complete)
