@@ -3,19 +3,20 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 from stalework.repository.beads.document import read_document
-from stalework.repository.files import clean
+from stalework.repository.files import UnreadableError, clean, inside
 from stalework.repository.programs import ProgramError, run_program
 
 CALL_TIMEOUT = 30
 EXPORT_TIMEOUT = 120
 LONGEST_COMPLAINT = 300
+LAST_TOUCHED = ".beads/last-touched"
 
 _OTHER_DATABASE = ("BEADS_DIR", "BEADS_DB", "BD_DB")
 """Set in the shell that started Stalework, these would send every repository to one database."""
@@ -30,7 +31,7 @@ class BdError(ProgramError):
         said = clean(said[:LONGEST_COMPLAINT]).rstrip(".") or "it gave no reason"
         super().__init__(f"bd failed with status {done.returncode}: {said}.")
         self.status = done.returncode
-        self.no_such_bead = bool(_NO_SUCH_BEAD.search(done.stderr))
+        self.no_such_bead = bool(_NO_SUCH_BEAD.search(done.stderr + done.stdout))
 
 
 def run_bd(
@@ -54,17 +55,46 @@ def exported(root: Path) -> Iterator[IO[bytes]]:
         yield file
 
 
-def show(root: Path, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """The records, with comments, of those beads that exist under exactly these ids."""
+def show(root: Path, bead: str) -> dict[str, Any] | None:
+    """The bead's record, with its comments. Call it only within `keeping_last_touched`."""
+    return next(iter(_records(root, "show", bead, key="id")), None)
+
+
+def comments_of(root: Path, bead: str) -> list[dict[str, Any]]:
+    """`bd show` could fetch many at once, but even read-only it sets the last touched bead."""
+    return _records(root, "comments", bead, key="issue_id")
+
+
+def _records(root: Path, command: str, bead: str, *, key: str) -> list[dict[str, Any]]:
     try:
-        output = run_bd(root, "--readonly", "show", "--json", "--", *ids)
+        output = run_bd(root, "--readonly", command, "--json", "--", bead)
     except BdError as error:
         if error.no_such_bead:
-            return {}
+            return []
         raise
-    records = [record for _, record in read_document([output])]
-    shown = [record for record in records if isinstance(record, dict) and "id" in record]
-    if not shown or len(shown) < len(records):
-        raise ProgramError("bd show printed something other than beads in JSON.")
+    found = [record for _, record in read_document([output])]
+    records = [record for record in found if isinstance(record, dict) and key in record]
+    if not output.strip() or len(records) < len(found):
+        raise ProgramError(f"bd {command} did not print the JSON that was expected.")
     # For an id that is gone, `bd` answers with any bead whose id begins the same way.
-    return {record["id"]: record for record in shown if record["id"] in ids}
+    return [record for record in records if record[key] == bead]
+
+
+@contextmanager
+def keeping_last_touched(root: Path, bead: str) -> Iterator[None]:
+    """Put back `bd`'s note of the last touched bead, on which an agent's bare `bd close` acts."""
+    before = _last_touched(root)
+    try:
+        yield
+    finally:
+        after = _last_touched(root)
+        if after != before and after.strip() == bead.encode():
+            with suppress(OSError, UnreadableError):
+                inside(root, LAST_TOUCHED).write_bytes(before)
+
+
+def _last_touched(root: Path) -> bytes:
+    try:
+        return inside(root, LAST_TOUCHED).read_bytes()
+    except (OSError, UnreadableError):
+        return b""

@@ -62,8 +62,7 @@ def bead_from_record(data: object) -> BeadFacts:
     id_ = _required("id", get("id"))
     status = read_status(_required("status", get("status")))
     issue_type = _shared(_text(get("issue_type")).strip().lower()[:LONGEST_KEY]) or "task"
-    comments = read_comments(get("comments"))
-    activity = [comment.at for comment in comments if comment.author != ACTOR]
+    comments, commented_at = comment_facts(get("comments"))
     parents, blockers = _relations(id_, get("dependencies"))
     finished = status in FINISHED
     return BeadFacts(
@@ -77,7 +76,7 @@ def bead_from_record(data: object) -> BeadFacts:
         updated_at=_time("updated_at", get("updated_at")),
         started_at=_optional_time(get("started_at")),
         closed_at=_optional_time(get("closed_at")),
-        commented_at=activity[-1] if activity else None,
+        commented_at=commented_at,
         heartbeat_at=_optional_time(get("heartbeat_at")),
         lease_expires_at=_optional_time(get("lease_expires_at")),
         is_work=_is_work(data, status, issue_type),
@@ -85,7 +84,7 @@ def bead_from_record(data: object) -> BeadFacts:
         blockers=blockers,
         labels=tuple(_shared(text) for label in _list(get("labels")) if (text := _text(label))),
         description="" if finished else _text(get("description")),
-        comments=() if finished else tuple(comments[-KEPT_COMMENTS:]),
+        comments=() if finished else comments,
     )
 
 
@@ -162,6 +161,15 @@ def read_comments(value: object) -> list[Comment]:
         if isinstance(entry, Mapping) and (at := _optional_time(entry.get("created_at")))
     ]
     return sorted(comments, key=lambda comment: comment.at)
+
+
+def comment_facts(value: object) -> tuple[tuple[Comment, ...], datetime | None]:
+    """The latest comments, and the time of the newest one that is not Stalework's own."""
+    if not value:
+        return (), None
+    comments = read_comments(value)
+    activity = [comment.at for comment in comments if comment.author != ACTOR]
+    return tuple(comments[-KEPT_COMMENTS:]), max(activity, default=None)
 
 
 def _relations(id_: str, value: object) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import msgspec
 
-from stalework.repository.beads.comments import fetch_commented
+from stalework.repository.beads.comments import add_comments, lacks_comments
 from stalework.repository.beads.export import Export, Progress, read_export, unreadable
 from stalework.repository.beads.facts import bead_from_record
 from stalework.repository.beads.source import Source, find_source
+from stalework.repository.beads.stream import read_blocks
 from stalework.repository.beads.summary import Summary, summary_from_line, summary_from_record
 from stalework.repository.files import UnreadableError, fingerprint
 from stalework.repository.report import Report, quoted
@@ -74,22 +75,26 @@ def _read_file(source: Source, known: str, progress: Progress | None) -> _Found:
 
 
 def _read_database(source: Source, known: str, progress: Progress | None) -> _Found:
+    commented: list[BeadFacts] = []
+
+    def convert(record: object) -> BeadFacts:
+        bead = bead_from_record(record)
+        if lacks_comments(record, bead):
+            commented.append(bead)
+        return bead
+
     with source.open() as file:
+        # The export counts each bead's comments, so a new one changes the digest too.
         digest = hashlib.sha256()
-        for line in file:
-            digest.update(line)
-        file.seek(0)
-        commented = fetch_commented(source.root, file)
-        digest.update(msgspec.json.encode(commented))
+        for block in read_blocks(file):
+            digest.update(block)
         if digest.hexdigest() == known:
             return known, None
         file.seek(0)
-        export = read_export(file, source.path, bead_from_record, progress=progress)
+        export = read_export(file, source.path, convert, progress=progress)
+        missed = add_comments(source.root, commented)
     report = Report(source.path)
-    for id_, shown in commented.items():
-        if shown is None:
-            report.add(f"bd gave no comments for {quoted(id_)}, so it may be less idle than shown.")
-        elif bead := export.beads.get(id_):
-            bead.comments, bead.commented_at = shown.comments, shown.commented_at
+    for bead in missed:
+        report.add(f"bd gave no comments for {quoted(bead.id)}, so it may be less idle than shown.")
     export.problems += report.problems
-    return digest.hexdigest(), export
+    return "" if missed else digest.hexdigest(), export

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
 
-from stalework.repository.beads.bd import BdError, run_bd, show
+from stalework.repository.beads.bd import BdError, keeping_last_touched, run_bd, show
 from stalework.repository.beads.facts import ACTOR, BeadError, bead_from_record, read_comments
 from stalework.repository.beads.holders import look_up
 from stalework.repository.beads.source import Source, find_source
@@ -34,7 +34,8 @@ def reassign(root: Path, edit: ReassignBead, *, write: bool) -> Result:
     if not (write and source.is_database):
         return _observe(source, edit, write=write)
     try:
-        return _write(root, edit)
+        with keeping_last_touched(root, edit.bead):
+            return _write(root, edit)
     except ProgramError as error:
         return "waiting", f"{error} The change will be tried again."
     except BeadError as error:
@@ -58,7 +59,7 @@ def _observe(source: Source, edit: ReassignBead, *, write: bool) -> Result:
 def _write(root: Path, edit: ReassignBead) -> Result:
     # Asked first, to keep the time between the comparison and the update short.
     usage = run_bd(root, "update", "--help")
-    record = show(root, [edit.bead]).get(edit.bead)
+    record = show(root, edit.bead)
     if record is None:
         return "refused", f"{edit.bead} no longer exists in bd."
     bead = bead_from_record(record)
@@ -81,7 +82,7 @@ def _write(root: Path, edit: ReassignBead) -> Result:
 
 
 def _confirm(root: Path, edit: ReassignBead) -> Result:
-    record = show(root, [edit.bead]).get(edit.bead)
+    record = show(root, edit.bead)
     if record is None:
         return "refused", f"{edit.bead} was deleted during the write."
     bead = bead_from_record(record)

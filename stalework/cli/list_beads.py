@@ -1,0 +1,124 @@
+"""`stalework list`: the bead query, with no database and no further evidence."""
+
+import sys
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import IO
+
+import click
+
+from stalework.cli import output
+from stalework.cli.options import DURATION, json_option, now_option
+from stalework.repository.beads.export import Export, Progress, read_export, unreadable
+from stalework.repository.beads.facts import read_status
+from stalework.repository.beads.read import read_summaries
+from stalework.repository.beads.source import SOUGHT, find_source
+from stalework.repository.beads.summary import Summary, summary_from_line, summary_from_record
+from stalework.repository.files import cause
+from stalework.repository.times import format_time
+from stalework.rules.durations import format_duration
+
+STANDARD_INPUT = "standard input"
+COLUMNS = {
+    "id": "ID",
+    "status": "Status",
+    "assignee": "Assignee",
+    "stale_duration": "Idle",
+    "title": "Title",
+}
+
+
+@click.command("list")
+@click.argument("place", metavar="[PATH|FILE|-]", default=".", type=click.Path(readable=False))
+@click.option("--stale", type=DURATION, help="Only beads in progress and idle for longer: 30m, 2h.")
+@click.option("--status", help="Only this status. With --stale, it replaces in_progress.")
+@click.option("--assignee", help='Only this holder; "" for beads that have none.')
+@now_option
+@json_option
+def command(
+    place: str,
+    stale: timedelta | None,
+    status: str | None,
+    assignee: str | None,
+    now: datetime | None,
+    as_json: bool,
+) -> None:
+    """List the beads of a repository, an export or standard input, longest idle first."""
+    with output.show_progress() as progress:
+        origin, export = _read(place, progress)
+    output.print_problems(export.problems)
+    if not (export.beads or export.complete):
+        raise output.CommandError(f"No bead could be read from {origin}.")
+    now = now or datetime.now(UTC)
+    beads = _select(export, stale=stale, status=status, assignee=assignee, now=now)
+    rows = [_row(bead, now) for bead in beads]
+    if as_json:
+        output.print_json(rows)
+    elif rows:
+        output.print_table(list(COLUMNS.values()), ([row[key] for key in COLUMNS] for row in rows))
+    if not export.beads:
+        output.print_notice(f"There are no beads in {origin}.")
+    elif not as_json:
+        output.print_notice(f"Listed {len(rows):,} of {len(export.beads):,} read from {origin}.")
+    if not export.complete:
+        sys.exit(output.BAD_INPUT)
+
+
+def _read(place: str, progress: Progress) -> tuple[str, Export[Summary]]:
+    """What was read, and what it held."""
+
+    def read(file: IO[bytes], name: str) -> tuple[str, Export[Summary]]:
+        return name, read_export(
+            file, name, summary_from_record, shortcut=summary_from_line, progress=progress
+        )
+
+    try:
+        if place == "-":
+            return read(sys.stdin.buffer, STANDARD_INPUT)
+        if Path(place).is_dir():
+            return _read_repository(Path(place).resolve(), progress)
+        with Path(place).open("rb") as file:
+            return read(file, place)
+    except OSError as error:
+        return place, unreadable(place, cause(error))
+
+
+def _read_repository(root: Path, progress: Progress) -> tuple[str, Export[Summary]]:
+    source = find_source(root.parent if root.name == ".beads" else root)
+    if not (source.path or source.problems):
+        raise output.CommandError(
+            f"{root} has no beads: looked for {SOUGHT}. Give a repository's root, or an export."
+        )
+    export = read_summaries(source, progress=progress) if source.path else Export[Summary]()
+    export.problems[:0] = source.problems
+    return source.origin, export
+
+
+def _select(
+    export: Export[Summary],
+    *,
+    stale: timedelta | None,
+    status: str | None,
+    assignee: str | None,
+    now: datetime,
+) -> list[Summary]:
+    wanted = read_status(status or ("" if stale is None else "in_progress"))
+    beads = (
+        bead
+        for bead in export.beads.values()
+        if (not wanted or bead.status == wanted)
+        and (assignee is None or bead.assignee == assignee)
+        and (stale is None or now - bead.updated_at > stale)
+    )
+    return sorted(beads, key=lambda bead: (bead.updated_at, bead.id))
+
+
+def _row(bead: Summary, now: datetime) -> dict[str, str]:
+    return {
+        "id": bead.id,
+        "title": bead.title,
+        "status": bead.status,
+        "assignee": bead.assignee,
+        "updated_at": format_time(bead.updated_at),
+        "stale_duration": format_duration(now - bead.updated_at),
+    }
