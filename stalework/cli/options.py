@@ -9,7 +9,7 @@ from stalework.repository.times import parse_time
 from stalework.rules.durations import parse_duration
 
 
-class Parsed(click.ParamType):
+class Parsed(click.ParamType):  # type: ignore[type-arg]  # Not generic in click 8.2.
     """A value read by a function whose ValueError says how to write one."""
 
     def __init__(self, name: str, parse: Callable[[str], object]) -> None:

@@ -1,6 +1,5 @@
 """Fetches the comments that `bd export` only counts. A comment is activity on its bead."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +19,9 @@ def lacks_comments(record: object, bead: BeadFacts) -> bool:
 
 def add_comments(root: Path, beads: list[BeadFacts]) -> list[BeadFacts]:
     """Fill in the beads' comments, and return the beads for which `bd` gave none."""
+    # Imported late, since it would slow the start of every command.
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
         answers = list(pool.map(partial(comments_of, root), [bead.id for bead in beads]))
     for bead, records in zip(beads, answers, strict=True):
