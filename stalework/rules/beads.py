@@ -1,0 +1,84 @@
+"""When a work item has been idle for too long."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from stalework.rules.durations import format_duration
+from stalework.rules.policy import PatrolPolicy
+from stalework.rules.verdict import Level, Severity, Verdict
+
+FINISHED_STATUSES = frozenset({"closed", "tombstone"})
+CLOCK_TOLERANCE = timedelta(minutes=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BeadState:
+    status: str = "in_progress"
+    is_work: bool = True
+    issue_type: str = "task"
+    created_at: datetime | None = None
+    updated_at: datetime
+    commented_at: datetime | None = None
+    descendant_activity_at: datetime | None = None
+    replied_at: datetime | None = None
+    """The latest reply to a ping that counted as activity."""
+    reassigned_at: datetime | None = None
+    reassignments: int = 0
+    """Automatic ones only."""
+    blocked_by: str = ""
+
+    @property
+    def worked_at(self) -> datetime:
+        """The last activity other than a reply to a ping."""
+        others = (self.commented_at, self.descendant_activity_at, self.reassigned_at)
+        return max([self.updated_at, *filter(None, others)])
+
+    @property
+    def last_activity(self) -> datetime:
+        return max(self.worked_at, self.replied_at or self.updated_at)
+
+
+def is_stale(updated_at: datetime, duration: timedelta, now: datetime) -> bool:
+    """The query's whole test. The patrol and `check` use `judge_bead`, which knows more."""
+    return now - updated_at > duration
+
+
+def bead_severity(priority: int) -> Severity:
+    if priority <= 0:
+        return Severity.CRITICAL
+    return Severity.HIGH if priority <= 2 else Severity.LOW
+
+
+def clock_warning(bead: BeadState, now: datetime) -> str:
+    """Why the bead's times cannot be right, or nothing."""
+    if bead.last_activity > now + CLOCK_TOLERANCE:
+        return "a clock is wrong: it was updated in the future"
+    if bead.created_at and bead.updated_at < bead.created_at - CLOCK_TOLERANCE:
+        return "a clock is wrong: it was updated before it was created"
+    return ""
+
+
+def judge_bead(bead: BeadState, policy: PatrolPolicy, now: datetime) -> Verdict:
+    """The verdict by idle time alone, whoever holds the bead."""
+    if not bead.is_work or bead.status not in policy.active:
+        return Verdict()
+    since, clock = bead.last_activity, clock_warning(bead, now)
+    if not is_stale(since, policy.stale_threshold, now):
+        changes_at = since + policy.stale_threshold
+        if since > now + CLOCK_TOLERANCE:
+            changes_at = since - CLOCK_TOLERANCE
+        if clock:
+            return Verdict(Level.WARNING, clock.capitalize(), "clock", changes_at=changes_at)
+        return Verdict(changes_at=changes_at)
+
+    steps = (policy.stale_threshold, policy.escalate_after, policy.abandoned_threshold)
+    passed = max(step for step in steps if is_stale(since, step, now))
+    reason = f"No activity for more than {format_duration(passed, exact=True)}"
+    return Verdict(
+        Level.STALE,
+        f"{reason}; {clock}" if clock else reason,
+        "abandoned" if passed >= policy.abandoned_threshold else "idle",
+        escalate=passed >= policy.escalate_after,
+        since=since,
+        changes_at=min((since + step for step in steps if step > passed), default=None),
+    )

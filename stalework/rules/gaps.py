@@ -1,0 +1,111 @@
+"""When a question in a spec has been open for too long."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from stalework.rules.durations import format_duration
+from stalework.rules.policy import GapPolicy
+from stalework.rules.verdict import Level, Severity, Verdict, counted, latest
+
+OPEN_STATUSES = frozenset({"pending", "clarifying", "resolving", "escalated"})
+CLOSED_STATUSES = frozenset({"known_gap", "resolved"})
+_SEVERITIES = {"critical": Severity.CRITICAL, "important": Severity.HIGH}
+
+
+@dataclass(frozen=True, kw_only=True)
+class GapState:
+    status: str = "pending"
+    priority: str = "minor"
+    is_marker: bool = False
+    iteration: int | None = None
+    max_iterations: int | None = None
+    first_iteration: int | None = None
+    first_seen_at: datetime | None = None
+    loop_activity_at: datetime | None = None
+    restart_iteration: int | None = None
+    restarted_at: datetime | None = None
+    """When a reviewer last answered again or reopened it, which restarts every clock."""
+
+    @property
+    def stale_count(self) -> int:
+        starts = [n for n in (self.first_iteration, self.restart_iteration) if n is not None]
+        if self.is_marker or self.iteration is None or not starts:
+            return 0
+        return max(0, self.iteration - max(starts))
+
+    @property
+    def matters(self) -> bool:
+        return self.priority in _SEVERITIES
+
+    @property
+    def out_of_iterations(self) -> bool:
+        """True once: an answer given at the last iteration is not escalated for it again."""
+        if not self.max_iterations or self.iteration is None:
+            return False
+        return self.iteration >= self.max_iterations > (self.restart_iteration or 0)
+
+
+def gap_severity(priority: str) -> Severity:
+    return _SEVERITIES.get(priority, Severity.LOW)
+
+
+def judge_gap(gap: GapState, policy: GapPolicy, now: datetime) -> Verdict:
+    if gap.status == "deferred" and gap.matters:
+        reason = f"{gap.priority.capitalize()} gap deferred by the loop; a person has to accept it"
+        return Verdict(Level.WARNING, reason, "deferred")
+    if gap.status not in OPEN_STATUSES:
+        return Verdict()
+    verdict = _judge_marker(gap, policy, now) if gap.is_marker else _judge_queued(gap, policy, now)
+    if gap.status == "escalated" and not verdict.escalate:
+        return _stale("Escalated, and waiting for a decision", "escalated")
+    return verdict
+
+
+def _judge_queued(gap: GapState, policy: GapPolicy, now: datetime) -> Verdict:
+    count = gap.stale_count
+    if count >= policy.stale_threshold:
+        return _stale(f"Unresolved after {counted(count, 'iteration')}", "iterations")
+    if gap.matters and gap.out_of_iterations:
+        reason = (
+            f"Still open at the loop's last iteration ({gap.iteration} of {gap.max_iterations})"
+        )
+        return _stale(reason, "last_iteration")
+    active_at = latest(gap.loop_activity_at, gap.restarted_at)
+    halted_at = active_at + policy.idle_threshold if active_at else None
+    if halted_at and now > halted_at:
+        reason = f"Its loop has been idle for more than {format_duration(policy.idle_threshold)}"
+        return _stale(reason, "idle", active_at)
+    if count >= policy.warning_threshold:
+        reason = f"Open for {counted(count, 'iteration')}; stale at {policy.stale_threshold}"
+        return Verdict(Level.WARNING, reason, "iterations", changes_at=halted_at)
+    return Verdict(changes_at=halted_at)
+
+
+def _judge_marker(gap: GapState, policy: GapPolicy, now: datetime) -> Verdict:
+    since = latest(gap.first_seen_at, gap.restarted_at) or now
+    stale_at, warning_at = since + policy.marker_stale, since + policy.marker_warning
+    if now > stale_at:
+        return _stale(
+            f"Unanswered for more than {format_duration(policy.marker_stale)}", "age", since
+        )
+    if now > warning_at:
+        reason = f"Unanswered for more than {format_duration(policy.marker_warning)}"
+        return Verdict(Level.WARNING, reason, "age", since=since, changes_at=stale_at)
+    return Verdict(changes_at=min(warning_at, stale_at))
+
+
+def _stale(reason: str, cause: str, since: datetime | None = None) -> Verdict:
+    return Verdict(Level.STALE, reason, cause, escalate=True, since=since)
+
+
+def standing_status(*, source: str, decided: str, decided_over: str) -> str:
+    """A gap's status, given what its source says and what a reviewer decided.
+
+    A source that still shows what the reviewer overruled is out of date. One that has since
+    closed or deferred a gap that the reviewer kept open has moved on.
+    """
+    if not decided:
+        return source
+    if decided in CLOSED_STATUSES or source == decided_over or source in OPEN_STATUSES:
+        return decided
+    return source

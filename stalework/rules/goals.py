@@ -1,0 +1,107 @@
+"""When a fix loop has stopped making progress."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from stalework.rules.durations import format_duration
+from stalework.rules.policy import GoalPolicy
+from stalework.rules.verdict import Level, Severity, Verdict, counted
+
+Measure = float | str
+SUCCESSES = frozenset({"achieved", "success"})
+RESULTS = ("not_achieved", "partial", "failed", "blocked", "success", "achieved")
+ACHIEVED_STATUSES = frozenset({"achieved", "verified_acceptable"})
+ENDED_STATUSES = ACHIEVED_STATUSES | {"deferred"}
+_SEVERITIES = {"critical": Severity.CRITICAL, "low": Severity.LOW}
+
+
+@dataclass(frozen=True, kw_only=True)
+class GoalState:
+    status: str = ""
+    iteration: int = 0
+    results: Sequence[str] = ()
+    values: Sequence[Measure] = ()
+    """Both in the order of their iterations, leaving out those that recorded none."""
+    target: Measure | None = None
+    last_iteration_at: datetime | None = None
+    restart_iteration: int = 0
+    restarted_at: datetime | None = None
+    """Where a person last sent the goal on. The iteration count itself is never reset."""
+
+
+def goal_severity(severity: str) -> Severity:
+    return _SEVERITIES.get(severity.lower(), Severity.HIGH)
+
+
+def find_pattern(values: Sequence[Measure], target: Measure | None) -> str:
+    """`plateau`, `oscillating`, `regression`, `converging`, or nothing."""
+    if len(values) >= 3 and values[-1] == values[-2] == values[-3]:
+        return "plateau"
+    if len(values) >= 4 and values[-1] == values[-3] and values[-2] == values[-4]:
+        return "oscillating"
+    distances = _latest_distances(values, target)
+    if len(distances) >= 2 and distances[-1] > distances[-2]:
+        return "regression"
+    if len(distances) == 3 and distances[0] > distances[1] > distances[2]:
+        return "converging"
+    return ""
+
+
+def distance(value: Measure | None, target: Measure | None) -> float | None:
+    if isinstance(value, int | float) and isinstance(target, int | float):
+        return abs(value - target)
+    return None
+
+
+def _latest_distances(values: Sequence[Measure], target: Measure | None) -> list[float]:
+    distances: list[float] = []
+    for value in values[-3:]:
+        away = distance(value, target)
+        distances = [] if away is None else [*distances, away]
+    return distances
+
+
+def format_measure(value: Measure | None) -> str:
+    if isinstance(value, int | float):
+        return f"{value:.12g}"
+    return value or ""
+
+
+def describe_values(values: Sequence[Measure], target: Measure | None) -> str:
+    """Such as `31 → 9 → 9 → 9, target 0`."""
+    trail = " → ".join(format_measure(value) for value in values[-4:])
+    return trail if target is None or not trail else f"{trail}, target {format_measure(target)}"
+
+
+def judge_goal(goal: GoalState, policy: GoalPolicy, now: datetime) -> Verdict:
+    """The cause is `stuck`, `idle`, or the pattern behind a warning."""
+    if goal.status in ENDED_STATUSES:
+        return Verdict()
+    idle_at = None
+    if goal.iteration and goal.last_iteration_at:
+        since = max(goal.last_iteration_at, goal.restarted_at or goal.last_iteration_at)
+        idle_at = since + policy.idle_threshold
+        if now > idle_at:
+            reason = f"No iteration for more than {format_duration(policy.idle_threshold)}"
+            return Verdict(Level.STALE, reason, "idle", escalate=True, since=since)
+
+    pattern = find_pattern(goal.values, goal.target)
+    trail = describe_values(goal.values, goal.target)
+    overdue = goal.iteration - goal.restart_iteration >= policy.stuck_threshold
+    if pattern == "converging":
+        if not overdue:
+            return Verdict(changes_at=idle_at)
+        reason = f"Still converging after {counted(goal.iteration, 'iteration')}: {trail}"
+        return Verdict(Level.WARNING, reason, pattern, changes_at=idle_at)
+    if overdue and SUCCESSES.isdisjoint(goal.results[-3:]):
+        reason = f"No progress after {counted(goal.iteration, 'iteration')}"
+        if pattern:
+            reason += f" ({pattern}: {trail})"
+        if not goal.results:
+            reason += "; no results are recorded, so the iteration alone decides"
+        return Verdict(Level.STALE, reason, "stuck", escalate=True, changes_at=idle_at)
+    if pattern:
+        reason = f"{pattern.capitalize()}: {trail}"
+        return Verdict(Level.WARNING, reason, pattern, changes_at=idle_at)
+    return Verdict(changes_at=idle_at)

@@ -1,0 +1,54 @@
+"""What a stuck goal gets next: a consultation, time to use one, or re-discovery."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from stalework.rules.goals import ENDED_STATUSES, GoalState
+from stalework.rules.policy import GoalPolicy
+from stalework.rules.verdict import Verdict, counted
+
+
+@dataclass(frozen=True)
+class Step:
+    action: Literal["consult", "wait", "rediscover"]
+    reason: str
+
+
+def next_step(
+    goal: GoalState,
+    verdict: Verdict,
+    consulted_at: Sequence[int],
+    policy: GoalPolicy,
+    *,
+    force: bool = False,
+) -> Step:
+    """`consulted_at` has the iteration of each consultation that did not fail."""
+    if goal.status in ENDED_STATUSES:
+        return Step("wait", f"The goal is {goal.status.replace('_', ' ')}")
+    if force:
+        return Step("consult", "A consultation was forced")
+    if verdict.cause != "stuck":
+        return Step("wait", _why_not_stuck(goal, verdict, policy))
+    climbed = [n for n in consulted_at if not goal.restart_iteration or n > goal.restart_iteration]
+    if climbed and goal.iteration < (ready := max(climbed) + policy.consultation_wait):
+        reason = f"Consulted at iteration {max(climbed)}; the next step comes at iteration {ready}"
+        return Step("wait", reason)
+    if len(climbed) >= policy.max_consultations:
+        reason = (
+            f"Still stuck at iteration {goal.iteration} after "
+            f"{counted(len(climbed), 'consultation')}; a person has to decide on re-discovery"
+        )
+        return Step("rediscover", reason)
+    return Step("consult", verdict.reason)
+
+
+def _why_not_stuck(goal: GoalState, verdict: Verdict, policy: GoalPolicy) -> str:
+    threshold = goal.restart_iteration + policy.stuck_threshold
+    if verdict.cause == "idle":
+        return f"{verdict.reason}, so it goes to a person and no model is consulted"
+    if goal.iteration < threshold:
+        return f"Not stuck: it is at iteration {goal.iteration}, and the threshold is {threshold}"
+    if verdict.cause == "converging":
+        return f"Not stuck. {verdict.reason}"
+    return "Not stuck: one of its last three results is a success"

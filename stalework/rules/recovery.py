@@ -1,0 +1,128 @@
+"""What the patrol does about a bead, given who holds it."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from stalework.rules.beads import BeadState, clock_warning, judge_bead
+from stalework.rules.liveness import Holder, Liveness, Presence
+from stalework.rules.policy import PatrolPolicy
+from stalework.rules.verdict import Level, Verdict, counted, earliest, latest
+
+_PINGED = (Presence.ALIVE, Presence.UNKNOWN)
+_UNPROVEN = (Presence.UNKNOWN, Presence.SILENT)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Situation:
+    """What surrounds a bead and its holder."""
+
+    known_until: datetime | None = None
+    """For a source pushed from elsewhere, its last sync: idle time is measured up to there."""
+    source_current: bool = True
+    can_write: bool = True
+    outage: bool = False
+    grace_until: datetime | None = None
+    """Stalework was down, and agents have until then to report."""
+    waits_here: bool = True
+    """False when a waiting holder named another of its beads."""
+    pinged_at: datetime | None = None
+    notified_at: datetime | None = None
+    change_pending: bool = False
+    change_failed_at: datetime | None = None
+    """When a reassignment was last refused, or cancelled by a person."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    verdict: Verdict
+    ping: bool = False
+    notify: bool = False
+    reassign: bool = False
+
+
+def plan_recovery(
+    bead: BeadState,
+    holder: Holder,
+    liveness: Liveness,
+    situation: Situation,
+    policy: PatrolPolicy,
+    now: datetime,
+) -> Plan:
+    """The verdict's cause is the holder's presence, or `held` for a dead one's bead."""
+    if not bead.is_work or bead.status not in policy.active:
+        return Plan(Verdict())
+    idle = judge_bead(bead, policy, min(now, situation.known_until or now))
+    presence, acts = liveness.presence, situation.source_current
+    if presence is Presence.WAITING and (situation.waits_here or idle.level is Level.STALE):
+        since = idle.since or holder.heartbeat_at
+        return Plan(Verdict(Level.STALE, liveness.evidence, presence, escalate=True, since=since))
+
+    pause_ended = holder.paused_until if presence is not Presence.PAUSED else None
+    ping = (
+        acts
+        and "ping_agent" in policy.actions
+        and presence in _PINGED
+        and _is_new(latest(idle.since, pause_ended), situation.pinged_at)
+    )
+    if idle.level is not Level.STALE:
+        wake_at = holder.paused_until if presence is Presence.PAUSED else None
+        return Plan(replace(idle, changes_at=earliest(idle.changes_at, wake_at)), ping=ping)
+
+    verdict = replace(
+        idle,
+        reason=f"{idle.reason}. {liveness.evidence}",
+        cause=presence,
+        escalate=(idle.escalate or presence is Presence.SILENT) and presence is not Presence.PAUSED,
+        changes_at=earliest(
+            idle.changes_at, liveness.changes_at, now + policy.ping_timeout if ping else None
+        ),
+    )
+    grace_until = situation.grace_until
+    if grace_until and now <= grace_until and holder.heartbeat_at and presence in _UNPROVEN:
+        return Plan(replace(verdict, escalate=False, changes_at=grace_until), ping=ping)
+    if counts_as_dead(presence, policy) and not situation.change_pending:
+        hold = find_hold(bead, holder, situation, policy, now)
+        if not hold:
+            return Plan(replace(verdict, escalate=False, changes_at=now), reassign=True)
+        reason = f"{verdict.reason}. A person has to reassign it: {hold}"
+        verdict = replace(verdict, reason=reason, cause="held", escalate=True)
+    notify = (
+        acts
+        and "notify_orchestrator" in policy.actions
+        and idle.escalate
+        and presence not in (Presence.PAUSED, Presence.PERSON)
+        and _is_new(idle.since, situation.notified_at)
+    )
+    return Plan(verdict, ping=ping, notify=notify)
+
+
+def counts_as_dead(presence: Presence, policy: PatrolPolicy) -> bool:
+    return presence is Presence.DEAD or (presence is Presence.SILENT and policy.silent_is_dead)
+
+
+def find_hold(
+    bead: BeadState, holder: Holder, situation: Situation, policy: PatrolPolicy, now: datetime
+) -> str:
+    """Why a dead agent's bead must not be reassigned without a person, or nothing."""
+    clock, failed_at = clock_warning(bead, now), situation.change_failed_at
+    branch = f" on {holder.branch}" if holder.branch else ""
+    holds = (
+        (bead.issue_type == "epic", "it is an epic"),
+        (bead.blocked_by, f"it is blocked by {bead.blocked_by}"),
+        (
+            bead.reassignments >= policy.max_reassignments,
+            f"it was already reassigned automatically {counted(bead.reassignments, 'time')}",
+        ),
+        (holder.unpushed, f"{holder.name} reported unpushed work{branch}"),
+        (situation.outage, "most agents died together, which looks like an outage"),
+        (clock, clock),
+        (not situation.source_current, "its source is not current"),
+        (failed_at and failed_at >= bead.last_activity, "the last try was refused or cancelled"),
+        ("force_reassign" not in policy.actions, "force_reassign is switched off"),
+        (not situation.can_write, "write-back is off"),
+    )
+    return "; ".join(reason for applies, reason in holds if applies)
+
+
+def _is_new(began_at: datetime | None, handled_at: datetime | None) -> bool:
+    return began_at is not None and (handled_at is None or handled_at < began_at)
