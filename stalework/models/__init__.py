@@ -1,0 +1,19 @@
+"""What Stalework stores. Only the services write it."""
+
+from stalework.models.agents import Agent, Heartbeat, Message
+from stalework.models.alerts import Alert, Channel, Delivery
+from stalework.models.beads import Bead
+from stalework.models.changes import Change
+from stalework.models.consultations import Consultation
+from stalework.models.escalations import Escalation
+from stalework.models.gaps import Attempt, Gap, KnownGap, Spec
+from stalework.models.goals import Goal, Iteration
+from stalework.models.history import Event, Tally
+from stalework.models.people import Membership, Role, Token, User
+from stalework.models.projects import Project, Source
+
+__all__ = [
+    "Agent", "Alert", "Attempt", "Bead", "Change", "Channel", "Consultation", "Delivery",
+    "Escalation", "Event", "Gap", "Goal", "Heartbeat", "Iteration", "KnownGap", "Membership",
+    "Message", "Project", "Role", "Source", "Spec", "Tally", "Token", "User",
+]  # fmt: skip

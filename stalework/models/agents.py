@@ -1,0 +1,113 @@
+"""Whoever holds beads, what they last reported, and their mailbox."""
+
+from typing import ClassVar
+
+from django.db import models
+from django.utils import timezone
+
+from stalework.rules.liveness import HEARTBEAT_STATES, Holder
+
+STATES = [(state, state.capitalize()) for state in HEARTBEAT_STATES]
+
+
+class Agent(models.Model):
+    kind: ClassVar[str] = "agent"
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="agents")
+    name = models.CharField(max_length=255)
+    is_person = models.BooleanField("person", default=False)
+    is_backup = models.BooleanField("backup", default=False)
+    is_orchestrator = models.BooleanField("orchestrator", default=False)
+
+    runs = models.JSONField(default=list, blank=True)
+    state = models.CharField(max_length=16, choices=STATES, blank=True)
+    state_since = models.DateTimeField(null=True, blank=True)
+    heartbeat_at = models.DateTimeField(null=True, blank=True)
+    paused_until = models.DateTimeField(null=True, blank=True)
+    bead_key = models.CharField("bead", max_length=255, blank=True)
+    note = models.TextField(blank=True)
+    branch = models.CharField(max_length=255, blank=True)
+    unpushed = models.BooleanField(default=False)
+
+    probe = models.CharField(max_length=8, blank=True)
+    probe_error = models.TextField(blank=True)
+    probe_since = models.DateTimeField(null=True, blank=True)
+    probed_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_agent")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    def holder(self) -> Holder:
+        return Holder(
+            name=self.name,
+            is_person=self.is_person,
+            state=self.state,
+            heartbeat_at=self.heartbeat_at,
+            paused_until=self.paused_until,
+            note=self.note,
+            bead=self.bead_key,
+            branch=self.branch,
+            unpushed=self.unpushed,
+            probe=self.probe,
+            probed_at=self.probed_at,
+        )
+
+
+class Heartbeat(models.Model):
+    """A heartbeat that brought news. One that repeats the last only moves the agent's time."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="heartbeats")
+    at = models.DateTimeField(db_index=True)
+    run = models.CharField(max_length=255, blank=True)
+    state = models.CharField(max_length=16, choices=STATES)
+    bead_key = models.CharField("bead", max_length=255, blank=True)
+    note = models.TextField(blank=True)
+    ignored = models.BooleanField(default=False, help_text="It was not the current run's.")
+
+    def __str__(self) -> str:
+        return f"{self.agent} {self.state}"
+
+
+class Message(models.Model):
+    class Kind(models.TextChoices):
+        PING = "ping"
+        REPLY = "reply"
+        NOTICE = "notice"
+        HANDOVER = "handover", "Hand-over"
+        GUIDANCE = "guidance"
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        DELIVERED = "delivered"
+        ANSWERED = "answered"
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="messages", db_index=False)
+    bead = models.ForeignKey(
+        "Bead", models.SET_NULL, null=True, blank=True, related_name="messages"
+    )
+    kind = models.CharField(max_length=16, choices=Kind)
+    text = models.TextField()
+    by = models.CharField(max_length=255)
+    at = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    delivered_at = models.DateTimeField(null=True, blank=True)
+    answer = models.TextField(blank=True)
+    answered_at = models.DateTimeField(null=True, blank=True)
+    error = models.TextField(blank=True, help_text="Why the ping command last failed.")
+
+    class Meta:
+        indexes = [models.Index(fields=["agent", "state"], name="message_mailbox")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} to {self.agent}"

@@ -1,0 +1,90 @@
+"""Work items of the `bd` tracker."""
+
+from django.db import models
+from django.utils import timezone
+
+from stalework.models.watched import Watched
+from stalework.rules.beads import BeadState, bead_severity
+from stalework.rules.verdict import Severity
+
+
+class Bead(Watched):
+    kind = "bead"
+
+    title = models.TextField(blank=True)
+    status = models.CharField(max_length=255, default="in_progress")
+    priority = models.SmallIntegerField(default=2)
+    issue_type = models.CharField("type", max_length=255, default="task")
+    assignee = models.CharField(max_length=255, blank=True)
+    created_at = models.DateTimeField(null=True, blank=True)
+    updated_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True, blank=True)
+    closed_at = models.DateTimeField(null=True, blank=True)
+    commented_at = models.DateTimeField(null=True, blank=True)
+    heartbeat_at = models.DateTimeField("lease renewed at", null=True, blank=True)
+    lease_expires_at = models.DateTimeField(null=True, blank=True)
+    is_work = models.BooleanField(default=True)
+    parents = models.JSONField(default=list, blank=True)
+    blockers = models.JSONField(default=list, blank=True)
+    labels = models.JSONField(default=list, blank=True)
+    description = models.TextField(blank=True)
+    comments = models.JSONField(default=list, blank=True)
+    digest = models.CharField(max_length=32, blank=True)
+
+    # From its dependencies, kept while it is active.
+    descendant_activity_at = models.DateTimeField(null=True, blank=True)
+    blocked_by = models.CharField(max_length=255, blank=True)
+    holds_up = models.PositiveIntegerField(default=0)
+    waiting = models.JSONField(default=list, blank=True, help_text="The nearest that it holds up.")
+
+    # What Stalework did about it.
+    pinged_at = models.DateTimeField(null=True, blank=True)
+    ping_answered_at = models.DateTimeField(null=True, blank=True)
+    replied_at = models.DateTimeField(null=True, blank=True)
+    reply_streak = models.PositiveSmallIntegerField(default=0)
+    notified_at = models.DateTimeField(null=True, blank=True)
+    pending_assignee = models.CharField(  # noqa: DJ001 - empty is a pending release
+        max_length=255, null=True, blank=True
+    )
+    change_failed_at = models.DateTimeField(null=True, blank=True)
+    reassigned_at = models.DateTimeField(null=True, blank=True)
+    reassignments = models.PositiveSmallIntegerField("automatic reassignments", default=0)
+    previous_assignee = models.CharField(max_length=255, blank=True)
+    superseded_at = models.DateTimeField(
+        null=True, blank=True, help_text="The `updated_at` that its last reassignment replaced."
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_bead")]
+        indexes = [
+            models.Index(
+                fields=["project", "due_at"],
+                condition=models.Q(due_at__isnull=False),
+                name="bead_due",
+            ),
+            models.Index(fields=["project", "status", "updated_at"], name="bead_status"),
+            models.Index(fields=["project", "level", "stalled_since"], name="bead_level"),
+            models.Index(fields=["project", "assignee", "status"], name="bead_holder"),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def severity(self) -> Severity:
+        return bead_severity(self.priority)
+
+    def state(self) -> BeadState:
+        return BeadState(
+            status=self.status,
+            is_work=self.is_work and not self.gone_at,
+            issue_type=self.issue_type,
+            created_at=self.created_at,
+            updated_at=self.updated_at,
+            commented_at=self.commented_at,
+            descendant_activity_at=self.descendant_activity_at,
+            replied_at=self.replied_at,
+            reassigned_at=self.reassigned_at,
+            reassignments=self.reassignments,
+            blocked_by=self.blocked_by,
+        )

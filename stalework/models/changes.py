@@ -1,0 +1,40 @@
+"""Decisions on their way to a source."""
+
+import msgspec
+from django.db import models
+from django.utils import timezone
+
+from stalework.models.watched import About
+from stalework.repository.edits import Edit
+
+
+class Change(About):
+    class State(models.TextChoices):
+        PENDING = "pending"
+        APPLIED = "applied"
+        REFUSED = "refused"
+        CANCELLED = "cancelled"
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="changes")
+    action = models.CharField(max_length=16, help_text="The edit's tag, such as `accept`.")
+    payload = models.JSONField()
+    undo = models.JSONField(default=dict, blank=True, help_text="What cancelling it restores.")
+    automatic = models.BooleanField(default=False)
+    by = models.CharField(max_length=255)
+    at = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=16, choices=State, default=State.PENDING)
+    reason = models.TextField(blank=True, help_text="Why it waits, or was refused or cancelled.")
+    offered_at = models.DateTimeField(null=True, blank=True)
+    written_at = models.DateTimeField(null=True, blank=True)
+    settled_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "state"], name="change_state")]
+
+    def __str__(self) -> str:
+        return f"{self.action.capitalize()} {self.kind} {self.subject}"
+
+    @property
+    def edit(self) -> Edit:
+        edit: Edit = msgspec.convert(self.payload, Edit)
+        return edit

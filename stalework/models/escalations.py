@@ -1,0 +1,59 @@
+"""Something stalled that a person has to look at."""
+
+from django.db import models
+from django.utils import timezone
+
+from stalework.models.watched import SEVERITIES, About
+
+KINDS = ("gap", "goal", "bead", "source", "agent")
+UNRESOLVED = models.Q(resolved_at=None)
+
+
+class Escalation(About):
+    class State(models.TextChoices):
+        OPEN = "open"
+        ACKNOWLEDGED = "acknowledged"
+        SNOOZED = "snoozed"
+        RESOLVED = "resolved"
+
+    RANK = ("severity", "-holds_up", "stalled_since", "pk")
+    """The inbox's order."""
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="escalations")
+    title = models.TextField()
+    holder = models.CharField(max_length=255, blank=True, help_text="Groups one holder's beads.")
+    severity = models.PositiveSmallIntegerField(choices=SEVERITIES)
+    reason = models.TextField()
+    cause = models.CharField(max_length=32)
+    holds_up = models.PositiveIntegerField(default=0)
+    stalled_since = models.DateTimeField()
+
+    state = models.CharField(max_length=16, choices=State, default=State.OPEN)
+    assigned_to = models.ForeignKey("User", models.SET_NULL, null=True, blank=True)
+    opened_at = models.DateTimeField(default=timezone.now)
+    decided_at = models.DateTimeField(null=True, blank=True, help_text="A person's first decision.")
+    resolved_at = models.DateTimeField(null=True, blank=True)
+    resolution = models.TextField(blank=True)
+    reminders = models.PositiveSmallIntegerField(default=0)
+    due_at = models.DateTimeField(
+        null=True, blank=True, help_text="The next reminder, or the end of a snooze or a lapse."
+    )
+    version = models.PositiveIntegerField(default=1)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=[kind], condition=UNRESOLVED, name=f"one_escalation_per_{kind}"
+            )
+            for kind in KINDS
+        ]
+        indexes = [
+            models.Index(fields=["project", "due_at"], name="escalation_due"),
+            models.Index(fields=["project", "state", "holder"], name="escalation_group"),
+            models.Index(
+                fields=["state", "severity", "-holds_up", "stalled_since"], name="escalation_rank"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Escalation of {self.kind} {self.subject}"

@@ -1,0 +1,186 @@
+"""Specs, their open questions, and the answers given."""
+
+from typing import ClassVar
+
+from django.db import models
+from django.utils import timezone
+
+from stalework.models.watched import Watched
+from stalework.rules.gaps import GapState, gap_severity
+from stalework.rules.verdict import Severity
+
+
+class Spec(models.Model):
+    kind: ClassVar[str] = "spec"
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="specs")
+    source = models.ForeignKey(
+        "Source", models.RESTRICT, null=True, blank=True, related_name="specs"
+    )
+    key = models.CharField("id", max_length=255)
+    title = models.TextField(blank=True)
+    spec_path = models.TextField(blank=True)
+    index_path = models.TextField(blank=True)
+    source_status = models.CharField("loop status", max_length=255, blank=True)
+    source_termination = models.TextField("termination reason", blank=True)
+    iteration = models.PositiveIntegerField(null=True, blank=True)
+    max_iterations = models.PositiveIntegerField(null=True, blank=True)
+    last_activity_at = models.DateTimeField(null=True, blank=True)
+    stopped_at = models.DateTimeField(null=True, blank=True, help_text="Stopped by a reviewer.")
+    resumed_at = models.DateTimeField(null=True, blank=True)
+    flagged = models.JSONField(default=dict, blank=True, help_text="Last sent to the index.")
+    digest = models.CharField(max_length=32, blank=True)
+    version = models.PositiveIntegerField(default=1)
+    gone_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_spec")]
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def loop_status(self) -> str:
+        """A reviewer's stop or resumption outranks a source that has not caught up."""
+        if self.stopped_at:
+            return "terminated"
+        if self.source_status == "terminated" and self.resumed_at:
+            ended_at = self.last_activity_at
+            return "terminated" if ended_at and ended_at > self.resumed_at else "clarifying"
+        return self.source_status
+
+    @property
+    def termination_reason(self) -> str:
+        if self.stopped_at:
+            return "stale_gaps_unresolved"
+        return self.source_termination if self.loop_status == "terminated" else ""
+
+
+class Gap(Watched):
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        CLARIFYING = "clarifying"
+        RESOLVING = "resolving"
+        ESCALATED = "escalated"
+        DEFERRED = "deferred"
+        KNOWN_GAP = "known_gap", "Known gap"
+        RESOLVED = "resolved"
+
+    class Priority(models.TextChoices):
+        CRITICAL = "critical"
+        IMPORTANT = "important"
+        MINOR = "minor"
+
+    class Phase(models.TextChoices):
+        SPEC = "spec"
+        PLAN = "plan"
+        TASKS = "tasks"
+        MARKER = "marker"
+
+    kind = "gap"
+
+    spec = models.ForeignKey(Spec, models.CASCADE, related_name="gaps")
+    phase = models.CharField(max_length=8, choices=Phase, default=Phase.SPEC)
+    question = models.TextField()
+    priority = models.CharField(max_length=16, choices=Priority, default=Priority.IMPORTANT)
+    references = models.TextField(blank=True)
+    why_open = models.TextField(blank=True)
+    path = models.TextField(blank=True)
+    line = models.PositiveIntegerField(null=True, blank=True)
+    source_status = models.CharField(
+        "reported status", max_length=16, choices=Status, default=Status.PENDING
+    )
+    phase_iteration = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Its loop's iteration, if that is not the spec's."
+    )
+    first_iteration = models.PositiveIntegerField(null=True, blank=True)
+    first_seen_at = models.DateTimeField(default=timezone.now)
+
+    # What reviewers decided. A sync never clears it, save for a gap that plainly came back.
+    decided_status = models.CharField(max_length=16, choices=Status, blank=True)
+    decided_over = models.CharField(max_length=16, choices=Status, blank=True)
+    decided_iteration = models.PositiveIntegerField(null=True, blank=True)
+    restart_iteration = models.PositiveIntegerField(null=True, blank=True)
+    restarted_at = models.DateTimeField(null=True, blank=True)
+    suggestions = models.JSONField(default=list, blank=True, help_text="From a model.")
+    refined_count = models.PositiveIntegerField(null=True, blank=True)
+
+    # Kept by the review.
+    status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
+    stale_count = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["spec", "key"], name="one_gap")]
+        indexes = [
+            models.Index(fields=["project", "due_at"], name="gap_due"),
+            models.Index(fields=["project", "level", "stalled_since"], name="gap_level"),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def title(self) -> str:
+        return self.question or self.key
+
+    @property
+    def severity(self) -> Severity:
+        return gap_severity(self.priority)
+
+    @property
+    def iteration(self) -> int | None:
+        return self.spec.iteration if self.phase_iteration is None else self.phase_iteration
+
+    def state(self) -> GapState:
+        return GapState(
+            status=self.status,
+            priority=self.priority,
+            is_marker=self.phase == self.Phase.MARKER,
+            iteration=self.iteration,
+            max_iterations=self.spec.max_iterations if self.phase == self.Phase.SPEC else None,
+            first_iteration=self.first_iteration,
+            first_seen_at=self.first_seen_at,
+            loop_activity_at=self.spec.last_activity_at,
+            restart_iteration=self.restart_iteration,
+            restarted_at=self.restarted_at,
+        )
+
+
+class Attempt(models.Model):
+    """One recorded answer."""
+
+    gap = models.ForeignKey(Gap, models.CASCADE, related_name="attempts")
+    iteration = models.PositiveIntegerField(null=True, blank=True)
+    answer = models.TextField()
+    shortfall = models.TextField("why it fell short", blank=True)
+    by = models.CharField(max_length=255, blank=True, help_text="Empty when the loop reported it.")
+    at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = [models.F("iteration").asc(nulls_first=True), "pk"]
+
+    def __str__(self) -> str:
+        return self.answer
+
+
+class KnownGap(models.Model):
+    """An acceptance. Reopening ends it and keeps the row."""
+
+    gap = models.ForeignKey(Gap, models.CASCADE, related_name="acceptances")
+    reason = models.TextField(blank=True)
+    decision = models.TextField(blank=True)
+    iteration = models.PositiveIntegerField(null=True, blank=True)
+    by = models.CharField(max_length=255, blank=True, help_text="Empty when found in the spec.")
+    at = models.DateTimeField(default=timezone.now)
+    review_on = models.DateField(null=True, blank=True, db_index=True)
+    reopened_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["gap"], condition=models.Q(reopened_at=None), name="one_acceptance"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Known gap {self.gap}"

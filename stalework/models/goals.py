@@ -1,0 +1,88 @@
+"""Fix loops and their iterations."""
+
+from django.db import models
+
+from stalework.models.watched import Watched
+from stalework.rules.goals import GoalState, goal_severity
+from stalework.rules.verdict import Severity
+
+
+class Goal(Watched):
+    kind = "goal"
+
+    summary = models.TextField(blank=True)
+    source_severity = models.CharField("severity", max_length=255, blank=True)
+    source_status = models.CharField("status", max_length=255, blank=True)
+    command = models.TextField("detection command", blank=True, help_text="Shown, never run.")
+    target = models.JSONField(null=True, blank=True)
+    current = models.JSONField(null=True, blank=True)
+    iteration = models.PositiveIntegerField(default=0)
+    last_iteration_at = models.DateTimeField(null=True, blank=True)
+    five_whys = models.JSONField(default=list, blank=True)
+    convergence = models.CharField(max_length=255, blank=True)
+    blockers = models.TextField(blank=True)
+    snippets = models.JSONField(default=list, blank=True)
+    goal_path = models.TextField(blank=True)
+    progress_path = models.TextField(blank=True)
+    digest = models.CharField(max_length=32, blank=True)
+
+    # What reviewers and consultants decided.
+    guidance = models.JSONField("next fix guidance", null=True, blank=True)
+    deferred_at = models.DateTimeField(null=True, blank=True)
+    restart_iteration = models.PositiveIntegerField(default=0)
+    restarted_at = models.DateTimeField(null=True, blank=True)
+
+    pattern = models.CharField(max_length=16, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_goal")]
+        indexes = [
+            models.Index(fields=["project", "due_at"], name="goal_due"),
+            models.Index(fields=["project", "level", "stalled_since"], name="goal_level"),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def title(self) -> str:
+        return self.summary or self.key
+
+    @property
+    def severity(self) -> Severity:
+        return goal_severity(self.source_severity)
+
+    @property
+    def status(self) -> str:
+        return "deferred" if self.deferred_at else self.source_status
+
+    def state(self) -> GoalState:
+        iterations = self.iterations.all()
+        return GoalState(
+            status=self.status,
+            iteration=self.iteration,
+            results=[each.result for each in iterations if each.result],
+            values=[each.value for each in iterations if each.value is not None],
+            target=self.target,
+            last_iteration_at=self.last_iteration_at,
+            restart_iteration=self.restart_iteration,
+            restarted_at=self.restarted_at,
+        )
+
+
+class Iteration(models.Model):
+    goal = models.ForeignKey(Goal, models.CASCADE, related_name="iterations")
+    number = models.PositiveIntegerField()
+    result = models.CharField(max_length=255, blank=True)
+    value = models.JSONField(null=True, blank=True)
+    approach = models.TextField(blank=True)
+    why = models.TextField("why it failed", blank=True)
+    files = models.JSONField(default=list, blank=True)
+    at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["goal", "number"], name="one_iteration")]
+
+    def __str__(self) -> str:
+        return f"Iteration {self.number}"

@@ -1,0 +1,63 @@
+"""What gaps, goals and beads have in common, and how other rows point at them."""
+
+from typing import Any, ClassVar
+
+from django.db import models
+from django.utils import timezone
+
+from stalework.rules.verdict import Level, Severity
+
+LEVELS = [(level.value, level.name.capitalize()) for level in Level]
+SEVERITIES = [(severity.value, severity.name.capitalize()) for severity in Severity]
+
+
+class Watched(models.Model):
+    """An item with a verdict. Without a `source` it was entered here, and changes apply at once."""
+
+    kind: ClassVar[str]
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="%(class)ss")
+    source = models.ForeignKey(
+        "Source", models.RESTRICT, null=True, blank=True, related_name="%(class)ss", db_index=False
+    )
+    key = models.CharField("id", max_length=255)
+    version = models.PositiveIntegerField(default=1, help_text="Moves with each decision.")
+    gone_at = models.DateTimeField(null=True, blank=True)
+
+    level = models.CharField(max_length=8, choices=LEVELS, default=Level.OK.value)
+    reason = models.TextField(blank=True)
+    cause = models.CharField(max_length=32, blank=True)
+    stalled_since = models.DateTimeField(null=True, blank=True)
+    due_at = models.DateTimeField(
+        null=True, blank=True, default=timezone.now, help_text="When the patrol next looks at it."
+    )
+
+    class Meta:
+        abstract = True
+
+
+class About(models.Model):
+    """A row about one item. It outlives the item, so it also keeps the item's kind and id."""
+
+    kind = models.CharField(max_length=16, blank=True)
+    subject = models.CharField(max_length=255, blank=True)
+    gap = models.ForeignKey("Gap", models.SET_NULL, null=True, blank=True)
+    goal = models.ForeignKey("Goal", models.SET_NULL, null=True, blank=True)
+    bead = models.ForeignKey("Bead", models.SET_NULL, null=True, blank=True)
+    spec = models.ForeignKey("Spec", models.SET_NULL, null=True, blank=True)
+    source = models.ForeignKey("Source", models.SET_NULL, null=True, blank=True)
+    agent = models.ForeignKey("Agent", models.SET_NULL, null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def item(self) -> Any:
+        return getattr(self, self.kind, None)
+
+
+def about(item: Any) -> dict[str, Any]:
+    """The fields that make an `About` row point at `item`, which may be a project."""
+    if not hasattr(item, "kind"):
+        return {"project_id": item.pk}
+    return {"project_id": item.project_id, "kind": item.kind, "subject": item.key, item.kind: item}

@@ -1,0 +1,42 @@
+"""Adds to the history, and tells open pages that something happened."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db.models import F
+
+from stalework.models import Agent, Bead, Escalation, Event, Gap, Goal, Project, Source, Spec
+from stalework.models.watched import about
+
+Subject = Gap | Goal | Bead | Spec | Source | Agent | Project
+PATROL = "patrol"
+"""Who acted, when nobody asked."""
+
+
+def event(
+    item: Subject,
+    action: str,
+    text: str = "",
+    *,
+    by: object = PATROL,
+    now: datetime,
+    escalation: Escalation | None = None,
+) -> Event:
+    """An event that is not saved yet. `by` is a user, a token or a name."""
+    return Event(**about(item), action=action, text=text, by=str(by), at=now, escalation=escalation)
+
+
+def record(
+    item: Subject, action: str, text: str = "", *, by: object = PATROL, now: datetime
+) -> None:
+    record_all([event(item, action, text, by=by, now=now)])
+
+
+def record_all(events: Sequence[Event]) -> None:
+    Event.objects.bulk_create(events)
+    for project_id in {each.project_id for each in events}:
+        touch(project_id)
+
+
+def touch(project_id: int) -> None:
+    Project.objects.filter(pk=project_id).update(revision=F("revision") + 1)

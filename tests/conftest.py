@@ -1,0 +1,57 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from stalework.models import Membership, Project, User
+
+NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
+PASSWORD = "correct horse battery"
+
+
+@pytest.fixture
+def clock(time_machine):
+    """Time stands at NOW until a test calls `clock.shift(timedelta(...))`."""
+    time_machine.move_to(NOW, tick=False)
+    return time_machine
+
+
+@pytest.fixture
+def project(db):
+    return Project.objects.create(slug="shop", name="shop")
+
+
+@pytest.fixture
+def other_project(db):
+    return Project.objects.create(slug="mobile", name="mobile")
+
+
+def join(project, role, email=None):
+    user = User.objects.create_user(email or f"{role}@example.com", PASSWORD)
+    Membership.objects.create(project=project, user=user, role=role, alerts=role != "viewer")
+    return user
+
+
+@pytest.fixture
+def viewer(project):
+    return join(project, "viewer")
+
+
+@pytest.fixture
+def reviewer(project):
+    return join(project, "reviewer")
+
+
+@pytest.fixture
+def project_admin(project):
+    return join(project, "admin")
+
+
+@pytest.fixture
+def outsider(other_project):
+    """An admin, but of another project."""
+    return join(other_project, "admin", "outsider@example.com")
+
+
+@pytest.fixture
+def superuser(db):
+    return User.objects.create_superuser("root@example.com", PASSWORD)
