@@ -1,13 +1,17 @@
 """Django's settings. Everything that differs between installations is a STALEWORK_* variable."""
 
 from pathlib import Path
-from typing import Any
 
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
 from dashboard import environment
+from dashboard.api.settings import *  # noqa: F403
 from dashboard.environment import variable
+from dashboard.page_settings import *  # noqa: F403
+from dashboard.page_settings import PAGE_CONTEXT, PAGE_MIDDLEWARE
+from dashboard.sign_in_settings import *  # noqa: F403
+from dashboard.workers import *  # noqa: F403
 
 django_stubs_ext.monkeypatch()
 
@@ -70,6 +74,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    *PAGE_MIDDLEWARE,
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -83,6 +88,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                *PAGE_CONTEXT,
             ],
         },
     }
@@ -144,10 +150,6 @@ EMAIL_USE_TLS = _email.get("EMAIL_USE_TLS", False)
 EMAIL_USE_SSL = _email.get("EMAIL_USE_SSL", False)
 EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = variable("EMAIL_FROM", "Stalework <stalework@localhost>")
-
-# Workers
-
-Q_CLUSTER: dict[str, Any] = {"name": "stalework", "orm": "default", "timeout": 1800, "retry": 6000}
 
 LOGGING = {
     "version": 1,

@@ -1,0 +1,2 @@
+PAGE_MIDDLEWARE: list[str] = []
+PAGE_CONTEXT: list[str] = []
