@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+project_routes = [
+    path("", include("dashboard.api.gaps.urls")),
+    path("", include("dashboard.api.goals.urls")),
+]
+
+urlpatterns = [
+    path("projects/<slug:slug>/", include(project_routes)),
+]

@@ -1,0 +1,73 @@
+"""Who is calling, and what their role allows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed, NotFound, PermissionDenied
+from rest_framework.permissions import SAFE_METHODS, BasePermission
+from rest_framework.request import Request
+
+from stalework.models import Project, Role, Token
+from stalework.services.tokens import find_token
+
+LOCAL_CALLER = "stalework.local_caller"
+"""The WSGI key under which a command names itself. Headers all become HTTP_*, so none sets it."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    """A token's bearer, or a command that has the database in its own process."""
+
+    name: str
+    role: str
+    token: Token | None = None
+
+    def __str__(self) -> str:
+        return self.name
+
+    def find_project(self, slug: str) -> Project:
+        if self.token:
+            if self.token.project.slug != slug:
+                raise NotFound(f"This token is for the project {self.token.project.slug} only.")
+            return self.token.project
+        if project := Project.objects.filter(slug=slug).first():
+            return project
+        raise NotFound(
+            f"There is no project {slug}. Create it with `stalework sync PATH --project {slug}`."
+        )
+
+    def require(self, role: str) -> None:
+        if self.role not in Role.at_least(role):
+            raise PermissionDenied(f"This needs the role {role}, and the token has {self.role}.")
+
+
+class BearerAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[None, Caller] | None:
+        if name := request.META.get(LOCAL_CALLER):
+            return None, Caller(name, Role.ADMIN)
+        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        token = find_token(secret.strip()) if secret.isascii() else None
+        if token is None:
+            raise AuthenticationFailed(
+                "The token is unknown or revoked. Make one with `stalework token add`."
+            )
+        return None, Caller(str(token), token.role, token)
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class HasRole(BasePermission):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        caller: object = request.auth
+        if not isinstance(caller, Caller):
+            return False
+        view.caller = caller
+        if "slug" in view.kwargs:
+            view.project = caller.find_project(view.kwargs["slug"])
+        if request.method not in SAFE_METHODS and request.method in view.allowed_methods:
+            caller.require(view.write_role)
+        return True

@@ -1,0 +1,36 @@
+"""Turns refusals into responses: `{"field": ["why"]}`, or `{"detail": "why"}`."""
+
+from typing import Any
+
+from rest_framework import status
+from rest_framework.exceptions import APIException, NotAuthenticated, ValidationError
+from rest_framework.response import Response
+
+from stalework.services.refusals import ConflictError, RefusedError
+
+
+class Conflict(APIException):
+    status_code = status.HTTP_409_CONFLICT
+
+
+class LengthRequired(APIException):
+    status_code = status.HTTP_411_LENGTH_REQUIRED
+    default_detail = "Send the body with a Content-Length header, not in chunks."
+
+
+class TooLarge(APIException):
+    status_code = status.HTTP_413_REQUEST_ENTITY_TOO_LARGE
+
+
+def explain(error: Exception, context: dict[str, Any]) -> Response | None:
+    # DRF's views import the classes that the settings name, and those import this module.
+    from rest_framework.views import exception_handler
+
+    if isinstance(error, ConflictError):
+        error = Conflict(str(error))
+    elif isinstance(error, RefusedError):
+        why = {error.field: [str(error)]} if error.field else {"detail": str(error)}
+        error = ValidationError(why)
+    elif isinstance(error, NotAuthenticated):
+        error.detail = NotAuthenticated("Send the header `Authorization: Bearer TOKEN`.").detail
+    return exception_handler(error, context)

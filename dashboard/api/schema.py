@@ -1,0 +1,41 @@
+"""What the OpenAPI schema says of every operation."""
+
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.openapi import AutoSchema
+
+ERRORS = {
+    "400": "Bad input, and nothing changed. Each key names a field, or is `detail`.",
+    "401": "The token is missing, unknown or revoked.",
+    "404": "There is no such thing in the token's project.",
+    "429": "Too many requests. Wait for the seconds in `Retry-After`.",
+}
+WRITE_ERRORS = {
+    "403": "The token's role is too low.",
+    "409": "Someone else got there first.",
+    "413": "The body is too large.",
+    "415": "The body is not JSON.",
+}
+
+
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = "dashboard.api.access.BearerAuthentication"
+    name = "token"
+
+    def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class Operation(AutoSchema):
+    def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
+        operation = super().get_operation(*args, **kwargs)
+        if operation is None:
+            return None
+        errors = ERRORS if self.method == "GET" else ERRORS | WRITE_ERRORS
+        for status, description in sorted(errors.items()):
+            content = {"application/json": {"schema": {"type": "object"}}}
+            operation["responses"].setdefault(
+                status, {"description": description, "content": content}
+            )
+        return operation
