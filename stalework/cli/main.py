@@ -21,6 +21,7 @@ COMMANDS = {
     "attempt": ("attempt", "Record an iteration of a goal."),
     "heartbeat": ("heartbeat", "Report that an agent is alive, and get its messages."),
     "mcp": ("mcp", "Serve the agents' operations over MCP."),
+    "project": ("project", "Add projects."),
     "user": ("user", "Add people."),
     "token": ("token", "Make API tokens."),
     "backup": ("backup", "Save a copy of the database."),
