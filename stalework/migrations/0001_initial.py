@@ -340,6 +340,14 @@ class Migration(migrations.Migration):
                 ),
                 ("refined_count", models.PositiveIntegerField(blank=True, null=True)),
                 (
+                    "warned_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When it reached the warning level on this count.",
+                        null=True,
+                    ),
+                ),
+                (
                     "status",
                     models.CharField(
                         choices=[
