@@ -104,6 +104,9 @@ class Gap(Watched):
     restarted_at = models.DateTimeField(null=True, blank=True)
     suggestions = models.JSONField(default=list, blank=True, help_text="From a model.")
     refined_count = models.PositiveIntegerField(null=True, blank=True)
+    warned_at = models.DateTimeField(
+        null=True, blank=True, help_text="When it reached the warning level on this count."
+    )
 
     # Kept by the review.
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)

@@ -1,0 +1,54 @@
+"""The edit that a decision about a gap would make. Previews and real changes both come from it."""
+
+from datetime import datetime
+from typing import Any, TypeVar
+
+from stalework.models import Change, Gap, Spec
+from stalework.repository.edits import GapEdit, SpecEdit
+
+AboutGap = TypeVar("AboutGap", bound=GapEdit)
+AboutSpec = TypeVar("AboutSpec", bound=SpecEdit)
+
+STATUS_AFTER = {
+    "answer": Gap.Status.CLARIFYING,
+    "accept": Gap.Status.KNOWN_GAP,
+    "resolve": Gap.Status.RESOLVED,
+    "reopen": Gap.Status.PENDING,
+}
+"""The status that each kind of decision gives a gap."""
+
+
+def spec_edit(
+    kind: type[AboutSpec], spec: Spec, *, by: object, now: datetime, **fields: Any
+) -> AboutSpec:
+    # A spec that is reported through the API has no known file, but its text is still of use.
+    spec_path = spec.spec_path or ("" if spec.source_id else "spec.md")
+    return kind(at=now, by=str(by), spec_path=spec_path, index_path=spec.index_path, **fields)
+
+
+def gap_edit(
+    kind: type[AboutGap], gap: Gap, *, by: object, now: datetime, **fields: Any
+) -> AboutGap:
+    return spec_edit(
+        kind,
+        gap.spec,
+        by=by,
+        now=now,
+        gap=gap.key,
+        phase=gap.phase,
+        question=gap.question,
+        seen_status=_status_once_written(gap),
+        iteration=gap.iteration,
+        **fields,
+    )
+
+
+def _status_once_written(gap: Gap) -> str:
+    """What the source will say when the decisions that are on their way have reached it."""
+    pending = gap.change_set.filter(state=Change.State.PENDING, action__in=STATUS_AFTER)
+    action = pending.order_by("pk").values_list("action", flat=True).last()
+    if action is None:
+        return gap.source_status
+    if action == "answer" and gap.phase == Gap.Phase.MARKER:
+        return Gap.Status.RESOLVED.value
+    return STATUS_AFTER[action].value

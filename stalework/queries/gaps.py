@@ -1,0 +1,120 @@
+"""What people and agents are told about gaps and their loops."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db.models import Prefetch, Q, QuerySet
+
+from stalework.models import Change, Gap, KnownGap, Project, Spec
+from stalework.rules.gaps import CLOSED_STATUSES, OPEN_STATUSES
+from stalework.rules.refinement import Refinement, refine
+from stalework.rules.verdict import Level
+
+Projects = QuerySet[Project] | Sequence[Project]
+LOOP_ACTIONS = ("stop", "resume")
+
+
+@dataclass(frozen=True)
+class Loop:
+    """A spec's loop as it stands, and what its agent should do next."""
+
+    spec: Spec
+    gaps: list[Gap]
+
+    @property
+    def stale(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.level == Level.STALE]
+
+    @property
+    def warning(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.level == Level.WARNING]
+
+    @property
+    def awaiting_decision(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.level == Level.STALE or gap.cause == "deferred"]
+
+    @property
+    def to_retry(self) -> list[Gap]:
+        """Open gaps whose new answer the loop has not had an iteration to try."""
+        return [
+            gap
+            for gap in self.gaps
+            if gap.status == gap.decided_status == Gap.Status.CLARIFYING
+            and gap.restart_iteration == gap.iteration
+        ]
+
+    @property
+    def terminate(self) -> bool:
+        return self.spec.loop_status == "terminated"
+
+    @property
+    def action(self) -> Literal["continue", "retry", "terminate"]:
+        if self.terminate:
+            return "terminate"
+        return "retry" if self.to_retry else "continue"
+
+
+def present_gaps(projects: Projects) -> QuerySet[Gap]:
+    return Gap.objects.filter(project__in=projects, gone_at=None).select_related("project", "spec")
+
+
+def with_decisions(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
+    """Ready for `refinement`, `acceptance` and `latest_decision`, with no query for each gap."""
+    decisions = Change.objects.filter(automatic=False).exclude(state=Change.State.CANCELLED)
+    return gaps.prefetch_related(
+        "attempts", "acceptances", Prefetch("change_set", decisions.order_by("pk"))
+    )
+
+
+def loop_of(spec: Spec) -> Loop:
+    gaps = with_decisions(spec.gaps.filter(gone_at=None).select_related("project"))
+    return Loop(spec, sorted(gaps, key=_place_in_queue))
+
+
+def _place_in_queue(gap: Gap) -> tuple[bool, int, int, str]:
+    return gap.status in CLOSED_STATUSES, gap.severity, -gap.stale_count, gap.key
+
+
+def refinement(gap: Gap) -> Refinement | None:
+    """The sharper question, for an open gap that has reached the warning level or passed it."""
+    if gap.level == Level.OK or gap.status not in OPEN_STATUSES:
+        return None
+    last = next(reversed(list(gap.attempts.all())), None)
+    return refine(
+        question=gap.title,
+        stale_count=gap.stale_count,
+        stale_threshold=gap.project.policy.gaps.stale_threshold,
+        previous_answer=last.answer if last else "",
+        shortfall=(last.shortfall if last else "") or gap.why_open,
+        model_suggestions=gap.suggestions,
+    )
+
+
+def acceptance(gap: Gap) -> KnownGap | None:
+    if gap.status != Gap.Status.KNOWN_GAP:
+        return None
+    return next((each for each in gap.acceptances.all() if each.reopened_at is None), None)
+
+
+def latest_decision(gap: Gap) -> Change | None:
+    standing = (
+        change
+        for change in gap.change_set.all()
+        if not change.automatic and change.state != Change.State.CANCELLED
+    )
+    return max(standing, key=lambda change: change.pk, default=None)
+
+
+def changes_of(gap: Gap) -> QuerySet[Change]:
+    """The gap's changes, newest first, with the stop of its loop while that is on its way."""
+    unsettled = (Change.State.PENDING, Change.State.REFUSED)
+    of_loop = Q(spec=gap.spec_id, action__in=LOOP_ACTIONS, state__in=unsettled)
+    return Change.objects.filter(Q(gap=gap) | of_loop).order_by("-pk")
+
+
+def known_gaps(projects: Projects) -> QuerySet[KnownGap]:
+    """The acceptances that stand."""
+    return KnownGap.objects.filter(
+        gap__project__in=projects, gap__status=Gap.Status.KNOWN_GAP, reopened_at=None
+    ).select_related("gap__project", "gap__spec")
