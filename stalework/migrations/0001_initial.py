@@ -163,6 +163,12 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100)),
                 ("address", models.TextField()),
                 (
+                    "secret",
+                    models.CharField(
+                        blank=True, help_text="Signs a webhook's requests.", max_length=100
+                    ),
+                ),
+                (
                     "least_severity",
                     models.PositiveSmallIntegerField(
                         choices=[(0, "Critical"), (1, "High"), (2, "Low")], default=1
@@ -680,7 +686,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("addressed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "addressed_at",
+                    models.DateTimeField(blank=True, help_text="To people, or dropped.", null=True),
+                ),
+                (
+                    "announced_at",
+                    models.DateTimeField(blank=True, help_text="To the channels.", null=True),
+                ),
                 (
                     "consultation",
                     models.ForeignKey(
@@ -1002,6 +1015,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("alert", "Alert"),
+                            ("summary", "Daily summary"),
+                            ("test", "Test"),
+                        ],
+                        default="alert",
+                        max_length=16,
+                    ),
+                ),
+                (
                     "state",
                     models.CharField(
                         choices=[
@@ -1016,6 +1041,7 @@ class Migration(migrations.Migration):
                 ),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("tried_at", models.DateTimeField(blank=True, null=True)),
                 ("sent_at", models.DateTimeField(blank=True, null=True)),
                 ("tries", models.PositiveIntegerField(default=0)),
                 ("error", models.TextField(blank=True)),
@@ -1571,6 +1597,18 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("project", "user"), name="one_membership"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(fields=["state", "due_at"], name="delivery_due"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(
+                condition=models.Q(("addressed_at", None)),
+                fields=["project", "announced_at", "severity"],
+                name="alert_unaddressed",
+            ),
         ),
         migrations.AddConstraint(
             model_name="agent",
