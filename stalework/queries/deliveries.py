@@ -1,0 +1,68 @@
+"""Whether alerts are reaching people."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from stalework.models import Alert, Delivery, Project
+from stalework.models.alerts import WORTH_SAYING
+from stalework.rules.verdict import Severity
+
+OVERDUE_AFTER = timedelta(minutes=5)
+REFUSAL_SHOWN_FOR = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class MailHealth:
+    ok: bool
+    text: str
+
+
+def mail_health(projects: Iterable[Project]) -> MailHealth:
+    """The worst that can be said about the alerts of these projects."""
+    now = timezone.now()
+    pending, by_mail = Q(state=Delivery.State.PENDING), Q(channel=None)
+    refused = Q(state=Delivery.State.REFUSED, due_at__gt=now - REFUSAL_SHOWN_FOR)
+    found = Delivery.objects.filter(pending | refused, project__in=projects).aggregate(
+        mail=Count("pk", filter=pending & by_mail),
+        failing_mail=Count("pk", filter=pending & by_mail & Q(tries__gt=0)),
+        failing=Count("pk", filter=pending & Q(tries__gt=0)),
+        refused=Count("pk", filter=refused & ~Q(kind=Delivery.Kind.TEST)),
+        overdue=Count("pk", filter=pending & Q(due_at__lt=now - OVERDUE_AFTER)),
+        under_way=Count("pk", filter=pending & Q(due_at__lte=now)),
+    )
+    if not settings.STALEWORK_EMAIL_CONFIGURED:
+        return MailHealth(False, "Alerts not sent: no mail server" if found["mail"] else NO_SERVER)
+    for trouble, text in _TROUBLES.items():
+        if found[trouble]:
+            return MailHealth(False, text)
+    if _without_recipient(projects).exists():
+        return MailHealth(False, "Alerts not sent: no recipient")
+    return MailHealth(True, "Sending alerts" if found["under_way"] else "All alerts delivered")
+
+
+NO_SERVER = "No mail server is set up"
+_TROUBLES = {
+    "failing_mail": "Mail is failing; alerts not sent yet",
+    "failing": "An alert channel is failing",
+    "refused": "An alert was refused",
+    "overdue": "Alerts not sent: they are overdue",
+}
+
+
+def _without_recipient(projects: Iterable[Project]) -> QuerySet[Alert]:
+    return Alert.objects.filter(
+        WORTH_SAYING,
+        project__in=projects,
+        addressed_at=None,
+        announced_at__isnull=False,
+        severity__lt=Severity.LOW,
+    )
+
+
+def delivery_log(project: Project) -> QuerySet[Delivery]:
+    return project.deliveries.select_related("user", "channel").order_by("-pk")
