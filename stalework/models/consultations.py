@@ -1,7 +1,13 @@
 """Advice that was asked for, about a goal or a gap."""
 
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.utils import timezone
+
+if TYPE_CHECKING:
+    from stalework.models.gaps import Gap
+    from stalework.models.goals import Goal
 
 
 class Consultation(models.Model):
@@ -14,6 +20,32 @@ class Consultation(models.Model):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    class Purpose(models.TextChoices):
+        ADVICE = "advice"
+        SUGGESTIONS = "suggestions", "Suggestions for a refined question"
+
+    class Use(models.TextChoices):
+        """What became of the advice on a goal."""
+
+        HELD = "held", "Waits for a reviewer"
+        GIVEN = "given", "Given as guidance"
+        WITHDRAWN = "withdrawn"
+        DISMISSED = "dismissed"
+
+    class Outcome(models.TextChoices):
+        PENDING = "pending", "No iteration since"
+        ACHIEVED = "achieved", "Goal achieved"
+        CLOSER = "closer", "Closer to the target"
+        UNCHANGED = "unchanged", "No closer"
+        FARTHER = "farther", "Farther from the target"
+        UNMEASURED = "unmeasured", "Not measured"
+
+    UNDER_WAY = (State.QUEUED, State.RUNNING)
+    NEEDS_PERSON = (State.WAITING, State.UNPARSED, State.FAILED)
+    VOID = (State.FAILED, State.CANCELLED)
+    """These do not use up the ladder."""
+    HELPED = (Outcome.ACHIEVED, Outcome.CLOSER)
+
     project = models.ForeignKey("Project", models.CASCADE, related_name="consultations")
     goal = models.ForeignKey(
         "Goal", models.CASCADE, null=True, blank=True, related_name="consultations"
@@ -21,6 +53,7 @@ class Consultation(models.Model):
     gap = models.ForeignKey(
         "Gap", models.CASCADE, null=True, blank=True, related_name="consultations"
     )
+    purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.ADVICE)
     iteration = models.PositiveIntegerField(default=0)
     consultant = models.CharField(max_length=32)
     state = models.CharField(max_length=16, choices=State, db_index=True)
@@ -31,7 +64,37 @@ class Consultation(models.Model):
     advice = models.JSONField(null=True, blank=True)
     confidence = models.CharField(max_length=16, blank=True)
     answered_at = models.DateTimeField(null=True, blank=True)
-    error = models.TextField(blank=True)
+    answered_by = models.CharField(max_length=255, blank=True, help_text="A person or a model.")
+    error = models.TextField(blank=True, help_text="Why it failed, or went to a person.")
+    imported = models.BooleanField(default=False, help_text="Found in the progress file.")
+
+    tries = models.PositiveSmallIntegerField(default=0, help_text="Since it was last queued.")
+    called_at = models.DateTimeField(null=True, blank=True)
+    calls = models.PositiveIntegerField(default=0, help_text="On the day of the last call.")
+    prompt_tokens = models.PositiveIntegerField(null=True, blank=True)
+    reply_tokens = models.PositiveIntegerField(null=True, blank=True)
+
+    use = models.CharField(max_length=16, choices=Use, blank=True)
+    advised_iteration = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The goal's iteration when the advice reached its loop."
+    )
+    value_before = models.JSONField(null=True, blank=True)
+    value_after = models.JSONField(null=True, blank=True)
+    outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
+    subsequent_iterations = models.PositiveIntegerField(default=0)
+    resolved = models.BooleanField(default=False, help_text="The goal was achieved.")
 
     def __str__(self) -> str:
         return f"Consultation on {self.goal or self.gap} at iteration {self.iteration}"
+
+    @property
+    def item(self) -> "Goal | Gap":
+        item = self.goal or self.gap
+        assert item is not None
+        return item
+
+    @property
+    def needs_person(self) -> bool:
+        if self.purpose != self.Purpose.ADVICE:
+            return False
+        return self.state in self.NEEDS_PERSON or self.use == self.Use.HELD

@@ -25,9 +25,15 @@ class Goal(Watched):
     goal_path = models.TextField(blank=True)
     progress_path = models.TextField(blank=True)
     digest = models.CharField(max_length=32, blank=True)
+    reporter = models.ForeignKey(
+        "Agent", models.SET_NULL, null=True, blank=True, help_text="Who last reported an attempt."
+    )
 
     # What reviewers and consultants decided.
     guidance = models.JSONField("next fix guidance", null=True, blank=True)
+    advice_digest = models.CharField(
+        max_length=32, blank=True, help_text="Of the advice last sent to the progress file."
+    )
     deferred_at = models.DateTimeField(null=True, blank=True)
     restart_iteration = models.PositiveIntegerField(default=0)
     restarted_at = models.DateTimeField(null=True, blank=True)
