@@ -185,6 +185,17 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("advice", "Advice"),
+                            ("suggestions", "Suggestions for a refined question"),
+                        ],
+                        default="advice",
+                        max_length=16,
+                    ),
+                ),
                 ("iteration", models.PositiveIntegerField(default=0)),
                 ("consultant", models.CharField(max_length=32)),
                 (
@@ -210,7 +221,76 @@ class Migration(migrations.Migration):
                 ("advice", models.JSONField(blank=True, null=True)),
                 ("confidence", models.CharField(blank=True, max_length=16)),
                 ("answered_at", models.DateTimeField(blank=True, null=True)),
-                ("error", models.TextField(blank=True)),
+                (
+                    "answered_by",
+                    models.CharField(blank=True, help_text="A person or a model.", max_length=255),
+                ),
+                (
+                    "error",
+                    models.TextField(blank=True, help_text="Why it failed, or went to a person."),
+                ),
+                (
+                    "imported",
+                    models.BooleanField(default=False, help_text="Found in the progress file."),
+                ),
+                (
+                    "tries",
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="Since it was last queued."
+                    ),
+                ),
+                ("called_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "calls",
+                    models.PositiveIntegerField(
+                        default=0, help_text="On the day of the last call."
+                    ),
+                ),
+                ("prompt_tokens", models.PositiveIntegerField(blank=True, null=True)),
+                ("reply_tokens", models.PositiveIntegerField(blank=True, null=True)),
+                (
+                    "use",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("held", "Waits for a reviewer"),
+                            ("given", "Given as guidance"),
+                            ("withdrawn", "Withdrawn"),
+                            ("dismissed", "Dismissed"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "advised_iteration",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="The goal's iteration when the advice reached its loop.",
+                        null=True,
+                    ),
+                ),
+                ("value_before", models.JSONField(blank=True, null=True)),
+                ("value_after", models.JSONField(blank=True, null=True)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("pending", "No iteration since"),
+                            ("achieved", "Goal achieved"),
+                            ("closer", "Closer to the target"),
+                            ("unchanged", "No closer"),
+                            ("farther", "Farther from the target"),
+                            ("unmeasured", "Not measured"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("subsequent_iterations", models.PositiveIntegerField(default=0)),
+                (
+                    "resolved",
+                    models.BooleanField(default=False, help_text="The goal was achieved."),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -370,77 +450,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("stale_count", models.PositiveIntegerField(default=0)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Goal",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("key", models.CharField(max_length=255, verbose_name="id")),
-                (
-                    "version",
-                    models.PositiveIntegerField(default=1, help_text="Moves with each decision."),
-                ),
-                ("gone_at", models.DateTimeField(blank=True, null=True)),
-                (
-                    "level",
-                    models.CharField(
-                        choices=[("ok", "Ok"), ("warning", "Warning"), ("stale", "Stale")],
-                        default="ok",
-                        max_length=8,
-                    ),
-                ),
-                ("reason", models.TextField(blank=True)),
-                ("cause", models.CharField(blank=True, max_length=32)),
-                ("stalled_since", models.DateTimeField(blank=True, null=True)),
-                (
-                    "due_at",
-                    models.DateTimeField(
-                        blank=True,
-                        default=django.utils.timezone.now,
-                        help_text="When the patrol next looks at it.",
-                        null=True,
-                    ),
-                ),
-                ("summary", models.TextField(blank=True)),
-                (
-                    "source_severity",
-                    models.CharField(blank=True, max_length=255, verbose_name="severity"),
-                ),
-                (
-                    "source_status",
-                    models.CharField(blank=True, max_length=255, verbose_name="status"),
-                ),
-                (
-                    "command",
-                    models.TextField(
-                        blank=True, help_text="Shown, never run.", verbose_name="detection command"
-                    ),
-                ),
-                ("target", models.JSONField(blank=True, null=True)),
-                ("current", models.JSONField(blank=True, null=True)),
-                ("iteration", models.PositiveIntegerField(default=0)),
-                ("last_iteration_at", models.DateTimeField(blank=True, null=True)),
-                ("five_whys", models.JSONField(blank=True, default=list)),
-                ("convergence", models.CharField(blank=True, max_length=255)),
-                ("blockers", models.TextField(blank=True)),
-                ("snippets", models.JSONField(blank=True, default=list)),
-                ("goal_path", models.TextField(blank=True)),
-                ("progress_path", models.TextField(blank=True)),
-                ("digest", models.CharField(blank=True, max_length=32)),
-                (
-                    "guidance",
-                    models.JSONField(blank=True, null=True, verbose_name="next fix guidance"),
-                ),
-                ("deferred_at", models.DateTimeField(blank=True, null=True)),
-                ("restart_iteration", models.PositiveIntegerField(default=0)),
-                ("restarted_at", models.DateTimeField(blank=True, null=True)),
-                ("pattern", models.CharField(blank=True, max_length=16)),
             ],
         ),
         migrations.CreateModel(
@@ -637,23 +646,6 @@ class Migration(migrations.Migration):
                         to="stalework.gap",
                     ),
                 ),
-                (
-                    "goal",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        to="stalework.goal",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="escalations",
-                        to="stalework.project",
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
@@ -766,6 +758,113 @@ class Migration(migrations.Migration):
             options={
                 "ordering": [models.OrderBy(models.F("iteration"), nulls_first=True), "pk"],
             },
+        ),
+        migrations.CreateModel(
+            name="Goal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=255, verbose_name="id")),
+                (
+                    "version",
+                    models.PositiveIntegerField(default=1, help_text="Moves with each decision."),
+                ),
+                ("gone_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "level",
+                    models.CharField(
+                        choices=[("ok", "Ok"), ("warning", "Warning"), ("stale", "Stale")],
+                        default="ok",
+                        max_length=8,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("cause", models.CharField(blank=True, max_length=32)),
+                ("stalled_since", models.DateTimeField(blank=True, null=True)),
+                (
+                    "due_at",
+                    models.DateTimeField(
+                        blank=True,
+                        default=django.utils.timezone.now,
+                        help_text="When the patrol next looks at it.",
+                        null=True,
+                    ),
+                ),
+                ("summary", models.TextField(blank=True)),
+                (
+                    "source_severity",
+                    models.CharField(blank=True, max_length=255, verbose_name="severity"),
+                ),
+                (
+                    "source_status",
+                    models.CharField(blank=True, max_length=255, verbose_name="status"),
+                ),
+                (
+                    "command",
+                    models.TextField(
+                        blank=True, help_text="Shown, never run.", verbose_name="detection command"
+                    ),
+                ),
+                ("target", models.JSONField(blank=True, null=True)),
+                ("current", models.JSONField(blank=True, null=True)),
+                ("iteration", models.PositiveIntegerField(default=0)),
+                ("last_iteration_at", models.DateTimeField(blank=True, null=True)),
+                ("five_whys", models.JSONField(blank=True, default=list)),
+                ("convergence", models.CharField(blank=True, max_length=255)),
+                ("blockers", models.TextField(blank=True)),
+                ("snippets", models.JSONField(blank=True, default=list)),
+                ("goal_path", models.TextField(blank=True)),
+                ("progress_path", models.TextField(blank=True)),
+                ("digest", models.CharField(blank=True, max_length=32)),
+                (
+                    "guidance",
+                    models.JSONField(blank=True, null=True, verbose_name="next fix guidance"),
+                ),
+                (
+                    "advice_digest",
+                    models.CharField(
+                        blank=True,
+                        help_text="Of the advice last sent to the progress file.",
+                        max_length=32,
+                    ),
+                ),
+                ("deferred_at", models.DateTimeField(blank=True, null=True)),
+                ("restart_iteration", models.PositiveIntegerField(default=0)),
+                ("restarted_at", models.DateTimeField(blank=True, null=True)),
+                ("pattern", models.CharField(blank=True, max_length=16)),
+                (
+                    "reporter",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Who last reported an attempt.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to="stalework.agent",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)ss",
+                        to="stalework.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="escalation",
+            name="goal",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                to="stalework.goal",
+            ),
         ),
         migrations.AddField(
             model_name="consultation",
@@ -988,7 +1087,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddField(
-            model_name="goal",
+            model_name="gap",
             name="project",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE,
@@ -997,11 +1096,11 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="gap",
+            model_name="escalation",
             name="project",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE,
-                related_name="%(class)ss",
+                related_name="escalations",
                 to="stalework.project",
             ),
         ),
