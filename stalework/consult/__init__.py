@@ -1,1 +1,1 @@
-"""Prompts, replies and the consultants that turn one into the other. No Django."""
+"""Asking for advice: the prompt, the consultants, and the reading of their replies."""

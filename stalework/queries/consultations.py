@@ -1,0 +1,110 @@
+"""What a consultant would be sent, and who that would be."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.conf import settings
+from django.db.models import Sum
+
+from stalework.consult.cases import GapCase, GoalCase, Tried
+from stalework.consult.consultants import PERSON
+from stalework.consult.prompt import gap_prompt, goal_prompt
+from stalework.models import Consultation, Gap, Goal, Project
+from stalework.rules.goals import find_pattern
+from stalework.rules.verdict import counted
+
+
+@dataclass(frozen=True)
+class Choice:
+    consultant: str
+    why_no_model: str = ""
+    """Set when a model is configured, but may not be called."""
+
+    @property
+    def is_model(self) -> bool:
+        return self.consultant != PERSON
+
+
+def choose_consultant(project: Project, now: datetime, *, skip_codex: bool = False) -> Choice:
+    policy = project.policy.goals
+    if settings.STALEWORK_CONSULTANT == PERSON:
+        return Choice(PERSON)
+    if skip_codex or policy.skip_codex:
+        return Choice(PERSON, "Model calls are switched off (skip_codex).")
+    if calls_today(project, now) >= policy.daily_cap:
+        cap = counted(policy.daily_cap, "model call")
+        return Choice(PERSON, f"The project's daily cap of {cap} is used up.")
+    return Choice(settings.STALEWORK_CONSULTANT[:32])
+
+
+def start_of_day(now: datetime) -> datetime:
+    return now.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def calls_today(project: Project, now: datetime) -> int:
+    called = project.consultations.filter(called_at__gte=start_of_day(now))
+    return called.aggregate(total=Sum("calls"))["total"] or 0
+
+
+def prompt_for(item: Goal | Gap) -> str:
+    return goal_prompt(goal_case(item)) if isinstance(item, Goal) else gap_prompt(gap_case(item))
+
+
+def goal_case(goal: Goal) -> GoalCase:
+    policy = goal.project.policy.goals
+    history = [
+        Tried(
+            iteration=each.number,
+            approach=each.approach,
+            result=each.result,
+            value=each.value,
+            why=each.why,
+        )
+        for each in goal.iterations.all()
+    ]
+    values = [tried.value for tried in history if tried.value is not None]
+    return GoalCase(
+        key=goal.key,
+        title=goal.summary,
+        severity=goal.source_severity,
+        iteration=goal.iteration,
+        history=history,
+        context=policy.context,
+        constraints=policy.constraints,
+        earlier_advice=goal.guidance["approach"] if goal.guidance else _last_advice(goal),
+        command=goal.command,
+        target=goal.target,
+        current=goal.current,
+        pattern=find_pattern(values, goal.target),
+        five_whys=goal.five_whys,
+        convergence=goal.convergence,
+        blockers=goal.blockers,
+        snippets=goal.snippets,
+    )
+
+
+def gap_case(gap: Gap) -> GapCase:
+    policy = gap.project.policy.goals
+    return GapCase(
+        key=gap.key,
+        title=gap.question,
+        severity=gap.priority,
+        iteration=gap.iteration or 0,
+        history=[
+            Tried(iteration=each.iteration, approach=each.answer, why=each.shortfall)
+            for each in gap.attempts.all()
+        ],
+        context=policy.context,
+        constraints=policy.constraints,
+        earlier_advice=_last_advice(gap),
+        spec=gap.spec.title or gap.spec.key,
+        references=gap.references,
+        why_open=gap.why_open,
+    )
+
+
+def _last_advice(item: Goal | Gap) -> str:
+    unused = (Consultation.Use.HELD, Consultation.Use.DISMISSED)
+    advised = item.consultations.filter(advice__isnull=False).exclude(use__in=unused)
+    last = advised.order_by("iteration", "pk").last()
+    return str(last.advice["approach"]) if last and last.advice else ""

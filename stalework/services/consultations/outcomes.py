@@ -1,0 +1,109 @@
+"""What came of each consultation, kept current here and in the progress file."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import zip_longest
+from typing import Any
+
+import msgspec
+
+from stalework.models import Consultation, Goal
+from stalework.repository.edits import RecordAdvice
+from stalework.repository.times import format_time
+from stalework.rules.goals import ACHIEVED_STATUSES, Measure, distance
+from stalework.services import history
+from stalework.services.changes import queue_change
+
+Outcome = Consultation.Outcome
+_KEPT = ("subsequent_iterations", "resolved", "value_after", "outcome")
+_AGREED = {"agree": True, "partially_agree": False, "disagree": False}
+
+
+def keep_current(goals: Sequence[Goal], *, now: datetime, by: object = history.PATROL) -> None:
+    answered: dict[int | None, list[Consultation]] = defaultdict(list)
+    rows = Consultation.objects.filter(goal__in=goals, state=Consultation.State.ANSWERED)
+    for consultation in rows.defer("prompt", "reply").order_by("iteration", "pk"):
+        answered[consultation.goal_id].append(consultation)
+    for goal in goals:
+        _measure(goal, answered[goal.pk])
+        if goal.source_id and goal.progress_path and not goal.gone_at:
+            _send_to_file(goal, answered[goal.pk], by=by, now=now)
+
+
+def value_at(goal: Goal, iteration: int) -> Measure | None:
+    """The last value that was measured up to `iteration`."""
+    values = (each.value for each in goal.iterations.all() if each.number <= iteration)
+    return next((value for value in reversed(list(values)) if value is not None), None)
+
+
+def _measure(goal: Goal, consultations: list[Consultation]) -> None:
+    before = [[getattr(each, name) for name in _KEPT] for each in consultations]
+    for each in consultations:
+        each.subsequent_iterations = max(0, goal.iteration - each.iteration)
+        each.resolved = goal.status in ACHIEVED_STATUSES
+    used = [(c.advised_iteration, c) for c in consultations if c.advised_iteration is not None]
+    used.sort(key=lambda pair: pair[0])
+    # Advice gets the credit for what happened until the next advice took its place.
+    for (start, each), end in zip_longest(used, [start for start, _ in used[1:]]):
+        each.value_after = goal.current if end is None else value_at(goal, end)
+        if end is None and each.resolved:
+            each.outcome = Outcome.ACHIEVED
+        elif (goal.iteration if end is None else end) <= start:
+            each.outcome = Outcome.PENDING
+        else:
+            each.outcome = _movement(each.value_before, each.value_after, goal.target)
+    for each, old in zip(consultations, before, strict=True):
+        if old != [getattr(each, name) for name in _KEPT]:
+            each.save(update_fields=_KEPT)
+            history.touch(goal.project_id)
+
+
+def _movement(before: Measure | None, after: Measure | None, target: Measure | None) -> str:
+    if before is not None and before == after:
+        return Outcome.UNCHANGED
+    was, now = distance(before, target), distance(after, target)
+    if was is None or now is None:
+        return Outcome.UNMEASURED
+    if now == was:
+        return Outcome.UNCHANGED
+    return Outcome.CLOSER if now < was else Outcome.FARTHER
+
+
+def _send_to_file(
+    goal: Goal, consultations: list[Consultation], *, by: object, now: datetime
+) -> None:
+    """Entries that the loop wrote itself are its own, and are left alone."""
+    entries = tuple(_entry(each) for each in consultations if not each.imported)
+    if not (entries or goal.guidance or goal.advice_digest):
+        return
+    content = msgspec.json.encode([entries, goal.guidance], order="sorted")
+    digest = hashlib.blake2b(content, digest_size=16).hexdigest()
+    if digest == goal.advice_digest:
+        return
+    goal.advice_digest = digest
+    goal.save(update_fields=["advice_digest"])
+    edit = RecordAdvice(
+        at=now,
+        by=str(by),
+        goal=goal.key,
+        progress_path=goal.progress_path,
+        consultations=entries,
+        guidance=goal.guidance,
+    )
+    queue_change(goal, edit, now=now, automatic=True)
+
+
+def _entry(consultation: Consultation) -> dict[str, Any]:
+    advice = consultation.advice or {}
+    return {
+        "triggered_at_iteration": consultation.iteration,
+        "timestamp": format_time(consultation.requested_at),
+        "diagnosis_agreed": _AGREED.get(advice.get("assessment", "")),
+        "new_root_cause": advice.get("root_cause") or advice.get("diagnosis", ""),
+        "recommended_approach": advice.get("approach", ""),
+        "confidence": consultation.confidence,
+        "subsequent_iterations": consultation.subsequent_iterations,
+        "resolved": consultation.resolved,
+    }
