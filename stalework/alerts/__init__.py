@@ -1,0 +1,1 @@
+"""Gets alerts to people and channels: grouped, sent once, and retried until they arrive."""

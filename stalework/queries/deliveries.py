@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from stalework.models import Alert, Delivery, Project
@@ -14,6 +14,12 @@ from stalework.rules.verdict import Severity
 
 OVERDUE_AFTER = timedelta(minutes=5)
 REFUSAL_SHOWN_FOR = timedelta(days=1)
+_TROUBLES = {
+    "failing_mail": "Mail is failing; alerts not sent yet",
+    "failing": "An alert channel is failing",
+    "refused": "An alert was refused",
+    "overdue": "Alerts not sent: they are overdue",
+}
 
 
 @dataclass(frozen=True)
@@ -36,22 +42,14 @@ def mail_health(projects: Iterable[Project]) -> MailHealth:
         under_way=Count("pk", filter=pending & Q(due_at__lte=now)),
     )
     if not settings.STALEWORK_EMAIL_CONFIGURED:
-        return MailHealth(False, "Alerts not sent: no mail server" if found["mail"] else NO_SERVER)
+        text = "Alerts not sent: no mail server" if found["mail"] else "No mail server is set up"
+        return MailHealth(False, text)
     for trouble, text in _TROUBLES.items():
         if found[trouble]:
             return MailHealth(False, text)
     if _without_recipient(projects).exists():
         return MailHealth(False, "Alerts not sent: no recipient")
     return MailHealth(True, "Sending alerts" if found["under_way"] else "All alerts delivered")
-
-
-NO_SERVER = "No mail server is set up"
-_TROUBLES = {
-    "failing_mail": "Mail is failing; alerts not sent yet",
-    "failing": "An alert channel is failing",
-    "refused": "An alert was refused",
-    "overdue": "Alerts not sent: they are overdue",
-}
 
 
 def _without_recipient(projects: Iterable[Project]) -> QuerySet[Alert]:
@@ -65,4 +63,7 @@ def _without_recipient(projects: Iterable[Project]) -> QuerySet[Alert]:
 
 
 def delivery_log(project: Project) -> QuerySet[Delivery]:
-    return project.deliveries.select_related("user", "channel").order_by("-pk")
+    """The newest first, each with the number of its alerts as `size`."""
+    links = Delivery.alerts.through.objects.filter(delivery=OuterRef("pk"))
+    size = Subquery(links.values("delivery").annotate(size=Count("pk")).values("size"))
+    return project.deliveries.select_related("user", "channel").annotate(size=size).order_by("-pk")

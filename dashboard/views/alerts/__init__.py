@@ -1,0 +1,1 @@
+"""Choosing alerts, and seeing whether they arrived."""

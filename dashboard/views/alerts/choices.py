@@ -1,0 +1,67 @@
+"""A person's own alerts."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods, require_POST
+
+from dashboard.views.access import user_of, visible_projects
+from dashboard.views.alerts.forms import ChoicesForm
+from stalework.alerts.links import unsubscriber
+from stalework.models import Role
+from stalework.queries.deliveries import mail_health
+from stalework.services import channels
+from stalework.services.refusals import RefusedError
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def alert_settings(request: HttpRequest) -> HttpResponse:
+    user, projects = user_of(request), visible_projects(request)
+    data = request.POST if request.method == "POST" else None
+    form = ChoicesForm(data, user=user, projects=projects)
+    if form.is_valid():
+        channels.choose_alerts(
+            user,
+            least_severities=form.least_severities(),
+            time_zone=form.cleaned_data["time_zone"],
+            daily_summary=form.cleaned_data["daily_summary"],
+            now=timezone.now(),
+        )
+        messages.success(request, "Your alerts are saved.")
+        return redirect("alert-settings")
+    context = {
+        "form": form,
+        "mail": mail_health(projects),
+        "has_mail_server": settings.STALEWORK_EMAIL_CONFIGURED,
+        "administered": visible_projects(request, Role.ADMIN),
+    }
+    return render(request, "alerts/settings.html", context, status=422 if form.errors else 200)
+
+
+@require_POST
+def send_test(request: HttpRequest) -> HttpResponse:
+    user, projects = user_of(request), visible_projects(request)
+    try:
+        if not projects:
+            raise RefusedError("Alerts come from projects, and you are in none yet.")
+        channels.send_test(user, project=projects[0], now=timezone.now())
+    except RefusedError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"The mail server took a test for {user}.")
+    return redirect("alert-settings")
+
+
+@login_not_required
+@csrf_exempt  # A mail program posts here without cookies. The signed link is the proof.
+@require_http_methods(["GET", "HEAD", "POST"])
+def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
+    if not (user := unsubscriber(token)):
+        raise Http404
+    if done := request.method == "POST":
+        channels.unsubscribe(user, now=timezone.now())
+    return render(request, "alerts/unsubscribe.html", {"address": user.email, "done": done})

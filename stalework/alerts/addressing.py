@@ -1,0 +1,97 @@
+"""Turns a project's new alerts into deliveries."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from stalework.alerts.audience import Listener, listeners, wanted_by_any
+from stalework.alerts.timing import next_summary
+from stalework.models import Alert, Delivery, Escalation, Project
+from stalework.models.alerts import WORTH_SAYING
+from stalework.rules.verdict import Severity
+
+BATCH = 2000
+Addressed = tuple[Delivery, list[int]]
+"""A delivery that is not saved yet, and the ids of its alerts."""
+
+_CAN_WAIT = Q(severity=Severity.LOW) & ~Q(kind=Alert.Kind.ASSIGNED)
+
+
+def compose(project: Project, *, now: datetime) -> None:
+    """Address what is new. An alert that has no recipient stays until it has one."""
+    waiting = Alert.objects.filter(project=project, addressed_at=None)
+    if not waiting.exists():
+        return
+    audience = listeners(project.pk)
+    if waiting.filter(Q(announced_at=None) | wanted_by_any(audience)).exists():
+        _address(project, waiting, audience, now)
+
+
+@transaction.atomic
+def _address(
+    project: Project, waiting: QuerySet[Alert], audience: Sequence[Listener], now: datetime
+) -> None:
+    # The update also locks the project, so no alert is added or addressed by others meanwhile.
+    Project.objects.filter(pk=project.pk).update(revision=F("revision") + 1)
+    waiting.exclude(pk__in=waiting.filter(WORTH_SAYING)).update(addressed_at=now)
+    unannounced = waiting.filter(announced_at=None)
+    to_people = list(_to_people(project, waiting, audience, now))
+    to_channels = list(_to_channels(project, unannounced, now))
+    _store([*to_people, *to_channels])
+    unannounced.update(announced_at=now)
+    for batch in _batches(to_people):
+        batch.update(addressed_at=now)
+    for batch in _batches([*to_people, *to_channels]):
+        _schedule_reminders(project, batch, now)
+
+
+def _to_people(
+    project: Project, alerts: QuerySet[Alert], audience: Sequence[Listener], now: datetime
+) -> Iterator[Addressed]:
+    hour = project.policy.alerts.summary_hour
+    for listener in audience:
+        user, wanted = listener.user, alerts.filter(listener.wants())
+        if urgent := _ids(wanted.exclude(_CAN_WAIT)):
+            yield Delivery(project=project, user=user, at=now, due_at=now), urgent
+        if low := _ids(wanted.filter(_CAN_WAIT)):
+            due_at = next_summary(now, hour=hour, time_zone=user.time_zone)
+            kind = Delivery.Kind.SUMMARY
+            yield Delivery(project=project, user=user, kind=kind, at=now, due_at=due_at), low
+
+
+def _to_channels(project: Project, alerts: QuerySet[Alert], now: datetime) -> Iterator[Addressed]:
+    for channel in project.channels.all():
+        wanted = alerts.filter(severity__lte=channel.least_severity)
+        if ids := _ids(wanted.exclude(kind=Alert.Kind.ASSIGNED)):
+            yield Delivery(project=project, channel=channel, at=now, due_at=now), ids
+
+
+def _store(addressed: Sequence[Addressed]) -> None:
+    Delivery.objects.bulk_create(delivery for delivery, _ in addressed)
+    link = Delivery.alerts.through
+    link.objects.bulk_create(
+        (link(delivery_id=delivery.pk, alert_id=pk) for delivery, ids in addressed for pk in ids),
+        batch_size=BATCH,
+    )
+
+
+def _schedule_reminders(project: Project, alerts: QuerySet[Alert], now: datetime) -> None:
+    policy = project.policy.alerts
+    Escalation.objects.filter(
+        pk__in=alerts.values("escalation"),
+        state=Escalation.State.OPEN,
+        severity__lt=Severity.LOW,
+        reminders__lt=policy.max_reminders,
+    ).update(due_at=now + policy.remind_after)
+
+
+def _ids(alerts: QuerySet[Alert]) -> list[int]:
+    return list(alerts.values_list("pk", flat=True))
+
+
+def _batches(addressed: Iterable[Addressed]) -> Iterator[QuerySet[Alert]]:
+    unique = sorted({pk for _, ids in addressed for pk in ids})
+    for start in range(0, len(unique), BATCH):
+        yield Alert.objects.filter(pk__in=unique[start : start + BATCH])

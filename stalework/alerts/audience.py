@@ -1,0 +1,61 @@
+"""Who hears about what."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+from django.db.models import Q
+
+from stalework.models import Alert, Membership, Role, User
+from stalework.rules.verdict import Severity
+
+REMINDERS = (Alert.Kind.REMINDER, Alert.Kind.LAST_REMINDER)
+
+
+@dataclass(frozen=True)
+class Listener:
+    """A person, as one project's alerts see them. A superuser may have no membership."""
+
+    user: User
+    membership: Membership | None
+
+    def wants(self) -> Q:
+        """The alerts that are for this person."""
+        wanted = Q(kind__in=[Alert.Kind.ASSIGNED, *REMINDERS], escalation__assigned_to=self.user)
+        if not (membership := self.membership):
+            return wanted
+        if membership.role == Role.ADMIN:
+            wanted |= Q(kind=Alert.Kind.LAST_REMINDER)
+        if membership.alerts:
+            least = Severity.LOW if self.user.daily_summary else Severity.HIGH
+            followed = Q(severity__lte=min(least, membership.least_severity))
+            wanted |= followed & ~Q(kind__in=self._not_for_followers(membership))
+        return wanted
+
+    @staticmethod
+    def _not_for_followers(membership: Membership) -> list[str]:
+        if membership.role == Role.VIEWER:
+            return [Alert.Kind.ASSIGNED, Alert.Kind.CONSULTATION]
+        return [Alert.Kind.ASSIGNED]
+
+
+def listeners(project_id: int) -> list[Listener]:
+    """Everyone who may be told about the project."""
+    memberships = {each.user_id: each for each in Membership.objects.filter(project=project_id)}
+    users = User.objects.filter(Q(pk__in=memberships) | Q(is_superuser=True), is_active=True)
+    return [Listener(user, memberships.get(user.pk)) for user in users.order_by("pk")]
+
+
+def wanted_by_any(audience: Iterable[Listener]) -> Q:
+    return reduce(or_, (listener.wants() for listener in audience), Q(pk__in=[]))
+
+
+def still_wanted(user: User, project_ids: Iterable[int]) -> Q:
+    """The alerts to send now to someone who may have left or unsubscribed since."""
+    wanted = Q(pk__in=[])
+    memberships = {each.project_id: each for each in user.memberships.all()}
+    for project_id in project_ids:
+        if user.is_active and (user.is_superuser or project_id in memberships):
+            wanted |= Q(project=project_id) & Listener(user, memberships.get(project_id)).wants()
+    return wanted

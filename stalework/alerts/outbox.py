@@ -1,0 +1,96 @@
+"""The outbox: `compose` addresses alerts, and `deliver` sends what is due.
+
+A delivery is recorded only after it succeeded. A process that is killed in between sends the
+message again, since a duplicate is better than a loss.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from stalework import locks
+from stalework.alerts.addressing import compose
+from stalework.alerts.audience import still_wanted
+from stalework.alerts.channels.transport import Destination, SendError
+from stalework.alerts.digest import Digest, build_digest
+from stalework.alerts.dispatch import send_all
+from stalework.alerts.timing import retry_delay
+from stalework.models import Alert, Delivery, Project, User
+from stalework.models.alerts import WORTH_SAYING
+
+__all__ = ["compose", "deliver", "has_due", "send_now"]
+
+NOT_NEEDED = "Not needed any more: it was dealt with, or the recipient no longer takes it."
+
+
+def has_due(now: datetime) -> bool:
+    return _sendable().filter(due_at__lte=now).exists()
+
+
+def deliver(*, now: datetime, wait: bool = False) -> int:
+    """Send one message to each person or channel that has something due. Returns how many went."""
+    with locks.exclusive("outbox", wait=wait) as held:
+        return send_now(_due(now), now=now) if held else 0
+
+
+def send_now(deliveries: Sequence[Delivery], *, now: datetime) -> int:
+    """Send these deliveries, which nobody else is sending, and record how each one went."""
+    bundles: dict[Destination, list[Delivery]] = defaultdict(list)
+    for delivery in deliveries:
+        bundles[delivery.destination].append(delivery)
+    digests = {}
+    for destination, bundle in bundles.items():
+        if digest := _digest(destination, bundle, now):
+            digests[destination] = digest
+        else:
+            _record(bundle, state=Delivery.State.DROPPED, error=NOT_NEEDED)
+    sent = 0
+    for destination, error in send_all(digests):
+        _record_try(bundles[destination], error, now)
+        sent += error is None
+    return sent
+
+
+def _sendable() -> QuerySet[Delivery]:
+    pending = Delivery.objects.filter(state=Delivery.State.PENDING)
+    return pending if settings.STALEWORK_EMAIL_CONFIGURED else pending.exclude(channel=None)
+
+
+def _due(now: datetime) -> list[Delivery]:
+    """What is due, and with it what failed earlier on its way to the same place."""
+    candidates = _sendable().filter(Q(due_at__lte=now) | Q(tries__gt=0))
+    found = list(candidates.select_related("user", "channel", "project").order_by("pk"))
+    ready = {each.destination for each in found if each.due_at <= now}
+    return [each for each in found if each.destination in ready]
+
+
+def _digest(destination: Destination, bundle: Sequence[Delivery], now: datetime) -> Digest | None:
+    links = Delivery.alerts.through.objects.filter(delivery__in=bundle)
+    alerts = Alert.objects.filter(WORTH_SAYING, pk__in=links.values("alert"))
+    if isinstance(destination, User):
+        alerts = alerts.filter(still_wanted(destination, {each.project_id for each in bundle}))
+    digest = build_digest(bundle, alerts, now=now)
+    return digest if digest.sections or digest.is_test else None
+
+
+def _record_try(bundle: Sequence[Delivery], error: SendError | None, now: datetime) -> None:
+    tries = max(each.tries for each in bundle) + 1
+    outcome: dict[str, object]
+    if error is None:
+        outcome = {"state": Delivery.State.SENT, "sent_at": now}
+    elif error.for_good or all(each.kind == Delivery.Kind.TEST for each in bundle):
+        outcome = {"state": Delivery.State.REFUSED, "error": str(error), "due_at": now}
+    else:
+        outcome = {"error": str(error), "due_at": now + retry_delay(tries)}
+    _record(bundle, tries=F("tries") + 1, tried_at=now, **outcome)
+
+
+@transaction.atomic
+def _record(bundle: Sequence[Delivery], **fields: object) -> None:
+    for project_id in sorted({each.project_id for each in bundle}):
+        Project.objects.filter(pk=project_id).update(revision=F("revision") + 1)
+    Delivery.objects.filter(pk__in=[each.pk for each in bundle]).update(**fields)
