@@ -1,0 +1,21 @@
+"""Draws every form in the site's style."""
+
+from pathlib import Path
+
+import django.forms
+from django.conf import settings
+from django.forms.renderers import DjangoTemplates
+from django.template.backends.django import DjangoTemplates as Backend
+from django.utils.functional import cached_property
+
+
+class FormRenderer(DjangoTemplates):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+    @cached_property
+    def engine(self) -> Backend:
+        """Django's widgets, with the site's templates beside them."""
+        widgets = Path(django.forms.__file__).parent / "templates"
+        folders = [*settings.TEMPLATES[0]["DIRS"], widgets]  # type: ignore[misc]
+        return Backend({"APP_DIRS": True, "DIRS": folders, "NAME": "forms", "OPTIONS": {}})

@@ -1,0 +1,107 @@
+"""What surrounds every signed-in page: navigation, counts and health."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+from django.utils import timezone
+
+from dashboard.views.access import user_of, visible_projects
+from stalework.models import Project, Role
+from stalework.queries.deliveries import MailHealth, mail_health
+from stalework.queries.health import Health, health_of, total_counts
+
+SECTIONS = (
+    # The route, its label, its count, and the other routes that belong to it.
+    ("inbox", "Inbox", "inbox", ("escalation",)),
+    ("gaps", "Gaps", "stale_gaps", ("gap", "spec")),
+    ("goals", "Goals", "stale_goals", ("goal",)),
+    ("beads", "Beads", "stale_beads", ("bead", "reassign")),
+    ("agents", "Agents", "", ("agent",)),
+    ("known-gaps", "Known gaps", "", ()),
+    ("consultations", "Consultations", "", ("consult",)),
+    ("insights", "Insights", "", ()),
+    ("projects", "Projects", "", ("project", "source")),
+)
+LONGEST_TRUST = timedelta(minutes=5)
+"""A page is drawn again this often, for whatever changes without moving a revision."""
+
+
+@dataclass(frozen=True)
+class Section:
+    url: str
+    label: str
+    count: int
+    is_current: bool
+
+
+def revision_stamp(request: HttpRequest) -> str:
+    """Differs whenever one of the user's projects has something new to show. One small query."""
+    projects = Project.objects.visible_to(user_of(request))
+    return _stamp(list(projects.values_list("pk", "revision", "patrolled_at", "patrol_error")))
+
+
+def _stamp(projects: list[Any]) -> str:
+    return blake2b(repr(projects).encode(), digest_size=8).hexdigest()
+
+
+class Frame:
+    """Each part is read when a template first asks, so that a panel pays for none of them."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        self.request = request
+
+    @cached_property
+    def projects(self) -> list[Project]:
+        return visible_projects(self.request)
+
+    @cached_property
+    def health(self) -> Health:
+        return health_of(self.projects, now=timezone.now())
+
+    @cached_property
+    def mail(self) -> MailHealth:
+        return mail_health(self.projects)
+
+    @property
+    def is_demo(self) -> bool:
+        return any(project.is_demo for project in self.projects)
+
+    @property
+    def is_admin(self) -> bool:
+        user = user_of(self.request)
+        return user.is_superuser or bool(visible_projects(self.request, Role.ADMIN))
+
+    @property
+    def stamp(self) -> str:
+        return _stamp(
+            [(each.pk, each.revision, each.patrolled_at, each.patrol_error) for each in self.projects]
+        )
+
+    @property
+    def trusted_until(self) -> int:
+        """When this page goes out of date even if nothing is written: a stopped patrol is silent."""
+        limit = timezone.now() + LONGEST_TRUST
+        return int(min(self.health.changes_at or limit, limit).timestamp()) + 1
+
+    @property
+    def sections(self) -> list[Section]:
+        counts = total_counts(self.projects)
+        match = self.request.resolver_match
+        here = (match.url_name or "") if match else ""
+        sections = []
+        for route, label, count, others in SECTIONS:
+            try:
+                url = reverse(route)
+            except NoReverseMatch:
+                continue
+            sections.append(Section(url, label, counts[count], here.startswith((route, *others))))
+        return sections
+
+
+def frame(request: HttpRequest) -> dict[str, Frame]:
+    return {"frame": Frame(request)}

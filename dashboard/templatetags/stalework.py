@@ -1,0 +1,150 @@
+"""Small parts that many pages share. Load them with `{% load stalework %}`."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from math import isfinite
+from typing import Any
+
+from django import template
+from django.template import RequestContext
+from django.utils import timezone
+from django.utils.html import format_html
+
+from dashboard.views.escalations import controls_context
+from stalework.models import Escalation, Event, Project
+from stalework.rules.verdict import Severity
+
+register = template.Library()
+
+HISTORY_SHOWN = 30
+UNITS = (("d", 86_400), ("h", 3_600), ("m", 60))
+TONES = {
+    "red": "stale critical failed refused dead unreadable empty truncated escalated terminated",
+    "amber": "warning high important open pending waiting silent unparsed deferred late paused",
+    "green": "ok resolved applied sent answered alive current achieved success delivered",
+    "blue": "acknowledged running queued clarifying resolving known_gap in_progress working",
+}
+TONE_OF = {word: tone for tone, words in TONES.items() for word in words.split()}
+
+
+@register.filter
+def duration(length: timedelta | None) -> str:
+    """The largest unit and the next: `40s`, `1h 12m`, `3d`. stalework.js writes the same."""
+    if not isinstance(length, timedelta):
+        return ""
+    seconds = max(0, int(length.total_seconds()))
+    for place, (unit, size) in enumerate(UNITS):
+        if seconds >= size:
+            rest = [(seconds % size // less, name) for name, less in UNITS[place + 1 : place + 2]]
+            return " ".join(f"{n}{name}" for n, name in [(seconds // size, unit), *rest] if n)
+    return f"{seconds}s"
+
+
+def _time(moment: datetime, text: str, style: str) -> str:
+    exact = timezone.localtime(moment).strftime("%Y-%m-%d %H:%M:%S %Z")
+    return format_html(
+        '<time datetime="{}" title="{}" data-{}>{}</time>',
+        moment.isoformat(timespec="seconds"),
+        exact,
+        style,
+        text,
+    )
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    if not moment:
+        return "never"
+    passed = timezone.now() - moment
+    text = f"in {duration(-passed)}" if passed < timedelta() else f"{duration(passed)} ago"
+    return _time(moment, text, "ago")
+
+
+@register.filter
+def age(moment: datetime | None) -> str:
+    return _time(moment, duration(timezone.now() - moment), "age") if moment else ""
+
+
+@register.simple_tag
+def state_tag(state: str, label: str = "") -> str:
+    words = label or str(state).replace("_", " ").capitalize()
+    return format_html('<span class="tag {}">{}</span>', TONE_OF.get(state, "grey"), words)
+
+
+@register.simple_tag
+def level_tag(level: str) -> str:
+    return state_tag(level, "OK" if level == "ok" else "")
+
+
+@register.simple_tag
+def severity_tag(severity: int) -> str:
+    return state_tag(Severity(severity).name.lower())
+
+
+@register.simple_tag
+def sparkline(values: Iterable[object], label: str) -> str:
+    """The trend of whichever values are numbers. It takes two to make one."""
+    numbers = [
+        float(value)
+        for value in values
+        if isinstance(value, int | float) and abs(value) < 1e300 and isfinite(value)
+    ][-30:]
+    if len(numbers) < 2:
+        return ""
+    low, span = min(numbers), max(numbers) - min(numbers)
+    points = " ".join(
+        f"{2 + 80 * place / (len(numbers) - 1):.0f},"
+        f"{30 - 28 * ((number - low) / span if span else 0.2):.0f}"
+        for place, number in enumerate(numbers)
+    )
+    return format_html(
+        '<svg class="sparkline" viewBox="0 0 84 32" role="img" aria-label="{}">'
+        '<polyline points="{}"/></svg>',
+        label,
+        points,
+    )
+
+
+@register.simple_tag(takes_context=True)
+def sort_header(context: RequestContext, key: str, label: str) -> str:
+    direction = {key: "ascending", f"-{key}": "descending"}.get(context.get("sort") or "", "none")
+    query = context.request.GET.copy()
+    query.pop("page", None)
+    query["sort"] = f"-{key}" if direction == "ascending" else key
+    return format_html(
+        '<th aria-sort="{}"><a href="?{}">{}</a></th>', direction, query.urlencode(), label
+    )
+
+
+@register.simple_tag
+def select_all() -> str:
+    return format_html(
+        '<th class="pick"><label><input type="checkbox" data-select-all>'
+        '<span class="visually-hidden">{}</span></label></th>',
+        "Select all on this page",
+    )
+
+
+@register.inclusion_tag("parts/copy.html")
+def copy_block(text: str) -> dict[str, str]:
+    return {"text": text}
+
+
+@register.inclusion_tag("parts/history.html")
+def history(item: Any) -> dict[str, Any]:
+    about = {"project": item, "kind": ""} if isinstance(item, Project) else {item.kind: item}
+    events = list(Event.objects.filter(**about).order_by("-at", "-pk")[: HISTORY_SHOWN + 1])
+    return {"events": events[:HISTORY_SHOWN], "has_more": len(events) > HISTORY_SHOWN}
+
+
+@register.inclusion_tag("parts/escalation_controls.html", takes_context=True)
+def escalation_controls(context: RequestContext, item: Any) -> dict[str, Any]:
+    escalations = Escalation.objects.filter(**{item.kind: item}, resolved_at=None)
+    escalation = escalations.select_related("assigned_to").first()
+    return controls_context(context.request, escalation) if escalation else {}
+
+
+@register.filter
+def words(name: str) -> str:
+    """A stored name as a person would write it."""
+    return name.replace("_", " ").capitalize()

@@ -1,0 +1,115 @@
+"""Acknowledge, snooze, assign, comment on and reopen escalations, one or many at a time."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from dashboard.views.access import has_role, user_of
+from dashboard.views.panels import is_htmx, refusals
+from dashboard.views.selection import selected_escalations
+from stalework.models import Escalation, Role, User
+from stalework.rules.durations import format_duration, parse_duration
+from stalework.rules.verdict import counted
+
+ACTIONS = ("acknowledge", "snooze", "assign", "comment", "reopen")
+SNOOZES = (("1h", "1 hour"), ("4h", "4 hours"), ("1d", "1 day"), ("1w", "1 week"))
+COMMENTS_SHOWN = 3
+
+
+def reviewers_of(project_ids: Collection[int]) -> QuerySet[User]:
+    """Who can be asked to decide in these projects."""
+    members = Q(
+        memberships__project__in=project_ids, memberships__role__in=Role.at_least(Role.REVIEWER)
+    )
+    return User.objects.filter(members, is_active=True).distinct().order_by("email")
+
+
+class ActionForm(forms.Form):
+    action = forms.ChoiceField(choices=[(action, action) for action in ACTIONS])
+    duration = forms.CharField(required=False)
+    to = forms.ModelChoiceField(
+        User.objects.none(),
+        required=False,
+        error_messages={"invalid_choice": "Choose a reviewer or an admin of the project."},
+    )
+    text = forms.CharField(required=False, max_length=10_000)
+
+    def __init__(self, data: Any, *, people: QuerySet[User]) -> None:
+        super().__init__(data)
+        self.fields["to"].queryset = people  # type: ignore[attr-defined]
+
+    def clean_duration(self) -> timedelta:
+        try:
+            return parse_duration(self.cleaned_data["duration"] or SNOOZES[0][0])
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    @property
+    def problem(self) -> str:
+        return " ".join(str(error) for errors in self.errors.values() for error in errors)
+
+
+def controls_context(request: HttpRequest, escalation: Escalation) -> dict[str, Any]:
+    comments = escalation.events.filter(action__startswith="comment").order_by("-pk")
+    return {
+        "escalation": escalation,
+        "can_decide": has_role(request, escalation.project_id, Role.REVIEWER),
+        "people": reviewers_of([escalation.project_id]),
+        "comments": comments[:COMMENTS_SHOWN],
+        "snoozes": SNOOZES,
+    }
+
+
+def _carry_out(chosen: list[Escalation], asked: dict[str, Any], by: User) -> str:
+    """Do what was asked, and say what was done."""
+    from stalework.services import escalations
+
+    now, what = timezone.now(), counted(len(chosen), "escalation")
+    match asked["action"]:
+        case "acknowledge":
+            escalations.acknowledge(chosen, by=by, now=now)
+            return f"Acknowledged {what}."
+        case "snooze":
+            escalations.snooze(chosen, duration=asked["duration"], by=by, now=now)
+            return f"Snoozed {what} for {format_duration(asked['duration'])}."
+        case "assign":
+            escalations.assign(chosen, to=asked["to"], by=by, now=now)
+            return f"Assigned {what} to {asked['to'] or 'nobody'}."
+        case "comment":
+            escalations.comment(chosen, text=asked["text"], by=by, now=now)
+            return f"Commented on {what}."
+        case _:
+            escalations.reopen(chosen, by=by, now=now)
+            return f"Reopened {what}."
+
+
+@require_POST
+def act(request: HttpRequest) -> HttpResponse:
+    """An item's own controls are drawn again. The bulk bar only gets a message."""
+    chosen = list(selected_escalations(request, Role.REVIEWER))
+    form = ActionForm(request.POST, people=reviewers_of({each.project_id for each in chosen}))
+    if not chosen:
+        form.add_error(None, "Nothing is selected, or it has changed since. Select it again.")
+    if form.is_valid():
+        with refusals(form):
+            messages.success(request, _carry_out(chosen, form.cleaned_data, user_of(request)))
+    if form.errors:
+        messages.error(request, form.problem)
+    status = 422 if form.errors else 200
+    if not is_htmx(request):
+        return redirect("escalation", chosen[0].pk) if len(chosen) == 1 else redirect("inbox")
+    if "controls" not in request.POST or len(chosen) != 1:
+        return HttpResponse(status=status, headers={"HX-Reswap": "none"})
+    chosen[0].refresh_from_db()
+    was_sent = not form.errors and form.cleaned_data["action"] == "comment"
+    context = controls_context(request, chosen[0])
+    context["draft"] = "" if was_sent else request.POST.get("text", "")
+    return render(request, "parts/escalation_controls.html", context, status=status)

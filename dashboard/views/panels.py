@@ -1,0 +1,43 @@
+"""Answers that go into the side panel, or stand alone as a page."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.cache import patch_vary_headers
+
+from stalework.services.refusals import RefusedError
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return bool(getattr(request, "htmx", False))
+
+
+def render_panel(
+    request: HttpRequest,
+    template: str,
+    context: Mapping[str, Any],
+    *,
+    title: str = "",
+    status: int = 200,
+) -> HttpResponse:
+    """The panel's content alone for HTMX, and a whole page around it for anyone else."""
+    if is_htmx(request):
+        response = render(request, template, context, status=status)
+    else:
+        page = {**context, "panel_template": template, "panel_title": title}
+        response = render(request, "panel_page.html", page, status=status)
+    patch_vary_headers(response, ["HX-Request"])
+    return response
+
+
+@contextmanager
+def refusals(form: BaseForm) -> Iterator[None]:
+    """Turn a service's refusal into an error on `form`, which keeps what was typed."""
+    try:
+        yield
+    except RefusedError as refusal:
+        form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))

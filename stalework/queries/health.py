@@ -1,0 +1,159 @@
+"""How far the pages can be trusted, and whether "nothing is stalled" is known."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, OuterRef
+
+from stalework.models import Bead, Escalation, Gap, Goal, Project, Source
+from stalework.rules.verdict import Level, counted, earliest
+
+SLACK = timedelta(minutes=1)
+"""What a patrol may take beyond its interval, on a busy machine."""
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """One reason not to trust what a project's pages show."""
+
+    project: Project
+    text: str
+    source: Source | None = None
+
+
+@dataclass(frozen=True)
+class Health:
+    patrolled_at: datetime | None
+    """The last patrol of the project that has waited longest."""
+    patrol_doubts: list[Doubt]
+    source_doubts: list[Doubt]
+    sources: int
+    current_sources: int
+    changes_at: datetime | None
+    """When it turns worse if nothing happens."""
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        return self.patrol_doubts + self.source_doubts
+
+
+def total_counts(projects: Sequence[Project]) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for project in projects:
+        totals.update(project.counts)
+    return totals
+
+
+def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
+    by_id = {project.pk: project for project in projects}
+    sources = list(Source.objects.filter(project__in=projects).order_by("project_id", "key"))
+    doubts = [
+        Doubt(by_id[source.project_id], text, source)
+        for source in sources
+        if (text := _source_trouble(source, by_id[source.project_id], now))
+    ]
+    total, current = _count_sources(sources, now)
+    deadlines = [_patrol_deadline(project) for project in projects] + [
+        source.synced_at + source.period for source in sources if source.synced_at and source.period
+    ]
+    patrols = [project.patrolled_at for project in projects]
+    return Health(
+        patrolled_at=earliest(*patrols) if all(patrols) else None,
+        patrol_doubts=[
+            Doubt(project, text) for project in projects if (text := _patrol_trouble(project, now))
+        ],
+        source_doubts=doubts,
+        sources=total,
+        current_sources=current,
+        changes_at=earliest(*(moment for moment in deadlines if moment and moment >= now)),
+    )
+
+
+def _count_sources(sources: Sequence[Source], now: datetime) -> tuple[int, int]:
+    """How many there are, and how many are current. A repository in trouble holds its parts."""
+    troubled = [source for source in sources if source.is_failing or source.is_late(now)]
+    held = {source.project_id for source in troubled if source.key == Source.Part.REPOSITORY}
+    parts = [
+        source
+        for source in sources
+        if source.key != Source.Part.REPOSITORY and source.state != Source.State.ABSENT
+    ]
+    current = [part for part in parts if part not in troubled and part.project_id not in held]
+    never_read = held - {part.project_id for part in parts}
+    return len(parts) + len(never_read), len(current)
+
+
+def _allowance(project: Project) -> timedelta:
+    """One missed patrol is forgiven."""
+    return 2 * project.policy.patrol.interval + SLACK
+
+
+def _patrol_deadline(project: Project) -> datetime | None:
+    return project.patrolled_at + _allowance(project) if project.patrolled_at else None
+
+
+def _patrol_trouble(project: Project, now: datetime) -> str:
+    if project.patrol_error:
+        return f"The last patrol of {project} failed: {project.patrol_error}"
+    if not (deadline := _patrol_deadline(project)):
+        return f"{project} has not been patrolled yet."
+    if now > deadline:
+        return f"The patrol of {project} is overdue. Check that the workers are running."
+    return ""
+
+
+def _source_trouble(source: Source, project: Project, now: datetime) -> str:
+    name = f"The {source.key} source of {project}"
+    if source.is_failing:
+        return f"{name} is {source.get_state_display().lower()}, so its items are on hold."
+    if source.is_late(now):
+        return f"{name} has stopped reporting."
+    if source.problems:
+        return f"{name} has {counted(len(source.problems), 'problem')}, so items may be missing."
+    return ""
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What an empty inbox means."""
+
+    doubts: list[Doubt]
+    unwatched: list[Project]
+    """The projects in which there is nothing to watch."""
+    is_watching: bool
+    stale: bool
+    """Something is stalled, though nobody may have to decide it now."""
+
+    @property
+    def is_clear(self) -> bool:
+        return self.is_watching and not (self.doubts or self.unwatched or self.stale)
+
+
+def outlook_of(projects: Sequence[Project], *, now: datetime) -> Outlook:
+    """Asks the items themselves, since the stored counts are only as new as the last review."""
+    doubts = health_of(projects, now=now).doubts
+    doubted = {doubt.project for doubt in doubts}
+    watched: set[int] = set()
+    waiting: set[int] = set()
+    stale = Escalation.objects.filter(project__in=projects, resolved_at=None).exists()
+    for model in (Gap, Goal, Bead):
+        items = model.objects.filter(project=OuterRef("pk"), gone_at=None)
+        found = Project.objects.filter(pk__in=[project.pk for project in projects]).values_list(
+            "pk",
+            Exists(items),
+            Exists(items.filter(due_at__lte=now)),
+            Exists(items.filter(level=Level.STALE)),
+        )
+        for project_id, has_items, has_due, has_stale in found:
+            watched |= {project_id} if has_items else set()
+            waiting |= {project_id} if has_due else set()
+            stale = stale or has_stale
+    doubts += [
+        Doubt(project, f"Some items of {project} are waiting for the next patrol to judge them.")
+        for project in projects
+        if project.pk in waiting and project not in doubted
+    ]
+    unwatched = [project for project in projects if project.pk not in watched]
+    return Outlook(doubts, unwatched, is_watching=bool(watched), stale=stale)

@@ -1,0 +1,58 @@
+// The keyboard. templates/parts/keys.html lists these for people.
+import { TYPED, on, one } from "./page.js";
+import { closePanel, coversList, isPanelOpen, openPanel } from "./panel.js";
+import { clearSelection, currentRow, makeCurrent, neighbour, showSelection, ticked } from "./selection.js";
+
+function move(step) {
+  const row = neighbour(step);
+  if (!row) return;
+  makeCurrent(row);
+  one("a", row)?.focus({ preventScroll: true });
+  row.scrollIntoView({ block: "nearest" });
+  const link = one("a[data-panel]", row);
+  if (link && isPanelOpen()) openPanel(link, { focus: coversList() });
+}
+
+function tick() {
+  const box = currentRow()?.querySelector("[form=bulk]");
+  if (box) box.checked = !box.checked;
+  showSelection();
+}
+
+function act(action) {
+  const button = one(`#bulk [name=action][value=${action}]`);
+  if (!button) return;
+  if (!ticked().length) tick();
+  if (ticked().length) button.click();
+}
+
+function stepBack() {
+  const menu = one(".account[open], #bulk details[open]");
+  if (menu) menu.open = false;
+  else if (isPanelOpen()) closePanel();
+  else clearSelection();
+}
+
+const showKeys = () => one("#keys").showModal();
+
+const KEYS = {
+  j: () => move(1),
+  k: () => move(-1),
+  x: tick,
+  a: () => act("acknowledge"),
+  s: () => act("snooze"),
+  "/": () => one("[data-filters] [type=search]")?.focus(),
+  "?": showKeys,
+  Escape: stepBack,
+};
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || one("dialog[open]")) return;
+  const isTyping = event.target.matches(`${TYPED}, select`);
+  const handle = isTyping ? event.key === "Escape" && (() => event.target.blur()) : KEYS[event.key];
+  if (!handle) return;
+  event.preventDefault();
+  handle();
+});
+
+on("click", "[data-show-keys]", showKeys);

@@ -1,0 +1,120 @@
+// Keeps the parts marked data-live current, and applies the filters. A part that is being used
+// waits its turn, and the panel is never touched.
+import { TYPED, all, on, one } from "./page.js";
+import { signInLink } from "./toasts.js";
+
+const POLL_MS = 10_000;
+const TYPING_MS = 250;
+const FRAME = "#sections, #health, #doubts";
+const TICKED = "[form=bulk]:checked";
+
+let latest = 0;
+let isBehind = false;
+let waiting = null;
+
+async function load(url) {
+  const options = { headers: { "X-Live": "1" }, redirect: "manual", cache: "no-store", signal: AbortSignal.timeout(30_000) };
+  const response = await fetch(url, options);
+  if (!response.ok) throw response;
+  return response.status === 204 ? null : new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+const twin = (box, root) => all("[form=bulk]", root).find((other) => other.name === box.name && other.value === box.value);
+
+function isInUse(part, fresh) {
+  const text = getSelection();
+  return (
+    all(TYPED, part).some((field) => field.value !== field.defaultValue) ||
+    (part.contains(document.activeElement) && document.activeElement.matches(`${TYPED}, select`)) ||
+    (!text.isCollapsed && part.contains(text.anchorNode)) ||
+    one(".htmx-request", part) ||
+    all(TICKED, part).some((box) => !twin(box, fresh))
+  );
+}
+
+function replace(part, fresh) {
+  const FOCUSABLE = "a, button, input, summary";
+  const focused = part.contains(document.activeElement) && document.activeElement;
+  const home = focused && focused.parentElement.closest("[id]");
+  const place = home && all(FOCUSABLE, home).indexOf(focused);
+  for (const box of all(TICKED, part)) twin(box, fresh)?.setAttribute("checked", "");
+  all("details", part).forEach((fold, index) => all("details", fresh)[index]?.toggleAttribute("open", fold.open));
+  const { scrollLeft } = part;
+  part.replaceWith(fresh);
+  fresh.scrollLeft = scrollLeft;
+  htmx.process(fresh);
+  const newHome = home && document.getElementById(home.id);
+  if (newHome) all(FOCUSABLE, newHome)[place]?.focus({ preventScroll: true });
+  document.dispatchEvent(new Event("redrawn"));
+}
+
+const ownParts = () => all(`[data-live]:not(${FRAME}, .side *)`);
+
+function draw(page, { force = false } = {}) {
+  waiting = null;
+  for (const part of ownParts()) {
+    const fresh = page.getElementById(part.id);
+    if (!fresh) continue;
+    if (force || !isInUse(part, fresh)) replace(part, fresh);
+    else waiting = page;
+  }
+}
+
+async function redraw(options) {
+  const turn = ++latest;
+  isBehind = true;
+  const page = ownParts().length ? await load(location.href) : null;
+  if (turn !== latest) return;
+  isBehind = false;
+  if (page) draw(page, options);
+}
+
+function drawFrame(frame) {
+  const here = one("#sections [aria-current]")?.getAttribute("href");
+  one(`#sections [href="${here}"]`, frame)?.setAttribute("aria-current", "page");
+  for (const part of all(FRAME)) replace(part, frame.getElementById(part.id));
+}
+
+// A page that cannot ask must not go on looking healthy.
+function showConnection(failure) {
+  const notice = one("#connection");
+  notice.hidden = !failure;
+  document.body.classList.toggle("cut-off", Boolean(failure));
+  if (failure?.type === "opaqueredirect") notice.replaceChildren("Your sign-in has expired, so this page is out of date. ", signInLink(), ".");
+  else if (failure) notice.replaceChildren("Stalework is not answering, so this page may be out of date. It will keep trying.");
+}
+
+async function poll() {
+  try {
+    const frame = await load(one("[data-pulse]").dataset.pulse);
+    if (frame) drawFrame(frame);
+    if (frame || isBehind) await redraw();
+    else if (waiting) draw(waiting);
+    showConnection(null);
+  } catch (failure) {
+    showConnection(failure);
+  }
+}
+
+function applyFilters(form) {
+  // An empty value is only worth keeping where it switches a default off.
+  const defaults = form.dataset.filters.split(" ");
+  const query = new URLSearchParams([...new FormData(form)].filter(([name, value]) => value || defaults.includes(name)));
+  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
+  redraw({ force: true }).catch(showConnection);
+}
+
+let typing;
+on("input", "[data-filters]", (form, event) => {
+  clearTimeout(typing);
+  typing = setTimeout(() => applyFilters(form), event.target.matches(TYPED) ? TYPING_MS : 0);
+});
+on("submit", "[data-filters]", (form, event) => {
+  event.preventDefault();
+  applyFilters(form);
+});
+
+setInterval(() => document.hidden || poll(), POLL_MS);
+document.addEventListener("visibilitychange", () => document.hidden || poll());
+document.addEventListener("written", () => poll());
+document.addEventListener("unselected", () => waiting && draw(waiting));

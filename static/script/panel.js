@@ -1,0 +1,61 @@
+// The side panel. Text typed into it is kept while the person looks at other rows.
+import { TYPED, all, on, one } from "./page.js";
+import { currentRow, makeCurrent } from "./selection.js";
+
+const drafts = new Map();
+let openedUrl = "";
+let takesFocus = false;
+
+const panel = () => one("#panel");
+export const isPanelOpen = () => Boolean(one(".side #panel > *"));
+export const coversList = () => isPanelOpen() && getComputedStyle(one(".side")).position === "fixed";
+
+export function openPanel(link, { focus = true } = {}) {
+  const row = link.closest("[data-row]");
+  if (row) makeCurrent(row);
+  takesFocus = focus;
+  htmx.ajax("GET", link.href, { source: panel(), target: panel() }).catch(() => {}); // requests.js reports it.
+}
+
+export function closePanel() {
+  panel().replaceChildren();
+  if (currentRow()) one("a", currentRow())?.focus();
+}
+
+on("click", "a[data-panel]", (link, event) => {
+  if (!panel() || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (panel().matches(".alone")) return;
+  event.preventDefault();
+  openPanel(link);
+});
+
+on("click", "[data-row]", (row, event) => {
+  const link = one("a[data-panel]", row);
+  if (event.target.closest(".pick")) return makeCurrent(row);
+  if (link && !event.target.closest("a, button, input, label, select") && getSelection().isCollapsed) link.click();
+});
+
+on("click", "[data-close-panel]", closePanel);
+
+on("input", `#panel :is(${TYPED}):not([type=password])`, (field) => {
+  if (openedUrl) drafts.set(`${openedUrl} ${field.name}`, field.value);
+});
+
+document.addEventListener("written", ({ detail: { succeeded, sent } }) => {
+  if (succeeded) for (const name of sent.keys()) drafts.delete(`${openedUrl} ${name}`);
+});
+
+document.addEventListener("htmx:afterSwap", ({ detail: { target, requestConfig, xhr } }) => {
+  if (target !== panel()) return;
+  const asker = requestConfig.elt;
+  const isFromBulkBar = Boolean(asker.closest("#bulk"));
+  if (asker === panel() || asker.matches("[data-first]") || isFromBulkBar) {
+    openedUrl = isFromBulkBar ? "" : xhr.responseURL;
+    panel().parentElement.scrollTop = 0;
+    if (takesFocus || isFromBulkBar) panel().focus({ preventScroll: true });
+  } else if (document.activeElement === document.body) {
+    panel().focus({ preventScroll: true });
+  }
+  for (const field of all(TYPED, panel())) field.value ||= drafts.get(`${openedUrl} ${field.name}`) ?? "";
+  one(".errorlist", panel())?.scrollIntoView({ block: "nearest" });
+});

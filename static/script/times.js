@@ -1,0 +1,27 @@
+// Relative times keep moving without the server, and show the exact local time on hover.
+import { all, on } from "./page.js";
+
+const TICK_MS = 10_000;
+const UNITS = [["d", 86_400], ["h", 3_600], ["m", 60]];
+// The server's clock decides what is stale, and this computer's may be wrong.
+const skew = Date.parse(document.querySelector("[data-now]").dataset.now) - Date.now();
+
+function duration(seconds) {
+  const place = UNITS.findIndex(([, size]) => seconds >= size);
+  if (place < 0) return `${Math.max(seconds, 0)}s`;
+  const [[unit, size], [smaller, less] = []] = UNITS.slice(place);
+  const rest = Math.floor((seconds % size) / less);
+  return `${Math.floor(seconds / size)}${unit}${rest ? ` ${rest}${smaller}` : ""}`;
+}
+
+setInterval(() => {
+  for (const time of all("time[data-ago], time[data-age]")) {
+    const seconds = Math.floor((Date.now() + skew - Date.parse(time.dateTime)) / 1000);
+    if ("age" in time.dataset) time.textContent = duration(seconds);
+    else time.textContent = seconds < -1 ? `in ${duration(-seconds)}` : `${duration(seconds)} ago`;
+  }
+}, TICK_MS);
+
+on("mouseover", "time[datetime*=T]", (time) => {
+  time.title = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+});
