@@ -1,3 +1,44 @@
+"""Settings of the django-q2 clusters, and of what watches them."""
+
 from typing import Any
 
-Q_CLUSTER: dict[str, Any] = {"name": "stalework", "orm": "default", "timeout": 1800, "retry": 6000}
+from django.core.exceptions import ImproperlyConfigured
+
+from dashboard import environment
+
+
+def _count(name: str, default: int) -> int:
+    text = environment.variable(name, str(default))
+    if not (text.isdecimal() and int(text) > 0):
+        raise ImproperlyConfigured(f"STALEWORK_{name} must be a whole number above 0.")
+    return int(text)
+
+
+def _broker() -> dict[str, str]:
+    if not environment.variable("REDIS_URL"):
+        return {"orm": "default"}
+    environment.address("REDIS_URL", ("redis", "rediss", "unix"), needs_host=False)
+    return {"redis": environment.variable("REDIS_URL")}
+
+
+_TASK_SECONDS = 1800
+
+STALEWORK_METRICS_TOKEN = environment.variable("METRICS_TOKEN")
+STALEWORK_WATCHDOG_SECONDS = _count("WATCHDOG_SECONDS", 60)
+
+Q_CLUSTER: dict[str, Any] = {
+    "name": "stalework",
+    # Queues of their own, so that neither a long sync nor a slow model holds up an alert.
+    "ALT_CLUSTERS": {"errands": {}, "consultations": {}},
+    "workers": _count("WORKERS", 2),
+    "timeout": _TASK_SECONDS,
+    # A task that is taken may wait behind two others, and must not be offered again meanwhile.
+    "retry": 4 * _TASK_SECONDS,
+    "queue_limit": 1,
+    "ack_failures": True,
+    "catch_up": False,
+    "save_limit": -1,
+    "max_rss": 200_000,
+    "poll": 0.5,
+    **_broker(),
+}
