@@ -1,5 +1,6 @@
-from django.contrib import admin
 from django.urls import include, path
+
+from stalework.admin import site
 
 urlpatterns = [
     path("", include("dashboard.routes.inbox")),
@@ -10,5 +11,5 @@ urlpatterns = [
     path("", include("dashboard.routes.alerts")),
     path("", include("dashboard.routes.operations")),
     path("api/v1/", include("dashboard.api.urls")),
-    path("admin/", admin.site.urls),
+    path("admin/", site.urls),
 ]

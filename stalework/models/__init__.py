@@ -9,11 +9,12 @@ from stalework.models.escalations import Escalation
 from stalework.models.gaps import Attempt, Gap, KnownGap, Spec
 from stalework.models.goals import Goal, Iteration
 from stalework.models.history import Event, Tally
+from stalework.models.invitations import Invitation
 from stalework.models.people import Membership, Role, Token, User
 from stalework.models.projects import Project, Source
 
 __all__ = [
     "Agent", "Alert", "Attempt", "Bead", "Change", "Channel", "Consultation", "Delivery",
-    "Escalation", "Event", "Gap", "Goal", "Heartbeat", "Iteration", "KnownGap", "Membership",
-    "Message", "Project", "Role", "Source", "Spec", "Tally", "Token", "User",
+    "Escalation", "Event", "Gap", "Goal", "Heartbeat", "Invitation", "Iteration", "KnownGap",
+    "Membership", "Message", "Project", "Role", "Source", "Spec", "Tally", "Token", "User",
 ]  # fmt: skip

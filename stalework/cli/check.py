@@ -1,0 +1,133 @@
+"""`stalework check`: verdicts for a checkout, with no database, no server and no writes."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from stalework.cli.options import json_option, now_option
+from stalework.cli.output import (
+    BAD_INPUT,
+    CommandError,
+    print_json,
+    print_notice,
+    print_problems,
+    print_table,
+    print_text,
+    show_progress,
+)
+from stalework.repository.read import read_repository
+from stalework.repository.snapshot import Snapshot
+from stalework.repository.verdicts import bead_verdicts, gap_verdicts, goal_verdicts
+from stalework.rules.durations import format_duration
+from stalework.rules.policy import SETTINGS, Policy
+from stalework.rules.verdict import Level, Verdict, counted
+
+SOMETHING_IS_STALE = 1
+Row = dict[str, Any]
+_THRESHOLD = SETTINGS["goals.stuck_threshold"]
+_COLUMNS = {
+    "gaps": {"spec": "Spec", "id": "Gap", "level": "Level", "stale_count": "Count"},
+    "goals": {"id": "Goal", "level": "Level", "iteration": "Iteration"},
+    "beads": {"id": "Bead", "level": "Level", "stale_duration": "Idle", "assignee": "Holder"},
+}
+
+
+@click.command("check")
+@click.argument("path", default=".", type=click.Path(path_type=Path))
+@now_option
+@click.option(
+    "--stuck-threshold",
+    type=click.IntRange(_THRESHOLD.least, _THRESHOLD.most),
+    metavar="N",
+    help="Iterations until a goal can be stuck.",
+)
+@json_option
+def command(path: Path, now: datetime | None, stuck_threshold: int | None, as_json: bool) -> None:
+    """Judge the gaps, goals and beads of a checkout. Exits 1 when something is stale."""
+    with show_progress() as progress:
+        snapshot = read_repository(path, progress=progress)
+    if snapshot.error:
+        raise CommandError(snapshot.error)
+    policy = Policy().overridden(snapshot.settings or {})
+    if stuck_threshold:
+        policy = policy.overridden({_THRESHOLD.key: stuck_threshold})
+    found = _find(snapshot, policy, now or datetime.now(UTC))
+    stale = sum(row["level"] == Level.STALE for rows in found.values() for row in rows)
+    unread = not all(problem.warning for problem in snapshot.problems)
+
+    _print_sources(snapshot)
+    print_problems(snapshot.problems)
+    if as_json:
+        print_json(found | {"problems": [msgspec.structs.asdict(p) for p in snapshot.problems]})
+    else:
+        _print_tables(found)
+        print_text(_conclusion(snapshot, stale, unread))
+    raise SystemExit(BAD_INPUT if unread else SOMETHING_IS_STALE if stale else 0)
+
+
+def _find(snapshot: Snapshot, policy: Policy, now: datetime) -> dict[str, list[Row]]:
+    gaps = [
+        _row(gap.id, verdict, spec=spec.id, stale_count=count, title=gap.question)
+        for spec, gap, count, verdict in gap_verdicts(snapshot, policy, now)
+    ]
+    goals = [
+        _row(
+            goal.id, verdict, iteration=goal.iteration, pattern=pattern or None, title=goal.summary
+        )
+        for goal, pattern, verdict in goal_verdicts(snapshot, policy, now)
+    ]
+    beads = [
+        _row(
+            b.id,
+            verdict,
+            stale_duration=format_duration(now - at),
+            assignee=b.assignee,
+            title=b.title,
+        )
+        for b, at, verdict in sorted(bead_verdicts(snapshot, policy, now), key=lambda each: each[1])
+    ]
+    found = {"gaps": gaps, "goals": goals, "beads": beads}
+    return {kind: [row for row in rows if row["level"] != Level.OK] for kind, rows in found.items()}
+
+
+def _row(key: str, verdict: Verdict, **facts: object) -> Row:
+    judged = {"level": verdict.level.value, "escalate": verdict.escalate, "reason": verdict.reason}
+    return {"id": key, **judged, **facts}
+
+
+def _print_sources(snapshot: Snapshot) -> None:
+    for kind, reading in snapshot.readings.items():
+        if reading.state == "read":
+            print_notice(f"Read {counted(len(reading.items), kind[:-1])} from {reading.origin}")
+        elif reading.state == "absent":
+            print_notice(f"Found no {kind}; looked for {reading.origin}")
+
+
+def _print_tables(found: dict[str, list[Row]]) -> None:
+    for kind, rows in found.items():
+        if rows:
+            columns = _COLUMNS[kind]
+            cells = [[*(row[key] for key in columns), _explanation(row)] for row in rows]
+            print_table([*columns.values(), "Why"], cells, kind.capitalize())
+            print_text()
+
+
+def _explanation(row: Row) -> str:
+    title = row["title"] if len(row["title"]) <= 100 else f"{row['title'][:99]}…"
+    return f"{row['reason']}: {title}" if title else str(row["reason"])
+
+
+def _conclusion(snapshot: Snapshot, stale: int, unread: bool) -> str:
+    """Say that nothing is stale only when that is known."""
+    if stale:
+        return f"{counted(stale, 'item')} stale."
+    if unread:
+        return "Some input could not be read, so stale work may have been missed."
+    if snapshot.beads.state == "read" and not snapshot.beads.items:
+        return f"{snapshot.beads.origin} holds no beads, so none could be judged."
+    if not any(reading.items for reading in snapshot.readings.values()):
+        return "There was nothing to judge."
+    return "Nothing is stale."

@@ -1,0 +1,100 @@
+"""`stalework patrol`: one whole round, for cron and for use with no workers."""
+
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from stalework.cli.database import find_project, open_database
+from stalework.cli.options import json_option
+from stalework.cli.output import (
+    BAD_INPUT,
+    print_json,
+    print_notice,
+    print_problems,
+    print_table,
+    print_text,
+    show_progress,
+)
+
+if TYPE_CHECKING:
+    from stalework.models import Project
+    from stalework.services.patrol import Report
+
+
+@click.command("patrol")
+@click.option("--project", "slug", metavar="SLUG", help="Only this project.")
+@click.option("--dry-run", is_flag=True, help="Print what it would do, and change nothing.")
+@json_option
+def command(slug: str | None, dry_run: bool, as_json: bool) -> None:
+    """Sync local paths, sweep once, and finish the alerts, consultations and write-backs."""
+    open_database()
+    from django.utils import timezone
+
+    from stalework.models import Project
+    from stalework.services.patrol import patrol
+
+    projects = [find_project(slug)] if slug else list(Project.objects.all())
+    if not projects:
+        print_notice("There is no project yet. Register one with `stalework sync PATH`.")
+    reports = {}
+    for project in projects:
+        with show_progress() as progress:
+            now = timezone.now()
+            reports[project] = patrol(
+                project, now=now, dry_run=dry_run, wait=True, progress=progress
+            )
+    if not dry_run:
+        _finish(projects)
+    problems = [problem for report in reports.values() for problem in report.problems]
+    print_problems(problems)
+    if as_json:
+        print_json([_as_json(project, report, dry_run) for project, report in reports.items()])
+    else:
+        for project, report in reports.items():
+            _print(project, report, dry_run)
+    if not all(problem.warning for problem in problems):
+        raise SystemExit(BAD_INPUT)
+
+
+def _finish(projects: list["Project"]) -> None:
+    """Consult, write the advice back, and send one message for all of it."""
+    from django.utils import timezone
+
+    from stalework.alerts.outbox import deliver
+    from stalework.models import Consultation
+    from stalework.queries.deliveries import mail_health
+    from stalework.services.consultations import due_consultations, run_consultation
+    from stalework.services.patrol import patrol
+
+    due = Consultation.objects.filter(pk__in=due_consultations(timezone.now()))
+    consulted = set()
+    for consultation in due.filter(project__in=projects).select_related("project"):
+        run_consultation(consultation.pk)
+        consulted.add(consultation.project)
+    for project in consulted:
+        patrol(project, now=timezone.now(), wait=True)
+    deliver(now=timezone.now(), wait=True)
+    if not (health := mail_health(projects)).ok:
+        print_notice(health.text)
+
+
+def _print(project: "Project", report: "Report", dry_run: bool) -> None:
+    rows = [(e.kind or "project", e.subject, e.action, e.text) for e in report.events]
+    title = f"{project.slug} (dry run: nothing was changed)" if dry_run else project.slug
+    if rows:
+        print_table(("Kind", "Item", "Would be" if dry_run else "Action", "Why"), rows, title)
+    else:
+        print_text(f"{title}: nothing new to do.")
+
+
+def _as_json(project: "Project", report: "Report", dry_run: bool) -> dict[str, object]:
+    return {
+        "project": project.slug,
+        "dry_run": dry_run,
+        "actions": [
+            {"kind": e.kind, "subject": e.subject, "action": e.action, "reason": e.text}
+            for e in report.events
+        ],
+        "problems": [msgspec.structs.asdict(problem) for problem in report.problems],
+    }

@@ -1,0 +1,117 @@
+"""A project's agents at one moment: the evidence that the recovery rules weigh."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from django.db.models import Count, Max, QuerySet
+
+from stalework.models import Agent, Bead, Project
+from stalework.queries.sources import held_sources
+from stalework.rules.liveness import Holder, Liveness, Presence, Signs, assess, is_outage
+from stalework.rules.recovery import Plan, Situation, counts_as_dead, plan_recovery
+
+ON_THE_PROJECT = timedelta(days=1)
+"""An agent without beads counts toward "half of the project's" for this long after a heartbeat."""
+
+
+def active_beads(project: Project) -> QuerySet[Bead]:
+    return project.beads.filter(status__in=project.policy.patrol.active, is_work=True, gone_at=None)
+
+
+class Roster:
+    def __init__(self, project: Project, names: Iterable[str], now: datetime) -> None:
+        self.project, self.policy, self.now = project, project.policy.patrol, now
+        self.agents = {agent.name: agent for agent in project.agents.filter(name__in=set(names))}
+        self.sources = project.sources.in_bulk()
+        self._held = held_sources(project)
+        self._named_beads: dict[str, bool] = {}
+
+    def holder(self, bead: Bead) -> Holder:
+        agent = self.agents.get(bead.assignee)
+        return agent.holder() if agent else Holder(name=bead.assignee)
+
+    def liveness(self, bead: Bead) -> Liveness:
+        last_activity, pinged_at = bead.state().last_activity, bead.pinged_at
+        answered_at = max(last_activity, bead.ping_answered_at or last_activity)
+        signs = Signs(
+            last_activity=last_activity,
+            lease_expires_at=bead.lease_expires_at,
+            lease_renewed_at=bead.heartbeat_at,
+            unanswered_ping_at=pinged_at if pinged_at and pinged_at > answered_at else None,
+            watching_since=self.project.watching_since,
+        )
+        return assess(self.holder(bead), signs, self.policy, self.now)
+
+    def situation(self, bead: Bead, liveness: Liveness) -> Situation:
+        source = self.sources.get(bead.source_id)
+        is_dead = counts_as_dead(liveness.presence, self.policy)
+        return Situation(
+            known_until=source.read_at if source and source.period else None,
+            source_current=not source or not (source in self._held or source.is_late(self.now)),
+            can_write=not source or self.project.write_back,
+            outage=is_dead and self._died_in_outage(self.agents[bead.assignee]),
+            grace_until=self.project.grace_until,
+            waits_here=liveness.presence is Presence.WAITING and self._waits_at(bead),
+            pinged_at=bead.pinged_at,
+            notified_at=bead.notified_at,
+            change_pending=bead.pending_assignee is not None,
+            change_failed_at=bead.change_failed_at,
+        )
+
+    def plan(self, bead: Bead) -> Plan:
+        liveness = self.liveness(bead)
+        situation = self.situation(bead, liveness)
+        holder = self.holder(bead)
+        return plan_recovery(bead.state(), holder, liveness, situation, self.policy, self.now)
+
+    def live_backups(self) -> dict[str, int]:
+        """How many beads each holds, or is about to."""
+        backups = self.project.agents.filter(is_backup=True)
+        load = {
+            agent.name: 0
+            for agent in backups
+            if assess(agent.holder(), Signs(), self.policy, self.now).presence is Presence.ALIVE
+        }
+        for column in ("assignee", "pending_assignee"):
+            beads = active_beads(self.project).filter(**{f"{column}__in": list(load)})
+            for name, count in beads.values_list(column).annotate(Count("pk")):
+                load[name] += count
+        return load
+
+    def _waits_at(self, bead: Bead) -> bool:
+        """An agent that names none of its own beads waits at all of them."""
+        agent = self.agents[bead.assignee]
+        if agent.name not in self._named_beads:
+            named = active_beads(self.project).filter(assignee=agent.name, key=agent.bead_key)
+            self._named_beads[agent.name] = named.exists()
+        return bead.key == agent.bead_key or not self._named_beads[agent.name]
+
+    def _died_in_outage(self, agent: Agent) -> bool:
+        deaths, population = self._census
+        return is_outage(self._died_at(agent), deaths, population, self.policy)
+
+    def _died_at(self, agent: Agent) -> datetime:
+        by_probe = agent.probe == "dead" and agent.state != "exited"
+        return (agent.probe_since if by_probe else agent.heartbeat_at) or self.now
+
+    @cached_property
+    def _census(self) -> tuple[list[datetime], int]:
+        """When each dead holder died, and how many agents the project has.
+
+        One that exited with nothing in hand has finished, and counts as neither.
+        """
+        holders = active_beads(self.project).values_list("assignee")
+        last_pings = dict(holders.annotate(Max("pinged_at")))
+        deaths, population = [], 0
+        for agent in self.project.agents.filter(is_person=False):
+            signs = Signs(unanswered_ping_at=last_pings.get(agent.name))
+            presence = assess(agent.holder(), signs, self.policy, self.now).presence
+            is_dead = counts_as_dead(presence, self.policy)
+            heard_at = agent.probed_at if agent.probe == "alive" else agent.heartbeat_at
+            if agent.name in last_pings:
+                population += 1
+                deaths += [self._died_at(agent)] if is_dead else []
+            elif heard_at and not is_dead and self.now - heard_at <= ON_THE_PROJECT:
+                population += 1
+        return deaths, population

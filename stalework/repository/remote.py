@@ -1,0 +1,35 @@
+"""What a checkout and a server say to each other in a remote sync."""
+
+from msgspec import Struct
+
+from stalework.repository.edits import Order, Outcome
+from stalework.repository.snapshot import Checkout, Snapshot
+
+
+class Known(Struct, kw_only=True):
+    """The fingerprint of each source as the server last read it."""
+
+    fingerprints: dict[str, str]
+
+
+class Push(Struct, kw_only=True):
+    """One read of a checkout, and whether its sender keeps watching and may write."""
+
+    snapshot: Snapshot
+    watch: bool = False
+    write: bool = False
+
+
+class Reply(Known, kw_only=True):
+    """The pending changes, and why part of the snapshot was set aside, if any was."""
+
+    notice: str
+    orders: list[Order]
+    interval_seconds: float
+
+
+class Outcomes(Struct, kw_only=True):
+    """What came of each pending change, and in which checkout."""
+
+    checkout: Checkout
+    outcomes: list[Outcome]

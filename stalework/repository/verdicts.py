@@ -1,0 +1,71 @@
+"""The rules applied to a snapshot, with no memory of earlier ones."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from stalework.repository.snapshot import BeadFacts, GapFacts, GoalFacts, Snapshot, SpecFacts
+from stalework.rules.beads import BeadState, judge_bead
+from stalework.rules.gaps import GapState, judge_gap
+from stalework.rules.goals import GoalState, find_pattern, judge_goal
+from stalework.rules.policy import Policy
+from stalework.rules.relations import Node, relate
+from stalework.rules.verdict import Verdict
+
+
+def gap_verdicts(
+    snapshot: Snapshot, policy: Policy, now: datetime
+) -> Iterator[tuple[SpecFacts, GapFacts, int, Verdict]]:
+    """Each gap, with its spec and its stale count."""
+    for spec in snapshot.specs.items:
+        for gap in spec.gaps:
+            state = GapState(
+                status=gap.status,
+                priority=gap.priority,
+                is_marker=gap.phase == "marker",
+                iteration=gap.iteration,
+                max_iterations=spec.max_iterations if gap.phase == "spec" else None,
+                first_iteration=gap.first_iteration,
+                first_seen_at=gap.first_seen_at,
+                loop_activity_at=spec.last_activity_at,
+                restart_iteration=gap.restart_iteration,
+                restarted_at=gap.restarted_at,
+            )
+            yield spec, gap, state.stale_count, judge_gap(state, policy.gaps, now)
+
+
+def goal_verdicts(
+    snapshot: Snapshot, policy: Policy, now: datetime
+) -> Iterator[tuple[GoalFacts, str, Verdict]]:
+    """Each goal, with its pattern."""
+    for goal in snapshot.goals.items:
+        state = GoalState(
+            status=goal.status,
+            iteration=goal.iteration,
+            results=[each.result for each in goal.iterations if each.result],
+            values=[each.value for each in goal.iterations if each.value is not None],
+            target=goal.target,
+            last_iteration_at=goal.last_iteration_at,
+        )
+        yield goal, find_pattern(state.values, state.target), judge_goal(state, policy.goals, now)
+
+
+def bead_verdicts(
+    snapshot: Snapshot, policy: Policy, now: datetime
+) -> Iterator[tuple[BeadFacts, datetime, Verdict]]:
+    """Each active bead, with its last activity."""
+    beads, statuses = snapshot.beads.items, policy.patrol.active
+    active = [bead for bead in beads if bead.is_work and bead.status in statuses]
+    nodes = (
+        Node(b.id, b.status, max(b.updated_at, b.commented_at or b.updated_at), b.parents, ())
+        for b in beads
+    )
+    relations = relate(nodes, (bead.id for bead in active), now)
+    for bead in active:
+        state = BeadState(
+            status=bead.status,
+            created_at=bead.created_at,
+            updated_at=bead.updated_at,
+            commented_at=bead.commented_at,
+            descendant_activity_at=relations[bead.id].descendant_activity_at,
+        )
+        yield bead, state.last_activity, judge_bead(state, policy.patrol, now)

@@ -1,0 +1,33 @@
+"""The figures that every page shows, kept so that no page has to count."""
+
+from datetime import datetime
+
+from django.db.models import Count, F, Sum
+from django.db.models.functions import Greatest
+
+from stalework.models import Bead, Escalation, Gap, Goal, Project, Tally
+from stalework.rules.verdict import Level
+
+
+def recount(project: Project, *, now: datetime) -> None:
+    counts: dict[str, int] = {}
+    for model in (Gap, Goal, Bead):
+        flagged = model.objects.filter(project=project, level__in=(Level.STALE, Level.WARNING))
+        levels = dict(flagged.values_list("level").annotate(Count("pk")))
+        for level in (Level.STALE, Level.WARNING):
+            counts[f"{level}_{model.kind}s"] = levels.get(level, 0)
+    stale_beads = project.beads.filter(level=Level.STALE)
+    counts["held_up"] = stale_beads.aggregate(total=Sum("holds_up", default=0))["total"]
+    holders = project.escalations.filter(state=Escalation.State.OPEN).values_list("holder")
+    counts["inbox"] = sum(1 if holder else rows for holder, rows in holders.annotate(Count("pk")))
+    project.counts = counts
+    Project.objects.filter(pk=project.pk).update(counts=counts, revision=F("revision") + 1)
+    keep_tally(project, now=now)
+
+
+def keep_tally(project: Project, *, now: datetime) -> None:
+    stale = {kind: project.counts.get(f"stale_{kind}", 0) for kind in ("gaps", "goals", "beads")}
+    peaks = {kind: Greatest(kind, count) for kind, count in stale.items()}
+    if not project.tallies.filter(day=now.date()).update(**peaks):
+        tally = Tally(project=project, day=now.date(), **stale)
+        Tally.objects.bulk_create([tally], ignore_conflicts=True)

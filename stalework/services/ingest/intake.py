@@ -1,0 +1,37 @@
+"""The terms on which one source's items are stored."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+
+from stalework.models import Project, Source
+from stalework.repository.snapshot import Facts
+
+_encode = msgspec.msgpack.Encoder().encode
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intake:
+    project: Project
+    source: Source | None
+    now: datetime
+    prune: bool = False
+    """Whether an item that is missing is gone."""
+    pushed: bool = False
+    """From another machine, whose clone may be older than what is stored."""
+    believed: bool = True
+    """False for a clone known to be behind or on another branch: only its news is taken."""
+    damaged: frozenset[str] = frozenset()
+    """Paths that could not be read in full."""
+    progress: Callable[[int], None] | None = None
+
+
+class LossError(Exception):
+    """So much is missing that the source is more likely damaged than changed."""
+
+
+def digest(facts: Facts) -> str:
+    return hashlib.blake2b(_encode(facts), digest_size=16).hexdigest()

@@ -1,0 +1,135 @@
+"""One patrol of one project: sync, check the agents, sweep, write back, address the alerts."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+import msgspec
+from django.db import transaction
+from django.db.models import Max
+
+from stalework.alerts.outbox import compose
+from stalework.models import Change, Event, Project
+from stalework.queries.roster import active_beads
+from stalework.repository.snapshot import Problem, Snapshot
+from stalework.services import reach
+from stalework.services.ingest.snapshots import ingest
+from stalework.services.sweep import sweep
+from stalework.services.sync import Progress, is_read_here, read_local, turn_at, write_back
+
+SCHEDULER_SLACK = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Report:
+    ran: bool = True
+    """False when another process was already at the project."""
+    events: list[Event] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def patrol(
+    project: Project,
+    *,
+    now: datetime,
+    dry_run: bool = False,
+    wait: bool = False,
+    progress: Progress = None,
+) -> Report:
+    """Safe to repeat, and to kill at any point. Delivering and consulting are done elsewhere."""
+    with turn_at(project, wait=wait) as ours:
+        if not ours:
+            return Report(ran=False)
+        project.refresh_from_db()
+        if dry_run:
+            return _rehearse(project, now, progress)
+        last_event = _last_event()
+        try:
+            _patrol(project, now, progress)
+        except Exception as error:
+            failure = {"patrol_error": f"{type(error).__name__}: {error}"}
+            retry_at = now + min(project.policy.patrol.interval, SCHEDULER_SLACK)
+            Project.objects.filter(pk=project.pk).update(**failure, next_patrol_at=retry_at)
+            raise
+        return _report(project, last_event)
+
+
+def _patrol(project: Project, now: datetime, progress: Progress) -> None:
+    # Until this one finishes the next is a minute away, in case it is killed. A request that
+    # comes in meanwhile moves that, and is kept.
+    watchdog_at = now + SCHEDULER_SLACK
+    row = Project.objects.filter(pk=project.pk)
+    row.update(next_patrol_at=watchdog_at)
+    if is_read_here(project):
+        ingest(project, read_local(project, progress), now=now, progress=progress)
+    _inspect(project, reach.probe(reach.agents_to_probe(project, now)), now)
+    if project.changes.filter(state=Change.State.PENDING).exists():
+        write_back(project, now=now)
+        sweep(project, now=now)  # A reassignment that failed or waits needs people in this patrol.
+    reach.push_messages(project, now=now)
+    if not project.grace_until or now > project.grace_until:
+        compose(project, now=now)
+    row.filter(next_patrol_at=watchdog_at).update(
+        next_patrol_at=now + project.policy.patrol.interval
+    )
+    project.patrolled_at, project.patrol_error = now, ""
+    project.save(update_fields=["patrolled_at", "patrol_error"])
+
+
+def _rehearse(project: Project, now: datetime, progress: Progress) -> Report:
+    """Run the real sweep and roll it back. Slow programs run first, outside the transaction."""
+    snapshot = read_local(project, progress) if is_read_here(project) else None
+    replies = reach.probe(reach.agents_to_probe(project, now) | _holders(project, snapshot))
+    with transaction.atomic():
+        last_event = _last_event()
+        if snapshot:
+            ingest(project, snapshot, now=now)
+        _inspect(project, replies, now)
+        report = _report(project, last_event)
+        transaction.set_rollback(True)
+    project.refresh_from_db()
+    return report
+
+
+def _holders(project: Project, snapshot: Snapshot | None) -> set[str]:
+    beads, active = snapshot.beads.items if snapshot else [], project.policy.patrol.active
+    return {bead.assignee for bead in beads if bead.assignee and bead.status in active}
+
+
+def _inspect(project: Project, replies: dict[str, reach.Reply], now: datetime) -> None:
+    _notice_downtime(project, now)
+    reach.store_probes(project, replies, now=now)
+    sweep(project, now=now)
+
+
+def _notice_downtime(project: Project, now: datetime) -> None:
+    """Time without patrols is nobody's silence, and after a long one agents get time to report."""
+    policy, last = project.policy.patrol, project.patrolled_at
+    if last is None or now - last <= 2 * policy.interval + SCHEDULER_SLACK:
+        return
+    project.watching_since = now
+    # Never twice in a row, or patrols run seldom from cron would never mail anyone.
+    had_grace = project.grace_until and last <= project.grace_until
+    cut_off = project.agents.filter(
+        state__in=("working", "paused"),
+        is_person=False,
+        heartbeat_at__range=(last - policy.heartbeat_window, now - policy.heartbeat_window),
+        name__in=active_beads(project).values("assignee"),
+    )
+    if now - last > policy.escalate_after and not had_grace and cut_off.exists():
+        project.grace_until = now + policy.heartbeat_window
+    project.save(update_fields=["watching_since", "grace_until"])
+
+
+def _last_event() -> int:
+    last: int = Event.objects.aggregate(last=Max("pk", default=0))["last"]
+    return last
+
+
+def _report(project: Project, last_event: int) -> Report:
+    problems = []
+    for source in project.sources.all():
+        found = msgspec.convert(source.problems, list[Problem])
+        if source.is_failing and source.error not in map(str, found):
+            found.append(Problem(path=source.origin or project.path, message=source.error))
+        problems += found
+    return Report(True, list(project.events.filter(pk__gt=last_event).order_by("pk")), problems)

@@ -1,0 +1,115 @@
+"""Creating projects, and changing what they watch and how."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.text import slugify
+
+from stalework.models import Project, Source
+from stalework.rules.policy import find_setting
+from stalework.services import history
+from stalework.services.batches import assign
+from stalework.services.refusals import RefusedError, lock_project
+from stalework.services.schedule import reconsider, request_patrol
+
+COMMAND_LINE = "command line"
+
+
+@transaction.atomic
+def create_project(*, slug: str, name: str = "", by: object, now: datetime) -> Project:
+    project = Project(slug=slug, name=name or slug, created_at=now, next_patrol_at=now)
+    try:
+        project.full_clean()
+    except ValidationError as error:
+        field, messages = next(iter(error.message_dict.items()))
+        message = f"The {field} {getattr(project, field)!r} cannot be used. {messages[0]}"
+        raise RefusedError(message, field=field) from error
+    project.save()
+    history.record(project, "created", by=by, now=now)
+    return project
+
+
+@transaction.atomic
+def register(path: Path, *, slug: str = "", write: bool, now: datetime) -> Project:
+    """The project that watches `path`. Without a slug, a new one is named after the folder."""
+    path = path.expanduser().resolve()
+    project = None if slug else Project.objects.filter(path=str(path)).first()
+    if project is None:
+        wanted = slug or slugify(path.name.replace(".", "-"))[:80] or "project"
+        project = Project.objects.filter(slug=wanted).first()
+        if project is None:
+            project = create_project(slug=wanted, by=COMMAND_LINE, now=now)
+        elif not slug and project.path and Path(project.path).is_dir():
+            raise RefusedError(
+                f"The project {wanted} already watches {project.path}. Give this folder a name of "
+                f"its own with `stalework sync {path} --project SLUG`.",
+                field="project",
+            )
+    set_path(project, path=str(path), write=write, by=COMMAND_LINE, now=now)
+    return project
+
+
+@transaction.atomic
+def set_path(project: Project, *, path: str, write: bool, by: object, now: datetime) -> None:
+    """Watch a folder on this machine, or none if `path` is empty."""
+    if path:
+        folder = Path(path).expanduser()
+        if not folder.is_absolute() or not folder.is_dir():
+            raise RefusedError(f"{path} is not the full path of a folder here.", field="path")
+        path = str(folder.resolve())
+    lock_project(project.pk)
+    sources = project.sources.all()
+    if assign(project, path=path):
+        project.save(update_fields=["path"])
+        sources.update(fingerprint="")
+        history.record(project, "path changed", path or "None", by=by, now=now)
+    # Sources that nothing reads any more have to turn late, like those that are pushed.
+    if path:
+        sources.exclude(period=None).update(period=None, fingerprint="")
+    else:
+        sources.filter(period=None).update(period=project.policy.alerts.sync_period)
+    set_write_back(project, write, by=by, now=now)
+    request_patrol(project.pk, now=now)
+
+
+def set_write_back(project: Project, write: bool, *, by: object, now: datetime) -> None:
+    if assign(project, write_back=write):
+        project.save(update_fields=["write_back"])
+        history.record(project, "write-back", "On" if write else "Off", by=by, now=now)
+        reconsider(project, now=now)
+
+
+@transaction.atomic
+def set_branch(project: Project, *, branch: str, by: object, now: datetime) -> None:
+    """Choose the branch whose clones may mark items gone."""
+    values = {"branch": branch.strip(), "committed_at": None}
+    project.sources.update_or_create(key=Source.Part.REPOSITORY, defaults=values)
+    project.sources.update(fingerprint="", newest_at=None)
+    history.record(project, "branch changed", branch, by=by, now=now)
+
+
+@transaction.atomic
+def save_settings(
+    project: Project, overrides: Mapping[str, object], *, by: object, now: datetime
+) -> None:
+    """Replace the page's settings. A key that is left out goes back to its default."""
+    for key, written in overrides.items():
+        try:
+            find_setting(key).parse(written)
+        except ValueError as error:
+            raise RefusedError(str(error), field=key) from error
+    lock_project(project.pk)
+    changes = describe_changes(project.settings, overrides)
+    if assign(project, settings=dict(overrides)):
+        project.save(update_fields=["settings"])
+        history.record(project, "settings changed", changes, by=by, now=now)
+        reconsider(project, now=now)
+        request_patrol(project.pk, now=now)
+
+
+def describe_changes(old: Mapping[str, object], new: Mapping[str, object]) -> str:
+    keys = sorted(key for key in {*old, *new} if old.get(key) != new.get(key))
+    return "; ".join(f"{key}: {new.get(key, 'default')}" for key in keys)

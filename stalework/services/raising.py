@@ -1,0 +1,156 @@
+"""Keeps escalations in step with verdicts: one open for each stalled subject, none for others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from stalework.models import Agent, Alert, Bead, Escalation, Event, Gap, Goal, Source
+from stalework.models.watched import about
+from stalework.rules.liveness import Presence
+from stalework.rules.verdict import Level, Severity, Verdict
+from stalework.services import history
+from stalework.services.batches import assign, save_rows
+
+URGENT_CAUSES = frozenset({Presence.WAITING, "rediscovery"})
+"""A new question for people, so an escalation that turns into one of these is mailed afresh."""
+
+_FACTS = ("title", "holder", "severity", "reason", "cause", "holds_up")
+_LIFE = ("state", "decided_at", "resolved_at", "resolution", "reminders", "due_at", "version")
+
+
+@dataclass(frozen=True)
+class Finding:
+    item: Gap | Goal | Bead | Source | Agent
+    verdict: Verdict
+    severity: Severity
+
+    @property
+    def persists(self) -> bool:
+        """Whether an escalation that is already open still has its cause."""
+        reassured = self.verdict.cause in (Presence.ALIVE, Presence.PAUSED)
+        return self.verdict.escalate or (self.verdict.level is Level.STALE and not reassured)
+
+    @property
+    def facts(self) -> dict[str, object]:
+        return {
+            "title": self.item.title,
+            "holder": self.item.assignee if isinstance(self.item, Bead) else "",
+            "holds_up": self.item.holds_up if isinstance(self.item, Bead) else 0,
+            "severity": self.severity,
+            "reason": self.verdict.reason,
+            "cause": str(self.verdict.cause),
+        }
+
+
+@dataclass
+class Ledger:
+    """Escalations, their history and their alerts, gathered to be saved together."""
+
+    now: datetime
+    by: object = history.PATROL
+    opened: list[Escalation] = field(default_factory=list)
+    changed: dict[int, Escalation] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+    alerts: list[Alert] = field(default_factory=list)
+
+    def open(self, finding: Finding) -> None:
+        since = finding.verdict.since or self.now
+        escalation = Escalation(
+            **about(finding.item), **finding.facts, stalled_since=since, opened_at=self.now
+        )
+        self.opened.append(escalation)
+        self.note(escalation, "escalated", escalation.reason)
+        self.alert(escalation, Alert.Kind.OPENED)
+
+    def move(self, escalation: Escalation, action: str, text: str = "", **values: object) -> None:
+        assign(escalation, version=escalation.version + 1, **values)
+        self.changed[escalation.pk] = escalation
+        self.note(escalation, action, text)
+
+    def reopen(self, escalation: Escalation, why: str) -> None:
+        self.move(
+            escalation, "reopened", why, state=Escalation.State.OPEN, reminders=0, due_at=None
+        )
+        self.alert(escalation, Alert.Kind.REOPENED)
+
+    def resolve(self, escalation: Escalation, why: str) -> None:
+        state = Escalation.State.RESOLVED
+        values = {"state": state, "resolved_at": self.now, "resolution": why, "due_at": None}
+        self.move(escalation, "resolved", why, **values)
+
+    def note(self, escalation: Escalation, action: str, text: str = "") -> None:
+        kind = escalation.kind
+        self.events.append(
+            Event(
+                project_id=escalation.project_id,
+                escalation=escalation,
+                kind=kind,
+                subject=escalation.subject,
+                action=action,
+                text=text,
+                by=str(self.by),
+                at=self.now,
+                **{f"{kind}_id": getattr(escalation, f"{kind}_id")},
+            )
+        )
+
+    def alert(self, escalation: Escalation, kind: Alert.Kind) -> None:
+        self.alerts.append(
+            Alert(
+                project_id=escalation.project_id,
+                escalation=escalation,
+                kind=kind,
+                severity=escalation.severity,
+                at=self.now,
+            )
+        )
+
+    def save(self) -> None:
+        Escalation.objects.bulk_create(self.opened)
+        save_rows(list(self.changed.values()), (*_FACTS, *_LIFE, "assigned_to"))
+        history.record_all(self.events)
+        Alert.objects.bulk_create(self.alerts)
+
+
+def reconcile(
+    findings: Sequence[Finding], *, now: datetime, by: object = None, resolution: str = ""
+) -> Ledger:
+    """Open, update and resolve. The findings are of one kind; `by` is a person who just decided."""
+    ledger = Ledger(now, by or history.PATROL)
+    if not findings:
+        return ledger
+    kind = findings[0].item.kind
+    subjects = {f"{kind}__in": [finding.item.pk for finding in findings]}
+    unresolved = Escalation.objects.filter(resolved_at=None, **subjects)
+    standing = {getattr(escalation, f"{kind}_id"): escalation for escalation in unresolved}
+    for finding in findings:
+        escalation = standing.get(finding.item.pk)
+        if escalation is None:
+            if finding.verdict.escalate:
+                ledger.open(finding)
+        elif finding.persists:
+            _update(ledger, escalation, finding)
+        else:
+            if by:
+                escalation.decided_at = escalation.decided_at or now
+            ledger.resolve(escalation, resolution or _why_resolved(finding))
+    ledger.save()
+    return ledger
+
+
+def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
+    cause = finding.verdict.cause
+    turned_urgent = cause in URGENT_CAUSES and cause != escalation.cause
+    left_the_summary = escalation.severity == Severity.LOW and finding.severity < Severity.LOW
+    if assign(escalation, **finding.facts):
+        ledger.changed[escalation.pk] = escalation
+    if turned_urgent or left_the_summary:
+        ledger.reopen(escalation, escalation.reason)
+
+
+def _why_resolved(finding: Finding) -> str:
+    if getattr(finding.item, "gone_at", None):
+        return "It is gone from its source"
+    if isinstance(finding.item, Source):
+        return "It is current again"
+    return "It is no longer stalled"

@@ -1,0 +1,48 @@
+"""Keeps each active bead's dependencies summarised on its row."""
+
+from dataclasses import asdict
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Q
+
+from stalework.models import Project
+from stalework.queries.roster import active_beads
+from stalework.rules.beads import FINISHED_STATUSES
+from stalework.rules.relations import Node, Relations, relate
+from stalework.services.batches import assign, batches, save_rows
+from stalework.services.refusals import lock_project
+
+_FIELDS = ("descendant_activity_at", "blocked_by", "holds_up", "waiting")
+
+
+def refresh_relations(project: Project, *, now: datetime) -> None:
+    """Do nothing unless a bead has changed. Those whose relations moved become due."""
+    outdated = Project.objects.filter(pk=project.pk, relations_outdated=True)
+    revision = outdated.values_list("revision", flat=True).first()
+    if revision is None:
+        return
+    beads = list(active_beads(project).only("key", *_FIELDS))
+    nodes = _nodes(project) if beads else {}
+    found = relate(nodes.values(), (bead.key for bead in beads if bead.key in nodes), now)
+    changed = []
+    for bead in beads:
+        relations = asdict(found.get(bead.key, Relations()))
+        if assign(bead, **relations | {"waiting": list(relations["waiting"])}):
+            bead.due_at = now
+            changed.append(bead)
+    for batch in batches(changed):
+        with transaction.atomic():
+            lock_project(project.pk)
+            save_rows(batch, (*_FIELDS, "due_at"))
+    # If anything moved meanwhile, the next patrol looks again.
+    outdated.filter(revision=revision).update(relations_outdated=False)
+
+
+def _nodes(project: Project) -> dict[str, Node]:
+    telling = project.beads.filter(~Q(status__in=FINISHED_STATUSES) | ~Q(parents=[]), gone_at=None)
+    rows = telling.values_list("key", "status", "updated_at", "commented_at", "parents", "blockers")
+    return {
+        key: Node(key, status, max(updated_at, commented_at or updated_at), parents, blockers)
+        for key, status, updated_at, commented_at, parents, blockers in rows.iterator(20_000)
+    }

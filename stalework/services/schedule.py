@@ -1,0 +1,27 @@
+"""When patrols run, and what they look at."""
+
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
+
+from stalework.models import Project
+from stalework.rules.verdict import Level
+
+
+def request_patrol(project_id: int, *, now: datetime) -> None:
+    """Bring the next patrol forward. Stored, so that a restart cannot lose the request."""
+    Project.objects.filter(pk=project_id, next_patrol_at__gt=now).update(next_patrol_at=now)
+
+
+def due_projects(now: datetime) -> QuerySet[Project]:
+    return Project.objects.filter(next_patrol_at__lte=now)
+
+
+def reconsider(project: Project, *, now: datetime) -> None:
+    """Make every item that could be stalled due, since what its verdict rests on has changed."""
+    project.gaps.filter(gone_at=None).update(due_at=now)
+    project.goals.filter(gone_at=None).update(due_at=now)
+    flagged = Q(level__in=(Level.WARNING, Level.STALE))
+    for chosen in (Q(status__in=project.policy.patrol.active), flagged):
+        project.beads.filter(chosen).update(due_at=now)
+    Project.objects.filter(pk=project.pk).update(relations_outdated=True)

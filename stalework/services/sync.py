@@ -1,0 +1,151 @@
+"""One sync, two transports: take a snapshot, hand over pending changes, record what came of them."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from stalework.locks import exclusive
+from stalework.models import Change, Project, Source
+from stalework.repository.edits import Order, Outcome, ReassignBead
+from stalework.repository.read import read_repository
+from stalework.repository.snapshot import Checkout, Snapshot
+from stalework.repository.write import apply_orders
+from stalework.services import history
+from stalework.services.changes import pending_orders, record_outcomes, withdraw_unfounded
+from stalework.services.ingest.snapshots import doubt_checkout, ingest
+from stalework.services.projects import set_write_back
+from stalework.services.refusals import RefusedError, lock_project
+from stalework.services.schedule import request_patrol
+from stalework.services.sweep import judge_due
+
+Progress = Callable[[int], None] | None
+WATCH_INTERVALS = 3
+
+
+@dataclass(frozen=True)
+class Receipt:
+    notice: str
+    fingerprints: dict[str, str]
+    orders: list[Order]
+    interval: timedelta
+
+
+def turn_at(project: Project, *, wait: bool) -> AbstractContextManager[bool]:
+    """A project has one sync or patrol at a time, whichever process or machine runs it."""
+    return exclusive(f"project-{project.pk}", wait=wait)
+
+
+def fingerprints(project: Project) -> dict[str, str]:
+    return dict(project.sources.exclude(fingerprint="").values_list("key", "fingerprint"))
+
+
+def is_read_here(project: Project) -> bool:
+    """Once a clone elsewhere pushes, the path on the server rests until it is given again."""
+    return bool(project.path) and not project.sources.exclude(period=None).exists()
+
+
+def read_local(project: Project, progress: Progress = None) -> Snapshot:
+    return read_repository(Path(project.path), known=fingerprints(project), progress=progress)
+
+
+def sync_local(project: Project, *, now: datetime, progress: Progress = None) -> Snapshot:
+    """Read the project's path and judge what changed. Escalating is left to the patrol."""
+    with turn_at(project, wait=True):
+        project.refresh_from_db()
+        snapshot = read_local(project, progress)
+        ingest(project, snapshot, now=now, progress=progress)
+        judge_due(project, now=now)
+    request_patrol(project.pk, now=now)
+    return snapshot
+
+
+def write_back(project: Project, *, now: datetime) -> None:
+    """Apply the pending changes at the project's path; without write-back, only look for them."""
+    if not project.changes.filter(state=Change.State.PENDING).exists():
+        return
+    with exclusive(f"write-back-{project.pk}", wait=True):
+        project.refresh_from_db()
+        if not is_read_here(project):
+            return
+        withdraw_unfounded(project, now=now)
+        orders = pending_orders(project)
+        one_by_one = [o for o in orders if project.write_back and isinstance(o.edit, ReassignBead)]
+        apart = {order.change for order in one_by_one}
+        _apply(project, [order for order in orders if order.change not in apart], now)
+        for order in one_by_one:
+            # bd is slow, and an agent that came back meanwhile keeps its bead.
+            withdraw_unfounded(project, now=now, only=order.change)
+            still_pending = project.changes.filter(pk=order.change, state=Change.State.PENDING)
+            if still_pending.exists() and (reason := _apply(project, [order], now)):
+                # A bd that hangs would cost its timeout for each of the rest.
+                rest = [Outcome(change=n, result="waiting", reason=reason) for n in apart]
+                record_outcomes(project, rest, now=now, lasting=True)
+                return
+
+
+def _apply(project: Project, orders: Sequence[Order], now: datetime) -> str:
+    """Returns why the last of them waits, if it does."""
+    if not orders:
+        return ""
+    outcomes = apply_orders(Path(project.path), orders, write=project.write_back)
+    record_outcomes(project, outcomes, now=now, lasting=True)
+    if any(outcome.result == "written" for outcome in outcomes):
+        request_patrol(project.pk, now=now)
+    return outcomes[-1].reason if outcomes[-1].result == "waiting" else ""
+
+
+def projects_awaiting_write_back() -> QuerySet[Project]:
+    """Those with a change that has not been tried yet. The patrol tries the others again."""
+    untried = Change.objects.filter(state=Change.State.PENDING, offered_at=None)
+    pushed = Source.objects.exclude(period=None).values("project")
+    writable = Project.objects.filter(write_back=True).exclude(path="").exclude(pk__in=pushed)
+    return writable.filter(pk__in=untried.values("project"))
+
+
+def receive_snapshot(
+    project: Project, snapshot: Snapshot, *, now: datetime, watch: bool, write: bool
+) -> Receipt:
+    """Take a snapshot from another machine, and hand it the changes that are pending."""
+    with turn_at(project, wait=True):
+        project.refresh_from_db()
+        policy = project.policy
+        period = WATCH_INTERVALS * policy.patrol.interval if watch else policy.alerts.sync_period
+        notices = []
+        if is_read_here(project):
+            notices.append("From now on the project follows pushes, not its path on the server.")
+            history.record(project, "source changed", notices[0], now=now)
+        if doubt := ingest(project, snapshot, now=now, period=period):
+            notices.append(f"{doubt}, so only newer facts were taken and nothing was marked gone.")
+        with transaction.atomic():
+            set_write_back(project, write, by="remote sync", now=now)
+        judge_due(project, now=now)
+        withdraw_unfounded(project, now=now)
+    request_patrol(project.pk, now=now)
+    orders = pending_orders(project)
+    return Receipt(" ".join(notices), fingerprints(project), orders, project.policy.patrol.interval)
+
+
+def receive_outcomes(
+    project: Project, outcomes: Sequence[Outcome], *, checkout: Checkout, now: datetime
+) -> None:
+    repository = project.sources.filter(key=Source.Part.REPOSITORY).first()
+    believed = not (repository and doubt_checkout(repository, checkout))
+    record_outcomes(project, outcomes, now=now, lasting=False, believed=believed)
+
+
+@transaction.atomic
+def accept_loss(source: Source, *, by: object, now: datetime) -> None:
+    """Believe the next read of a source that really has been emptied or cut down."""
+    lock_project(source.project_id)
+    source.refresh_from_db()
+    if source.state not in (Source.State.EMPTY, Source.State.TRUNCATED):
+        raise RefusedError("This source has lost nothing, so there is nothing to accept.")
+    source.loss_accepted = True
+    source.save(update_fields=["loss_accepted"])
+    history.record(source, "loss accepted", source.error, by=by, now=now)
+    request_patrol(source.project_id, now=now)
