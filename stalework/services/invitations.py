@@ -11,8 +11,7 @@ from django.conf import settings
 from django.db import transaction
 from django.urls import reverse
 
-from stalework.models import Project, User
-from stalework.models.invitations import Invitation
+from stalework.models import Invitation, Project, User
 from stalework.services import people
 from stalework.services.history import record
 from stalework.services.refusals import RefusedError, lock_project

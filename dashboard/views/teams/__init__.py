@@ -1,0 +1,1 @@
+"""Accounts, projects and the people in them."""
