@@ -21,7 +21,7 @@ def _broker() -> dict[str, str]:
     return {"redis": environment.variable("REDIS_URL")}
 
 
-_TASK_SECONDS = 1800
+_TASK_SECONDS = 2000
 
 STALEWORK_METRICS_TOKEN = environment.variable("METRICS_TOKEN")
 STALEWORK_WATCHDOG_SECONDS = _count("WATCHDOG_SECONDS", 60)

@@ -14,9 +14,8 @@ from pathlib import Path
 import httpx
 import psutil
 
-from tests.conftest import PASSWORD
-
 CHECKOUT = Path(__file__).resolve().parent.parent
+PASSWORD = "correct horse battery"
 PATIENCE = 180
 """Seconds. Only a failing test waits this long."""
 

@@ -3,7 +3,6 @@
 import os
 import pkgutil
 import sqlite3
-from contextlib import closing
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,7 +31,7 @@ def open_database() -> None:
             if _needs_migrating():
                 _migrate()
     except (Error, sqlite3.Error, OSError) as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        cause = first_line(error)
         if connection.vendor == "sqlite":
             place, advice = connection.settings_dict["NAME"], "Check the file, or restore a backup"
         else:
@@ -49,10 +48,10 @@ def set_up_django() -> None:
     if apps.ready:
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
-    if os.environ.get("STALEWORK_DATABASE_URL", "").strip().startswith("postgres"):
-        _require_extra("postgres", module="psycopg", variable="STALEWORK_DATABASE_URL")
-    if os.environ.get("STALEWORK_REDIS_URL", "").strip():
-        _require_extra("redis", module="redis", variable="STALEWORK_REDIS_URL")
+    if variable("DATABASE_URL").startswith("postgres"):
+        _require_extra("postgres", module="psycopg", needed_by="STALEWORK_DATABASE_URL")
+    if variable("REDIS_URL"):
+        _require_extra("redis", module="redis", needed_by="STALEWORK_REDIS_URL")
     try:
         django.setup()
     except ImproperlyConfigured as error:
@@ -67,14 +66,24 @@ def find_project(slug: str) -> "Project":
     slugs = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True))
     known = f"The projects are: {slugs}." if slugs else "There are no projects yet."
     raise CommandError(
-        f'There is no project "{slug}". {known} Add one with `stalework sync --repo PATH`.'
+        f'There is no project "{slug}". {known} Add one with `stalework sync PATH` for a '
+        "repository on this machine, or `stalework project add SLUG` for one elsewhere."
     )
 
 
-def _require_extra(extra: str, *, module: str, variable: str) -> None:
+def variable(name: str) -> str:
+    return os.environ.get(f"STALEWORK_{name}", "").strip()
+
+
+def first_line(error: Exception) -> str:
+    """Database drivers go on with hints and the statement."""
+    return str(error).strip().partition("\n")[0].rstrip(".")
+
+
+def _require_extra(extra: str, *, module: str, needed_by: str) -> None:
     if find_spec(module) is None:
         raise CommandError(
-            f"{variable} needs the {extra} extra. Install stalework[{extra}], or unset it."
+            f"{needed_by} needs the {extra} extra. Install stalework[{extra}], or unset it."
         )
 
 
@@ -118,11 +127,13 @@ def _needs_migrating() -> bool:
 
 def _migrate() -> None:
     from django.core.management import call_command
+    from django.db import connection
+
+    from stalework.backups.tables import copy_sqlite
 
     if (file := _sqlite_file()) and (applied := _applied()):
         copy = file.with_name(f"{file.name}.before-upgrade-{len(applied)}")
         copy.touch(mode=0o600)
-        with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(copy)) as target:
-            source.backup(target)
+        copy_sqlite(connection.connection, copy)
         print_notice(f"Upgrading the database. A copy of the old one is in {copy}.")
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.processes import Installation
+from tests.servers import Redis, postgres_server, running
 
 
 @pytest.fixture(scope="session")
@@ -33,3 +34,16 @@ def install(tmp_path, migrated_database):
 @pytest.fixture
 def stalework(install):
     return install("installation")
+
+
+@pytest.fixture
+def postgres():
+    """Ask for it before `stalework` or `install`, so that it stops after they do."""
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture
+def redis(tmp_path):
+    with running(Redis(tmp_path)) as server:
+        yield server

@@ -1,0 +1,48 @@
+"""Chooses the children of `serve` and `worker`, and hands them to the supervisor."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from django.conf import settings
+from django.db import connections
+from django.urls import reverse
+from django.utils import timezone
+from django_q.brokers import get_broker
+
+from stalework import tasks
+from stalework.cli.database import first_line
+from stalework.cli.output import CommandError
+from stalework.cli.processes.cluster import run_cluster
+from stalework.cli.processes.dispatcher import run_dispatcher
+from stalework.cli.processes.outages import outage_errors
+from stalework.cli.processes.supervisor import Child, supervise
+from stalework.models import Project
+from stalework.services.schedule import request_patrol
+
+
+def prepare_workers() -> list[Child]:
+    """Make every project's patrol due, and give the children that will run it."""
+    try:
+        get_broker().queue_size()
+    except (*outage_errors(), ValueError) as error:
+        raise CommandError(
+            f"Cannot reach the queue at STALEWORK_REDIS_URL: {first_line(error)}. "
+            "Check the address and the server, or unset it to queue in the database."
+        ) from error
+    for pk in Project.objects.values_list("pk", flat=True):
+        request_patrol(pk, now=timezone.now())
+    tasks.schedule_patrols()
+    clusters = [tasks.PATROLS, tasks.ERRANDS]
+    if settings.STALEWORK_CONSULTANT != "person":
+        clusters.append(tasks.CONSULTATIONS)
+    return [
+        *(Child(f"{name} cluster", partial(run_cluster, name)) for name in clusters),
+        Child("dispatcher", partial(run_dispatcher, clusters)),
+    ]
+
+
+def run(children: Sequence[Child], announce: Callable[[], bool]) -> None:
+    # This loads every view once, for all the forks. A connection must not be shared with them.
+    reverse("healthz")
+    connections.close_all()
+    supervise(children, patience=settings.STALEWORK_WATCHDOG_SECONDS, announce=announce)

@@ -1,0 +1,108 @@
+"""What the workers run. Each task looks again at what is due, so all are safe to repeat."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django_q.models import Schedule
+
+from stalework.alerts import outbox
+from stalework.locks import exclusive
+from stalework.models import Project
+from stalework.services import consultations, pruning, schedule, sync
+from stalework.services import patrol as patrols
+
+PATROLS, ERRANDS, CONSULTATIONS = "stalework", "errands", "consultations"
+"""The clusters of Q_CLUSTER."""
+
+SCHEDULER_DRIFT = timedelta(seconds=30)
+"""django-q2 looks at its schedules this often, so two runs can be this much too close."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """A task with its arguments, and the cluster that runs it."""
+
+    cluster: str
+    task: Callable[..., None]
+    arguments: tuple[int, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return "-".join([self.task.__name__, *map(str, self.arguments)])
+
+    def run(self) -> None:
+        with exclusive(f"job-{self.name}") as held:
+            if held:
+                self.task(*self.arguments)
+
+    def is_running(self) -> bool:
+        with exclusive(f"job-{self.name}") as held:
+            return not held
+
+
+def due_jobs(now: datetime) -> Iterator[Job]:
+    for project in schedule.due_projects(now):
+        yield Job(PATROLS, patrol, (project.pk,))
+    if outbox.has_due(now):
+        yield Job(ERRANDS, deliver)
+    for project in sync.projects_awaiting_write_back():
+        yield Job(ERRANDS, write_back, (project.pk,))
+    for pk in consultations.due_consultations(now):
+        yield Job(CONSULTATIONS, consult, (pk,))
+
+
+def patrol(project_id: int) -> None:
+    project = Project.objects.filter(pk=project_id).first()
+    if project is None:
+        return
+    now = timezone.now()
+    if project.next_patrol_at <= now + min(SCHEDULER_DRIFT, project.policy.patrol.interval / 2):
+        patrols.patrol(project, now=now)
+        deliver()
+
+
+def deliver() -> None:
+    outbox.deliver(now=timezone.now())
+
+
+def write_back(project_id: int) -> None:
+    if project := sync.projects_awaiting_write_back().filter(pk=project_id).first():
+        sync.write_back(project, now=timezone.now())
+
+
+def consult(consultation_id: int) -> None:
+    consultations.run_consultation(consultation_id)
+
+
+def prune() -> None:
+    pruning.prune(now=timezone.now())
+
+
+def schedule_patrols() -> None:
+    """Keep one django-q2 schedule for each project, at the project's interval."""
+    task = f"{__name__}.{patrol.__name__}"
+    schedules = Schedule.objects.filter(func=task)
+    wanted = {
+        (str(project.pk), max(1, project.policy.patrol.interval // timedelta(minutes=1)))
+        for project in Project.objects.all()
+    }
+    if sorted(schedules.values_list("args", "minutes")) == sorted(wanted):
+        return
+    with exclusive("schedules", wait=True), transaction.atomic():
+        for each in schedules.all():
+            if (each.args, each.minutes) in wanted:
+                wanted.remove((each.args, each.minutes))
+            else:
+                each.delete()
+        for pk, minutes in wanted:
+            Schedule.objects.create(
+                name=f"patrol-{pk}",
+                func=task,
+                args=pk,
+                schedule_type=Schedule.MINUTES,
+                minutes=minutes,
+                next_run=timezone.now() + timedelta(minutes=minutes),
+            )
