@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from stalework.models.watched import Watched
-from stalework.rules.gaps import GapState, gap_severity
+from stalework.rules.gaps import CLOSED_STATUSES, GapState, gap_severity
 from stalework.rules.verdict import Severity
 
 
@@ -133,6 +133,17 @@ class Gap(Watched):
     @property
     def iteration(self) -> int | None:
         return self.spec.iteration if self.phase_iteration is None else self.phase_iteration
+
+    @property
+    def is_closed(self) -> bool:
+        return self.status in CLOSED_STATUSES
+
+    @property
+    def acceptance(self) -> "KnownGap | None":
+        """The one that stands, from `acceptances`, which may be prefetched."""
+        if self.status != self.Status.KNOWN_GAP:
+            return None
+        return next((each for each in self.acceptances.all() if each.reopened_at is None), None)
 
     def state(self) -> GapState:
         return GapState(

@@ -1,10 +1,19 @@
 """The edit that a decision about a gap would make. Previews and real changes both come from it."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
 from stalework.models import Change, Gap, Spec
-from stalework.repository.edits import GapEdit, SpecEdit
+from stalework.repository.edits import (
+    AcceptGap,
+    AnswerGap,
+    GapEdit,
+    ReopenGap,
+    ResolveGap,
+    SpecEdit,
+)
+from stalework.repository.preview import Passage, preview
 
 AboutGap = TypeVar("AboutGap", bound=GapEdit)
 AboutSpec = TypeVar("AboutSpec", bound=SpecEdit)
@@ -16,6 +25,13 @@ STATUS_AFTER = {
     "reopen": Gap.Status.PENDING,
 }
 """The status that each kind of decision gives a gap."""
+
+_KINDS: dict[str, type[AnswerGap | AcceptGap | ResolveGap | ReopenGap]] = {
+    "answer": AnswerGap,
+    "accept": AcceptGap,
+    "resolve": ResolveGap,
+    "reopen": ReopenGap,
+}
 
 
 def spec_edit(
@@ -41,6 +57,16 @@ def gap_edit(
         iteration=gap.iteration,
         **fields,
     )
+
+
+def previews(
+    gaps: Sequence[Gap], action: str, typed: Mapping[str, str], *, by: object, now: datetime
+) -> list[Passage]:
+    """The main text that a decision would add for each gap. Editing by hand adds none."""
+    if action not in _KINDS:
+        return []
+    edits = [gap_edit(_KINDS[action], gap, by=by, now=now, **typed) for gap in gaps]
+    return [passage for edit in edits for passage in preview(edit)[:1]]
 
 
 def _status_once_written(gap: Gap) -> str:

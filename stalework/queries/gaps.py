@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import FilteredRelation, Prefetch, Q, QuerySet
 
-from stalework.models import Change, Gap, KnownGap, Project, Spec
-from stalework.rules.gaps import CLOSED_STATUSES, OPEN_STATUSES
+from stalework.models import Change, Gap, Spec
+from stalework.rules.gaps import OPEN_STATUSES
 from stalework.rules.refinement import Refinement, refine
 from stalework.rules.verdict import Level
 
-Projects = QuerySet[Project] | Sequence[Project]
 LOOP_ACTIONS = ("stop", "resume")
 
 
@@ -21,6 +20,7 @@ class Loop:
 
     spec: Spec
     gaps: list[Gap]
+    notices: Sequence[str] = ()
 
     @property
     def stale(self) -> list[Gap]:
@@ -55,8 +55,8 @@ class Loop:
         return "retry" if self.to_retry else "continue"
 
 
-def present_gaps(projects: Projects) -> QuerySet[Gap]:
-    return Gap.objects.filter(project__in=projects, gone_at=None).select_related("project", "spec")
+def present_gaps() -> QuerySet[Gap]:
+    return Gap.objects.filter(gone_at=None).select_related("project", "spec")
 
 
 def with_decisions(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
@@ -73,7 +73,7 @@ def loop_of(spec: Spec) -> Loop:
 
 
 def _place_in_queue(gap: Gap) -> tuple[bool, int, int, str]:
-    return gap.status in CLOSED_STATUSES, gap.severity, -gap.stale_count, gap.key
+    return gap.is_closed, gap.severity, -gap.stale_count, gap.key
 
 
 def refinement(gap: Gap) -> Refinement | None:
@@ -89,12 +89,6 @@ def refinement(gap: Gap) -> Refinement | None:
         shortfall=(last.shortfall if last else "") or gap.why_open,
         model_suggestions=gap.suggestions,
     )
-
-
-def acceptance(gap: Gap) -> KnownGap | None:
-    if gap.status != Gap.Status.KNOWN_GAP:
-        return None
-    return next((each for each in gap.acceptances.all() if each.reopened_at is None), None)
 
 
 def latest_decision(gap: Gap) -> Change | None:
@@ -113,8 +107,12 @@ def changes_of(gap: Gap) -> QuerySet[Change]:
     return Change.objects.filter(Q(gap=gap) | of_loop).order_by("-pk")
 
 
-def known_gaps(projects: Projects) -> QuerySet[KnownGap]:
-    """The acceptances that stand."""
-    return KnownGap.objects.filter(
-        gap__project__in=projects, gap__status=Gap.Status.KNOWN_GAP, reopened_at=None
-    ).select_related("gap__project", "gap__spec")
+def known_gaps() -> QuerySet[Gap]:
+    """With `standing`, the acceptance, to filter and sort by. A bare row in a queue has none."""
+    standing = FilteredRelation("acceptances", condition=Q(acceptances__reopened_at=None))
+    return (
+        Gap.objects.filter(status=Gap.Status.KNOWN_GAP)
+        .alias(standing=standing)
+        .select_related("project", "spec")
+        .prefetch_related("acceptances")
+    )

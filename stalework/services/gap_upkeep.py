@@ -7,9 +7,9 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import prefetch_related_objects
 
-from stalework.models import Gap, Project, Spec
+from stalework.models import Gap, KnownGap, Project, Spec
 from stalework.queries.gap_edits import gap_edit, spec_edit
-from stalework.queries.gaps import known_gaps, refinement
+from stalework.queries.gaps import refinement
 from stalework.repository.edits import FlagGaps, RefineQuestion
 from stalework.rules.gaps import OPEN_STATUSES
 from stalework.rules.verdict import Level
@@ -21,7 +21,13 @@ from stalework.services.refusals import lock_project
 
 def reopen_due_reviews(project: Project, *, now: datetime) -> None:
     """Reopen the known gaps whose review date has come, and put them before a reviewer."""
-    due = known_gaps([project]).filter(review_on__lte=now.date(), gap__gone_at=None)
+    due = KnownGap.objects.filter(
+        review_on__lte=now.date(),
+        reopened_at=None,
+        gap__project=project,
+        gap__status=Gap.Status.KNOWN_GAP,
+        gap__gone_at=None,
+    )
     if not due.exists():
         return
     with transaction.atomic():
@@ -36,8 +42,10 @@ def after_review(project: Project, gaps: Sequence[Gap], *, now: datetime) -> Non
     if not gaps:
         return
     warned = [gap for gap in gaps if gap.level == Level.WARNING and gap.status in OPEN_STATUSES]
+    over = [gap for gap in gaps if gap.is_closed or gap.gone_at]
     with transaction.atomic():
         lock_project(project.pk)
+        consultations.cancel_obsolete(over, now=now)
         _ask_for_suggestions([gap for gap in warned if gap.warned_at is None], now)
         if project.write_back:
             _refine([gap for gap in warned if gap.refined_count != gap.stale_count], now)

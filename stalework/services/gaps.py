@@ -54,7 +54,7 @@ def answer_again(
         history.record(gap, "answered again", answer, by=by, now=now)
         edit = gap_edit(AnswerGap, gap, by=by, now=now, answer=answer)
         queued.append(_decide(gap, "answer", edit, attempt=attempt.pk))
-    _review(gaps, by=by, now=now, resolution="Answered again")
+    review(gaps, by=by, now=now, resolution="Answered again")
     return queued
 
 
@@ -82,7 +82,7 @@ def accept_as_known(
         history.record(gap, "accepted as known gap", text, by=by, now=now)
         edit = gap_edit(AcceptGap, gap, by=by, now=now, **said)
         queued.append(_decide(gap, "accept", edit, accepted=accepted.pk))
-    _review(gaps, by=by, now=now, resolution="Accepted as a known gap")
+    review(gaps, by=by, now=now, resolution="Accepted as a known gap")
     return queued
 
 
@@ -96,7 +96,7 @@ def resolve(
     for gap in gaps:
         history.record(gap, "marked resolved", note, by=by, now=now)
         queued.append(_decide(gap, "resolve", gap_edit(ResolveGap, gap, by=by, now=now, note=note)))
-    _review(gaps, by=by, now=now, resolution="Answered elsewhere")
+    review(gaps, by=by, now=now, resolution="Answered elsewhere")
     return queued
 
 
@@ -134,7 +134,7 @@ def reopen(
     """Open known or resolved gaps again, with fresh clocks. `escalate` asks for a decision now."""
     gaps, queued = _lock(gaps, seen_versions), []
     for gap in gaps:
-        if gap.status not in CLOSED_STATUSES:
+        if not gap.is_closed:
             raise ConflictError(f"{gap.key} is already open, so nothing was saved.")
         standing = gap.acceptances.filter(reopened_at=None)
         ended = standing.values_list("pk", flat=True).first()
@@ -145,7 +145,7 @@ def reopen(
         if escalate:
             gap.status = Gap.Status.ESCALATED
             gap.save(update_fields=["status"])
-    _review(gaps, now=now)
+    review(gaps, now=now)
     return queued
 
 
@@ -167,10 +167,10 @@ def undo_decision(change: Change, *, now: datetime) -> None:
     item = lock_unchanged(change.item, None)
     later = item.change_set.filter(pk__gt=change.pk, automatic=False)
     states = set(later.values_list("state", flat=True)) - {Change.State.CANCELLED}
-    if Change.State.APPLIED in states:
-        return
-    if states:
+    if Change.State.PENDING in states:
         raise ConflictError(f"A later decision about {item.key} rests on this. Cancel that first.")
+    if states:
+        return  # A later decision has taken its place, and stands.
     if isinstance(item, Spec):
         loops.restore_loop(item, change.undo)
     else:
@@ -188,7 +188,7 @@ def _restore(gap: Gap, undo: dict[str, Any], now: datetime) -> None:
     for name, value in msgspec.structs.asdict(msgspec.convert(undo, _Decided)).items():
         setattr(gap, name, value)
     _save(gap)
-    _review([gap], now=now)
+    review([gap], now=now)
 
 
 def _decide(
@@ -208,7 +208,7 @@ def _decide(
 
 def _overruled(gap: Gap) -> str:
     """The status that an out-of-date source could still show after this decision."""
-    if gap.status in CLOSED_STATUSES:
+    if gap.is_closed:
         return gap.status
     was_reopened = gap.decided_status in OPEN_STATUSES and gap.decided_over in CLOSED_STATUSES
     if was_reopened and gap.source_status in OPEN_STATUSES:
@@ -219,14 +219,6 @@ def _overruled(gap: Gap) -> str:
 def _save(gap: Gap) -> None:
     gap.version += 1
     gap.save(update_fields=[*_Decided.__struct_fields__, "version"])
-
-
-def _review(gaps: Sequence[Gap], *, now: datetime, by: object = None, resolution: str = "") -> None:
-    for project_id in sorted({gap.project_id for gap in gaps}):
-        own = [gap for gap in gaps if gap.project_id == project_id]
-        review(own, now=now, by=by, resolution=resolution)
-    # The next patrol brings the index's lists of stale and warning gaps up to date.
-    Gap.objects.filter(pk__in=[gap.pk for gap in gaps]).update(due_at=now)
 
 
 def _lock(gaps: Sequence[Gap], seen_versions: SeenVersions) -> list[Gap]:
@@ -246,7 +238,7 @@ def _lock(gaps: Sequence[Gap], seen_versions: SeenVersions) -> list[Gap]:
 def _lock_open(gaps: Sequence[Gap], seen_versions: SeenVersions) -> list[Gap]:
     locked = _lock(gaps, seen_versions)
     for gap in locked:
-        if gap.status in CLOSED_STATUSES:
+        if gap.is_closed:
             state = "resolved" if gap.status == Gap.Status.RESOLVED else "a known gap"
             raise ConflictError(
                 f"{gap.key} is already {state}, so nothing was saved. Reopen it to decide again."

@@ -1,0 +1,1 @@
+"""Gaps, their specs, and the register of known gaps."""

@@ -1,0 +1,136 @@
+"""One form for every decision, so that what was typed survives a change of mind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.forms import BoundField
+
+from stalework.models import Gap
+from stalework.services.gap_decisions import Decision
+from stalework.services.gaps import LONGEST_TEXT
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    label: str
+    effect: str
+    fields: tuple[str, ...]
+    button: str
+    done: str
+
+
+CHOICES = {
+    choice.name: choice
+    for choice in (
+        Choice(
+            "answer",
+            "Answer again",
+            "The count starts afresh, and the loop continues.",
+            ("answer",),
+            "Record the answer",
+            "answered again",
+        ),
+        Choice(
+            "accept",
+            "Accept as known gap",
+            "The question is documented as open, and the loop continues.",
+            ("reason", "decision", "review_on"),
+            "Document known gap",
+            "accepted as known",
+        ),
+        Choice(
+            "edit",
+            "Edit by hand",
+            "The loop is terminated until a person resumes it.",
+            (),
+            "Stop the loop",
+            "taken to edit by hand; the loop is terminated",
+        ),
+        Choice(
+            "resolve",
+            "Resolve",
+            "For a question that was answered elsewhere.",
+            ("note",),
+            "Mark as resolved",
+            "resolved",
+        ),
+        Choice(
+            "reopen",
+            "Reopen",
+            "The question is open again, and its count starts afresh.",
+            ("why",),
+            "Reopen the gap",
+            "reopened",
+        ),
+    )
+}
+
+
+def _text(label: str, rows: int, initial: str = "") -> forms.CharField:
+    """The services say which of these a decision needs."""
+    widget = forms.Textarea({"rows": rows})
+    return forms.CharField(
+        label=label, max_length=LONGEST_TEXT, required=False, initial=initial, widget=widget
+    )
+
+
+class ReviewDateForm(forms.Form):
+    review_on = forms.DateField(
+        label="Reopen for review on (optional)",
+        required=False,
+        widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
+    )
+
+
+class DecisionForm(ReviewDateForm):
+    action = forms.ChoiceField(choices=[(name, name) for name in CHOICES])
+    answer = _text("Your answer", 4)
+    reason = _text("Reason", 2)
+    decision = _text("Decision", 1, "Settle during implementation")
+    note = _text("Where it was answered", 2, "Answered elsewhere")
+    why = _text("Why (optional)", 2)
+
+    def __init__(self, data: Any = None, *, gaps: Sequence[Gap], **options: Any) -> None:
+        super().__init__(data, **options)
+        closed = all(gap.is_closed for gap in gaps)
+        self.offered = [each for each in CHOICES.values() if (each.name == "reopen") == closed]
+        self.choice = CHOICES.get(self["action"].value()) or CHOICES[_likeliest(gaps, closed)]
+
+    @property
+    def shown(self) -> list[BoundField]:
+        return [self[name] for name in self.choice.fields]
+
+    @property
+    def kept(self) -> list[BoundField]:
+        return [field for field in self if field.name not in ("action", *self.choice.fields)]
+
+    def clean(self) -> None:
+        """What was typed for another decision cannot stand in this one's way."""
+        for field in self.kept:
+            self.errors.pop(field.name, None)
+
+    def typed(self) -> dict[str, str]:
+        """The chosen decision's texts as they stand, valid or not."""
+        texts = (field for field in self.shown if field.name != "review_on")
+        return _renamed({field.name: (field.value() or "")[:LONGEST_TEXT] for field in texts})
+
+    def decided(self) -> Decision:
+        said = {name: self.cleaned_data[name] for name in self.choice.fields}
+        return Decision(action=self.choice.name, **_renamed(said))
+
+
+def _renamed(said: dict[str, Any]) -> dict[str, Any]:
+    return {"note" if name == "why" else name: value for name, value in said.items()}
+
+
+def _likeliest(gaps: Sequence[Gap], closed: bool) -> str:
+    if closed:
+        return "reopen"
+    if all(gap.phase == Gap.Phase.MARKER for gap in gaps):
+        return "resolve"
+    if len(gaps) > 1 or gaps[0].status == Gap.Status.DEFERRED or len(gaps[0].attempts.all()) > 1:
+        return "accept"
+    return "answer"
