@@ -1783,6 +1783,10 @@ class Migration(migrations.Migration):
             model_name="bead",
             index=models.Index(fields=["project", "assignee", "status"], name="bead_holder"),
         ),
+        migrations.AddIndex(
+            model_name="bead",
+            index=models.Index(fields=["project", "updated_at"], name="bead_updated"),
+        ),
         migrations.AddConstraint(
             model_name="bead",
             constraint=models.UniqueConstraint(fields=("project", "key"), name="one_bead"),
