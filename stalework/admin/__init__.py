@@ -1,6 +1,6 @@
 """The Django admin. Importing a subject's module registers it."""
 
-from stalework.admin import records
+from stalework.admin import agents, beads, gaps, goals, people, projects, records
 from stalework.admin.site import site
 
-__all__ = ["records", "site"]
+__all__ = ["agents", "beads", "gaps", "goals", "people", "projects", "records", "site"]

@@ -65,6 +65,7 @@ class Bead(Watched):
             models.Index(fields=["project", "status", "updated_at"], name="bead_status"),
             models.Index(fields=["project", "level", "stalled_since"], name="bead_level"),
             models.Index(fields=["project", "assignee", "status"], name="bead_holder"),
+            models.Index(fields=["project", "updated_at"], name="bead_updated"),
         ]
 
     def __str__(self) -> str:

@@ -1,0 +1,49 @@
+"""Agents. Only the three switches can be set; the rest is what they reported."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils import timezone
+
+from stalework.admin.scope import BY_PROJECT, ScopedAdmin, signed_in
+from stalework.admin.site import site
+from stalework.models import Agent
+from stalework.services.agents import set_switches
+
+SWITCHES = ("is_person", "is_backup", "is_orchestrator")
+REPORTED = (
+    "state", "heartbeat_at", "paused_until", "bead_key", "note", "branch", "unpushed",
+    "probe", "probe_error", "probed_at",
+)  # fmt: skip
+
+
+@admin.register(Agent, site=site)
+class AgentAdmin(ScopedAdmin):
+    list_display = ("name", "project", "state", "heartbeat_at", "probe", *SWITCHES)
+    list_filter = (BY_PROJECT, "state", *SWITCHES)
+    search_fields = ("name", "note")
+    ordering = ("name", "pk")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_view_permission(request)
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return ("project", "name", *SWITCHES, *(REPORTED if obj else ()))
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return ("project", "name", *REPORTED) if obj else ()
+
+    def view_on_site(self, agent: Agent) -> str:
+        return reverse("agent", args=[agent.pk])
+
+    def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:
+        if not change:
+            obj.pk = Agent.objects.create(project=obj.project, name=obj.name).pk
+        switches = {name: getattr(obj, name) for name in SWITCHES if name in form.changed_data}
+        stored = Agent.objects.get(pk=obj.pk)
+        set_switches(stored, by=signed_in(request), now=timezone.now(), **switches)

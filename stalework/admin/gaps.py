@@ -1,0 +1,71 @@
+"""Specs and their gaps. Decisions on a gap are made on the dashboard."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from django.utils.text import Truncator
+
+from stalework.admin.entries import VERDICT, EntryAdmin, PartInline
+from stalework.admin.scope import BY_PROJECT
+from stalework.admin.site import site
+from stalework.models import Attempt, Gap, Spec
+
+
+@admin.register(Spec, site=site)
+class SpecAdmin(EntryAdmin):
+    list_display = ("key", "title", "project", "loop_status", "iteration", "last_activity_at")
+    list_filter = (BY_PROJECT,)
+    search_fields = ("key", "title")
+    facts = (
+        "title", "source_status", "source_termination", "iteration", "max_iterations",
+        "last_activity_at",
+    )  # fmt: skip
+    derived = ("stopped_at", "resumed_at", "spec_path", "index_path")
+
+
+class AttemptInline(PartInline):
+    """An answer that was given stays as it was."""
+
+    model = Attempt
+    fields = ("iteration", "answer", "shortfall", "at", "by")
+    readonly_fields = ("by",)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@admin.register(Gap, site=site)
+class GapAdmin(EntryAdmin):
+    list_display = ("key", "asks", "spec", "project", "priority", "status", "level", "stale_count")
+    list_filter = (BY_PROJECT, "level", "status", "priority", "phase")
+    search_fields = ("key", "question", "spec__key", "references")
+    inlines = (AttemptInline,)
+    identity = ("spec", "key")
+    facts = (
+        "question", "priority", "phase", "source_status", "references", "why_open",
+        "first_iteration", "phase_iteration", "first_seen_at",
+    )  # fmt: skip
+    derived = ("project", "status", "stale_count", *VERDICT, "restarted_at", "path", "line")
+
+    @admin.display(description="question")
+    def asks(self, gap: Gap) -> str:
+        return Truncator(gap.question).chars(100)
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        field = super().formfield_for_foreignkey(db_field, request, **kwargs)
+        field.queryset = field.queryset.filter(source=None).select_related("project")
+        field.label_from_instance = lambda spec: f"{spec.project} / {spec}"
+        field.help_text = "A spec that is read from a repository gets its gaps from there."
+        return field
+
+    def formfield_for_choice_field(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "source_status":
+            # Accepting a gap takes a reason and a decision, which the dashboard asks for.
+            kwargs["choices"] = [pair for pair in Gap.Status.choices if pair[0] != "known_gap"]
+        return super().formfield_for_choice_field(db_field, request, **kwargs)
+
+    def save_form(self, request: HttpRequest, form: Any, change: bool) -> Any:
+        gap = super().save_form(request, form, change)
+        gap.project_id = gap.spec.project_id
+        return gap

@@ -1,0 +1,62 @@
+"""Goals and their iterations."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.utils.text import Truncator
+
+from stalework.admin.entries import VERDICT, EntryAdmin, EntryForm, PartInline
+from stalework.admin.fields import MeasureField, NamesField, RecordsField
+from stalework.admin.scope import BY_PROJECT
+from stalework.admin.site import site
+from stalework.models import Goal, Iteration
+from stalework.repository.snapshot import FiveWhys, Snippet
+from stalework.rules.goals import RESULTS
+
+
+class IterationForm(forms.ModelForm[Iteration]):
+    result = forms.ChoiceField(required=False)
+    value = MeasureField(required=False, widget=forms.TextInput({"size": 6}))
+    files = NamesField(required=False)  # type: ignore[assignment]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        results = dict.fromkeys(["", *RESULTS, self.instance.result])
+        choices = [(result, result.replace("_", " ") or "---------") for result in results]
+        self.fields["result"] = forms.ChoiceField(required=False, choices=choices)
+
+
+class IterationInline(PartInline):
+    model = Iteration
+    form = IterationForm
+    fields = ("number", "result", "value", "approach", "why", "files", "at")
+
+
+class GoalForm(EntryForm):
+    target = MeasureField(required=False)
+    current = MeasureField(required=False)
+    five_whys = RecordsField(FiveWhys)
+    snippets = RecordsField(Snippet, label="Code snippets")
+
+    def clean_source_status(self) -> str:
+        """The rules know `not_achieved`; people also type `Not achieved`."""
+        return "_".join(self.cleaned_data["source_status"].lower().replace("-", " ").split())
+
+
+@admin.register(Goal, site=site)
+class GoalAdmin(EntryAdmin):
+    form = GoalForm
+    list_display = ("key", "aim", "project", "status", "iteration", "pattern", "level", "reason")
+    list_filter = (BY_PROJECT, "level", "pattern")
+    search_fields = ("key", "summary", "blockers")
+    inlines = (IterationInline,)
+    facts = (
+        "summary", "source_severity", "source_status", "command", "target", "current",
+        "iteration", "last_iteration_at", "five_whys", "convergence", "blockers", "snippets",
+    )  # fmt: skip
+    derived = ("pattern", *VERDICT, "guidance", "deferred_at", "goal_path", "progress_path")
+
+    @admin.display(description="summary")
+    def aim(self, goal: Goal) -> str:
+        return Truncator(goal.summary).chars(100)

@@ -1,0 +1,112 @@
+"""Accounts, which only a superuser touches, and memberships."""
+
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.forms import AdminUserCreationForm, UserChangeForm
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from stalework.admin.scope import BY_PROJECT, ScopedAdmin, administered, signed_in
+from stalework.admin.site import site
+from stalework.models import Membership, User
+from stalework.services.people import find_user, remove_member, set_role
+
+
+class OneAccountEach(forms.ModelForm[User]):
+    def clean_email(self) -> str:
+        email = User.objects.normalize_email(self.cleaned_data["email"])
+        if find_user(email) not in (None, self.instance):
+            raise forms.ValidationError("This address already has an account.")
+        return email
+
+
+class NewUserForm(OneAccountEach, AdminUserCreationForm[User]):
+    class Meta:
+        model = User
+        fields = ("email",)
+
+
+class UserForm(OneAccountEach, UserChangeForm[User]):
+    class Meta:
+        model = User
+        fields = ("email",)
+
+    def clean_time_zone(self) -> str:
+        name: str = self.cleaned_data["time_zone"]
+        if name not in available_timezones():
+            raise forms.ValidationError("Enter a time zone such as UTC or Europe/Lisbon.")
+        return name
+
+
+@admin.register(User, site=site)
+class UserAdmin(ScopedAdmin, auth_admin.UserAdmin[User]):
+    """An account is switched off and never deleted, so that the history still names someone."""
+
+    form, add_form = UserForm, NewUserForm
+    list_display = ("email", "name", "is_active", "is_superuser", "last_login")
+    list_filter = ("is_active", "is_superuser")
+    search_fields = ("email", "name")
+    ordering = ("email",)
+    filter_horizontal = ()
+    add_fieldsets = ((None, {"fields": ("email", "name", "password1", "password2")}),)
+    fieldsets = (
+        (None, {"fields": ("email", "name", "password", "is_active", "is_superuser")}),
+        ("Alerts", {"fields": ("time_zone", "daily_summary")}),
+        ("Kept by Stalework", {"fields": ("joined_at", "last_login")}),
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        """A project's admin can pick those who already share a project with them."""
+        if signed_in(request).is_superuser:
+            return User.objects.order_by("email")
+        members = Membership.objects.filter(project__in=administered(request)).values("user")
+        return User.objects.filter(pk__in=members).order_by("email")
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return signed_in(request).is_superuser
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_view_permission(request)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        """Nobody can lock themselves out, so one superuser always remains."""
+        own = ("is_active", "is_superuser") if obj == request.user else ()
+        return ("joined_at", "last_login", *own)
+
+
+@admin.register(Membership, site=site)
+class MembershipAdmin(ScopedAdmin):
+    list_display = ("user", "project", "role", "alerts")
+    list_filter = (BY_PROJECT, "role", "alerts")
+    search_fields = ("user__email", "user__name")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_view_permission(request)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_view_permission(request)
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return ("project", "user", "role", *(("alerts", "least_severity") if obj else ()))
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        """Each member chooses their own alerts."""
+        return ("project", "user", "alerts", "least_severity") if obj else ()
+
+    def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
+        by, now = signed_in(request), timezone.now()
+        obj.pk = set_role(obj.project, user=obj.user, role=obj.role, by=by, now=now).pk
+
+    def delete_model(self, request: HttpRequest, obj: Membership) -> None:
+        remove_member(obj.project, user=obj.user, by=signed_in(request), now=timezone.now())

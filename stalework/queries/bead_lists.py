@@ -1,0 +1,61 @@
+"""Beads across projects, in ways that an index can answer."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
+
+from stalework.models import Bead, Project, Source
+from stalework.rules.verdict import Level
+
+USUAL_STATUSES = ("in_progress", "open", "blocked", "deferred", "hooked", "closed")
+
+
+def known_statuses(projects: Iterable[Project]) -> list[str]:
+    """Finding those in use would read every bead."""
+    added = (status for project in projects for status in project.policy.patrol.active_statuses)
+    return list(dict.fromkeys([*USUAL_STATUSES, *added]))
+
+
+def is_active(projects: Iterable[Project]) -> Q:
+    """Work in progress, as each project defines it."""
+    alike = defaultdict(list)
+    for project in projects:
+        alike[project.policy.patrol.active].append(project.pk)
+    active = Q(pk__in=[])
+    for statuses, ids in alike.items():
+        active |= Q(project__in=ids, status__in=statuses)
+    return active & Q(is_work=True, gone_at=None)
+
+
+def is_abandoned(projects: Sequence[Project], now: datetime) -> Q:
+    """Idle past its project's limit, which for a pushed source counts up to the last sync."""
+    limits = {project.pk: project.policy.patrol.abandoned_threshold for project in projects}
+    abandoned = Q(pk__in=[])
+    for limit in set(limits.values()):
+        ids = [pk for pk in limits if limits[pk] == limit]
+        abandoned |= Q(project__in=ids, stalled_since__lt=now - limit)
+    pushed = Source.objects.filter(project__in=limits, key=Source.Part.BEADS).exclude(period=None)
+    for source in pushed:
+        if source.read_at:
+            unproven = source.read_at - limits[source.project_id]
+            abandoned &= ~Q(source=source, stalled_since__gte=unproven)
+    return abandoned & Q(level=Level.STALE)
+
+
+def stale_first(beads: QuerySet[Bead], most: int, *, only_stale: bool = False) -> list[int]:
+    """The ids of the stale beads, longest first, and then of the rest, latest update first.
+
+    No index holds that order, but each half has one.
+    """
+    ids = beads.values_list("pk", flat=True)
+    stale = ids.filter(level=Level.STALE).order_by("stalled_since", "pk")
+    rest = ids.none() if only_stale else ids.exclude(level=Level.STALE)
+    return [*stale[:most], *rest.order_by("-updated_at", "-pk")[:most]][:most]
+
+
+def in_order(ids: Sequence[int]) -> list[Bead]:
+    beads = Bead.objects.select_related("project", "source")
+    found = beads.defer("description", "comments", "source__problems").in_bulk(ids)
+    return [found[pk] for pk in ids if pk in found]
