@@ -1813,7 +1813,18 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="escalation",
-            index=models.Index(fields=["project", "state", "holder"], name="escalation_group"),
+            index=models.Index(
+                fields=["project", "state", "holder", "severity", "-holds_up", "stalled_since"],
+                name="escalation_group",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="escalation",
+            index=models.Index(
+                condition=models.Q(("decided_at__isnull", False)),
+                fields=["project", "decided_at"],
+                name="escalation_decided",
+            ),
         ),
         migrations.AddIndex(
             model_name="escalation",
