@@ -3,10 +3,10 @@
 from datetime import timedelta
 
 from django.utils import timezone
-from stalework.services.patrol import patrol
 
 from stalework.models import Gap
 from stalework.services import gaps
+from stalework.services.patrol import patrol
 from tests.repository.checkout import INDEX, SPEC, Checkout
 
 

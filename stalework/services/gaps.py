@@ -143,8 +143,8 @@ def reopen(
         edit = gap_edit(ReopenGap, gap, by=by, now=now, note=note)
         queued.append(_decide(gap, "reopen", edit, ended=ended))
         if escalate:
-            gap.status = Gap.Status.ESCALATED
-            gap.save(update_fields=["status"])
+            gap.decided_status = Gap.Status.ESCALATED
+            gap.save(update_fields=["decided_status"])
     review(gaps, now=now)
     return queued
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from rest_framework import serializers
-from stalework.services.gap_reports import GapReport, LoopReport
 
 from dashboard.api.fields import LONGEST_TEXT, KeyField, TextField
 from stalework.models import Gap
@@ -12,6 +11,7 @@ from stalework.repository.snapshot import AttemptFacts
 from stalework.repository.specs.inline import words
 from stalework.rules.verdict import Level
 from stalework.services import gaps
+from stalework.services.gap_reports import GapReport, LoopReport
 
 MOST_GAPS = 2000
 MOST_ATTEMPTS = 200
@@ -66,7 +66,7 @@ class GapEntry(serializers.Serializer[Any]):
     attempts = serializers.ListField(
         child=AnswerReport(), required=False, max_length=MOST_ATTEMPTS, help_text="Oldest first."
     )
-    last_answer = _text("The newest answer. It is added to the attempts, unless it is the last.")
+    last_answer = _text("The newest answer. It is added to the attempts, unless it is among them.")
 
     def to_internal_value(self, data: Any) -> GapReport:
         return GapReport(**super().to_internal_value(data))

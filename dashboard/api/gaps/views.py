@@ -6,7 +6,6 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
-from stalework.services.gap_reports import report_loop
 
 from dashboard.api.base import ProjectAPIView
 from dashboard.api.gaps.reports import GapDecision, GapQuery, SpecReport, VersionSeen
@@ -15,6 +14,7 @@ from stalework.models import Role
 from stalework.queries.gaps import loop_of, present_gaps, with_decisions
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.services.gap_decisions import Decision, decide
+from stalework.services.gap_reports import report_loop
 from stalework.services.loops import resume_loop
 
 
