@@ -11,6 +11,7 @@ import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 587, "smtp+ssl": 465}
 
 
@@ -27,6 +28,14 @@ def home() -> Path:
         message = f"STALEWORK_HOME: cannot use {folder} as a folder: {error.strerror}."
         raise ImproperlyConfigured(message) from error
     return folder.resolve()
+
+
+def served_at(folder: Path) -> str:
+    """Where `serve` last listened, so that a patrol run from cron links to the same place."""
+    try:
+        return (folder / "base_url").read_text().strip() or DEFAULT_ADDRESS
+    except OSError:
+        return DEFAULT_ADDRESS
 
 
 def secret_key(folder: Path) -> str:

@@ -18,16 +18,18 @@ django_stubs_ext.monkeypatch()
 _package = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 _assets = _package if (_package / "templates").is_dir() else _package.parent
-_base_url = environment.address("BASE_URL", ("http", "https"), default="http://127.0.0.1:8000")
+_home = environment.home()
+_base_url = environment.address("BASE_URL", ("http", "https"), default=environment.served_at(_home))
 _https = _base_url.scheme == "https"
 
-STALEWORK_HOME = environment.home()
+STALEWORK_HOME = _home
 STALEWORK_BASE_URL = f"{_base_url.scheme}://{_base_url.netloc}"
 STALEWORK_EMAIL_CONFIGURED = bool(variable("EMAIL_URL"))
 STALEWORK_PROBE_COMMAND = variable("PROBE_COMMAND")
 STALEWORK_PING_COMMAND = variable("PING_COMMAND")
 STALEWORK_CONSULTANT = variable("CONSULTANT", "person")
 STALEWORK_MODEL = variable("MODEL")
+STALEWORK_CONSULT_TIMEOUT = variable("CONSULT_TIMEOUT", "3m")
 
 DEBUG = False
 SECRET_KEY = environment.secret_key(STALEWORK_HOME)

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from stalework.models import Membership, Project, User
+from tests.work import World
 
 NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
 PASSWORD = "correct horse battery"
@@ -55,3 +56,10 @@ def outsider(other_project):
 @pytest.fixture
 def superuser(db):
     return User.objects.create_superuser("root@example.com", PASSWORD)
+
+
+@pytest.fixture
+def world(clock, project, tmp_path):
+    root = tmp_path / "shop"
+    root.mkdir()
+    return World(project, clock, root)

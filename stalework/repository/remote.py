@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from stalework.repository.edits import Order, Outcome
-from stalework.repository.snapshot import Checkout, Snapshot
+from stalework.repository.snapshot import Checkout, Problem, Snapshot
 
 
 class Known(Struct, kw_only=True):
@@ -24,6 +24,8 @@ class Reply(Known, kw_only=True):
     """The pending changes, and why part of the snapshot was set aside, if any was."""
 
     notice: str
+    problems: list[Problem]
+    """Those that the server knows of and the snapshot does not show."""
     orders: list[Order]
     interval_seconds: float
 

@@ -43,7 +43,7 @@ def record_heartbeat(
     unpushed: bool | None = None,
     now: datetime,
 ) -> Beat:
-    """Take a report, and hand over the agent's messages. `branch` and `unpushed` hold until said."""
+    """Take a report, and hand over the agent's messages. `branch` and `unpushed` carry over."""
     if state not in HEARTBEAT_STATES:
         raise RefusedError(f"The state is one of {', '.join(HEARTBEAT_STATES)}.", field="state")
     if not agent.strip():

@@ -1,4 +1,4 @@
-"""One sync, two transports: take a snapshot, hand over pending changes, record what came of them."""
+"""One sync, two transports: take a snapshot, hand over pending changes, record the outcomes."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager

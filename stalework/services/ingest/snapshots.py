@@ -11,7 +11,7 @@ from django.db import transaction
 from stalework.models import Project, Source
 from stalework.repository.snapshot import Checkout, Problem, Reading, Snapshot
 from stalework.rules.beads import CLOCK_TOLERANCE
-from stalework.rules.verdict import Level
+from stalework.rules.verdict import Level, counted
 from stalework.services import history
 from stalework.services.batches import assign
 from stalework.services.ingest.beads import ingest_beads
@@ -128,27 +128,34 @@ def _take_reading(intake: Intake, source: Source, reading: Reading[Any]) -> None
         return
 
     source.origin, source.fingerprint = reading.origin, ""
+    state, error = _believe_reading(intake, source, reading)
+    _set_health(source, state, error, now, reading.problems)
+
+
+def _believe_reading(intake: Intake, source: Source, reading: Reading[Any]) -> tuple[State, str]:
+    """Store its items unless it looks damaged. Returns the source's state, and any error."""
     if reading.state == "unreadable":
-        cause = next((str(p) for p in reading.problems if not p.warning), "It cannot be read")
-        return _set_health(source, State.UNREADABLE, cause, now, reading.problems)
+        causes = (str(problem) for problem in reading.problems if not problem.warning)
+        return State.UNREADABLE, next(causes, "It cannot be read")
     if not reading.items and source.item_count and not source.loss_accepted:
-        cause = f"It had {source.item_count} {source.key}, and now has none"
-        return _set_health(source, State.EMPTY, cause, now, reading.problems)
+        return (
+            State.EMPTY,
+            f"It had {counted(source.item_count, source.key[:-1])}, and now has none",
+        )
     try:
         # A sync that is killed half-way must not look finished to the next.
         Source.objects.filter(pk=source.pk).update(fingerprint="")
         _store_items(intake, source, reading)
     except LossError as loss:
-        return _set_health(source, State.TRUNCATED, str(loss), now, reading.problems)
+        return State.TRUNCATED, str(loss)
     # A file that could not be opened may open next time without having changed.
     if all(problem.line or problem.warning for problem in reading.problems):
         source.fingerprint = reading.fingerprint
     if source.key == Part.BEADS:
-        times = (bead.updated_at for bead in reading.items)
-        source.newest_at = max((t for t in times if t <= now + CLOCK_TOLERANCE), default=None)
-    assign(source, item_count=len(reading.items), loss_accepted=False, read_at=now)
-    state = State.ABSENT if reading.state == "absent" else State.CURRENT
-    _set_health(source, state, "", now, reading.problems)
+        times, horizon = (bead.updated_at for bead in reading.items), intake.now + CLOCK_TOLERANCE
+        source.newest_at = max((time for time in times if time <= horizon), default=None)
+    assign(source, item_count=len(reading.items), loss_accepted=False, read_at=intake.now)
+    return State.ABSENT if reading.state == "absent" else State.CURRENT, ""
 
 
 def _store_items(intake: Intake, source: Source, reading: Reading[Any]) -> None:

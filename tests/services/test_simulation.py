@@ -1,0 +1,82 @@
+"""Two hundred agents over a day, through the real services and with default settings."""
+
+import random
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.utils import timezone
+
+from stalework.models import Change, Escalation
+from stalework.services.agents import set_switches
+from tests.work import bead
+
+STEP = timedelta(minutes=5)
+STEPS = 24 * 12
+HABITS = ["steady", "slow", "pausing", "building", "crashing", "vanishing", "restarting", "lossy"]
+
+
+@dataclass
+class Worker:
+    name: str
+    habit: str
+    fails_at: int
+    run: int = 1
+    quiet_until: int = 0
+    died_at: object = None
+    late_exit: list = field(default_factory=list)
+
+    def act(self, world, step, dice):
+        """Live for one step, and say whether the bead was updated."""
+        if self.died_at or step < self.quiet_until:
+            return False
+        if self.late_exit:
+            world.beat(self.name, run=self.late_exit.pop(), state="exited")
+        if step >= self.fails_at:
+            self.fails_at += dice.randrange(60, 140)
+            if self.mishap(world, step, dice):
+                return False
+        if not step or self.habit != "lossy" or dice.random() < 0.4:
+            world.beat(self.name, run=str(self.run))
+        return dice.random() < (0.04 if self.habit == "slow" else 0.25)
+
+    def mishap(self, world, step, dice):
+        if self.habit == "restarting":
+            self.late_exit.append(str(self.run))
+            self.run += 1
+        elif self.habit in ("crashing", "vanishing"):
+            self.died_at = timezone.now()
+            if self.habit == "crashing":
+                world.beat(self.name, run=str(self.run), state="exited")
+        elif self.habit in ("pausing", "building"):
+            self.quiet_until = step + dice.randrange(6, 40)
+            if self.habit == "pausing":
+                until = timezone.now() + (self.quiet_until - step) * STEP
+                world.beat(self.name, run=str(self.run), state="paused", until=until)
+        return self.died_at or self.quiet_until > step
+
+
+def test_no_live_agent_loses_a_bead_and_no_dead_agents_bead_is_forgotten(world):
+    dice = random.Random(2026)
+    workers = [
+        Worker(f"agent-{n}", HABITS[n % len(HABITS)], dice.randrange(2, STEPS - 20))
+        for n in range(200)
+    ]
+    world.enter(*(bead(worker.name, "1s", worker.name) for worker in workers))
+    for agent in world.project.agents.filter(name__in=["agent-0", "agent-8"]):
+        set_switches(agent, is_backup=True, by="test", now=timezone.now())
+    for step in range(STEPS):
+        updated = [worker for worker in workers if worker.act(world, step, dice)]
+        world.enter(*(bead(worker.name, "1s", worker.name) for worker in updated))
+        world.patrol()
+        world.clock.shift(STEP)
+
+    died_at = {worker.name: worker.died_at for worker in workers if worker.died_at}
+    taken = {change.payload["seen_assignee"]: change.at for change in Change.objects.all()}
+    assert all(name in died_at and died_at[name] <= at for name, at in taken.items())
+    assert (len(died_at), len(taken)) == (50, 25)
+    for name, at in died_at.items():
+        if name in taken:
+            assert taken[name] <= at + timedelta(minutes=30) + STEP
+        else:
+            standing = Escalation.objects.get(subject=name, resolved_at=None)
+            assert standing.opened_at <= at + timedelta(hours=1) + STEP
