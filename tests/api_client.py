@@ -5,6 +5,8 @@ import json
 from django.test import Client
 from django.utils import timezone
 
+from stalework.repository.times import format_time
+from stalework.rules.durations import parse_duration
 from stalework.services.tokens import create_token
 
 
@@ -37,3 +39,14 @@ def api_client(project, role="reviewer"):
     """Its actions are recorded as by `token ROLE`."""
     _, secret = create_token(project, name=role, role=role, by="tests", now=timezone.now())
     return ProjectClient(project.slug, secret)
+
+
+def bead_record(id="app-1", *, idle="45m", assignee="PinkHill", **fields):
+    """A bead in `bd`'s shape, in progress unless `status` says otherwise."""
+    updated_at = format_time(timezone.now() - parse_duration(idle))
+    record = {"id": id, "title": f"Work on {id}", "status": "in_progress", "assignee": assignee}
+    return record | {"updated_at": updated_at} | fields
+
+
+def ids(response):
+    return [row["id"] for row in response.json()["results"]]

@@ -8,11 +8,9 @@ from rest_framework.exceptions import AuthenticationFailed, NotFound, Permission
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
+from stalework.cli.local_caller import LOCAL_CALLER
 from stalework.models import Project, Role, Token
 from stalework.services.tokens import find_token
-
-LOCAL_CALLER = "stalework.local_caller"
-"""The WSGI key under which a command names itself. Headers all become HTTP_*, so none sets it."""
 
 
 @dataclass(frozen=True)
@@ -29,12 +27,14 @@ class Caller:
     def find_project(self, slug: str) -> Project:
         if self.token:
             if self.token.project.slug != slug:
-                raise NotFound(f"This token is for the project {self.token.project.slug} only.")
+                ours = self.token.project.slug
+                raise NotFound(f"This token is only for the project {ours}. Name that one.")
             return self.token.project
         if project := Project.objects.filter(slug=slug).first():
             return project
         raise NotFound(
-            f"There is no project {slug}. Create it with `stalework sync PATH --project {slug}`."
+            f"There is no project {slug}. Create it with `stalework project add {slug}`, "
+            f"or from a repository with `stalework sync PATH --project {slug}`."
         )
 
     def require(self, role: str) -> None:

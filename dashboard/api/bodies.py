@@ -21,6 +21,9 @@ DEEPEST = 32
 LARGEST_NUMBER = 2**63 - 1
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
+Place = tuple[str | int, ...]
+"""The keys and positions that lead to a value."""
+
 
 class AlwaysJSON(DefaultContentNegotiation):
     def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
@@ -77,7 +80,7 @@ def _unpacked(request: Request) -> Any:
     raise UnsupportedMediaType(encoding, "Send the body as it is, or with Content-Encoding: gzip.")
 
 
-def check_storable(value: object, place: tuple[str | int, ...] = ()) -> None:
+def check_storable(value: object, place: Place = ()) -> None:
     """Raise a 400 that names the first value that cannot be kept."""
     if isinstance(value, str):
         if UNSTORABLE.search(value):
@@ -99,7 +102,7 @@ def check_storable(value: object, place: tuple[str | int, ...] = ()) -> None:
             check_storable(each, (*place, index))
 
 
-def refuse(place: tuple[str | int, ...], why: str) -> NoReturn:
+def refuse(place: Place, why: str) -> NoReturn:
     """Raise a 400 in the shape that nested serializers give theirs."""
     detail: Any = [why] if place else {"detail": why}
     for step in reversed(place):

@@ -1,12 +1,16 @@
 """Turns refusals into responses: `{"field": ["why"]}`, or `{"detail": "why"}`."""
 
+import logging
 from typing import Any
 
+from django.db import InterfaceError, OperationalError
 from rest_framework import status
 from rest_framework.exceptions import APIException, NotAuthenticated, ValidationError
 from rest_framework.response import Response
 
 from stalework.services.refusals import ConflictError, RefusedError
+
+logger = logging.getLogger(__name__)
 
 
 class Conflict(APIException):
@@ -22,6 +26,11 @@ class TooLarge(APIException):
     status_code = status.HTTP_413_REQUEST_ENTITY_TOO_LARGE
 
 
+class Unavailable(APIException):
+    status_code = status.HTTP_503_SERVICE_UNAVAILABLE
+    default_detail = "The database is busy or cannot be reached. Try again."
+
+
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     # DRF's views import the classes that the settings name, and those import this module.
     from rest_framework.views import exception_handler
@@ -31,6 +40,9 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     elif isinstance(error, RefusedError):
         why = {error.field: [str(error)]} if error.field else {"detail": str(error)}
         error = ValidationError(why)
+    elif isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database failed a request: %s", error)
+        error = Unavailable()
     elif isinstance(error, NotAuthenticated):
         error.detail = NotAuthenticated("Send the header `Authorization: Bearer TOKEN`.").detail
     return exception_handler(error, context)

@@ -2,9 +2,13 @@
 
 from typing import Any
 
+import msgspec
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
 
+from stalework.repository.remote import Known, Outcomes, Push, Reply
+
+SYNC_REFERENCE = "#/components/schemas/Sync{name}"
 ERRORS = {
     "400": "Bad input, and nothing changed. Each key names a field, or is `detail`.",
     "401": "The token is missing, unknown or revoked.",
@@ -39,3 +43,15 @@ class Operation(AutoSchema):
                 status, {"description": description, "content": content}
             )
         return operation
+
+
+def sync_schema(body: type) -> dict[str, str]:
+    return {"$ref": SYNC_REFERENCE.format(name=body.__name__)}
+
+
+def add_sync_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """Describe a remote sync's bodies from the structs that decode them."""
+    bodies = (Known, Push, Reply, Outcomes)
+    components = msgspec.json.schema_components(bodies, ref_template=SYNC_REFERENCE)[1]
+    result["components"]["schemas"] |= {f"Sync{name}": each for name, each in components.items()}
+    return result

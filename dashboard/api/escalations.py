@@ -1,0 +1,147 @@
+"""Escalations: the inbox, and what a reviewer does in it."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from dashboard.api.base import ProjectAPIView
+from dashboard.api.fields import LONGEST_TEXT, DurationField, SeverityField, TimeField
+from stalework.models import Escalation, Event, User
+from stalework.models.escalations import KINDS
+from stalework.services import escalations
+from stalework.services.refusals import RefusedError
+
+
+class EscalationSerializer(serializers.ModelSerializer[Escalation]):
+    severity = SeverityField()
+    spec = serializers.CharField(source="gap.spec.key", default=None, allow_null=True)
+    assigned_to = serializers.EmailField(source="assigned_to.email", default=None, allow_null=True)
+    stalled_since = TimeField()
+    opened_at = TimeField()
+    due_at = TimeField(allow_null=True, help_text="The next reminder, or the end of a snooze.")
+    resolved_at = TimeField(allow_null=True)
+
+    class Meta:
+        model = Escalation
+        fields = read_only_fields = (
+            "id", "kind", "subject", "spec", "title", "state", "severity", "reason", "cause",
+            "holder", "holds_up", "assigned_to", "stalled_since", "opened_at", "due_at",
+            "resolved_at", "resolution", "version",
+        )  # fmt: skip
+
+
+class EventSerializer(serializers.ModelSerializer[Event]):
+    at = TimeField()
+
+    class Meta:
+        model = Event
+        fields = read_only_fields = ("action", "text", "by", "at")
+
+
+class EscalationQuery(serializers.Serializer[Any]):
+    state = serializers.ChoiceField(Escalation.State.values, required=False)
+    kind = serializers.ChoiceField(KINDS, required=False)
+    severity = SeverityField(required=False)
+
+
+class SnoozeSerializer(serializers.Serializer[Any]):
+    def get_fields(self) -> dict[str, Any]:
+        return {"for": DurationField()}
+
+
+class AssignmentSerializer(serializers.Serializer[Any]):
+    to = serializers.EmailField(allow_blank=True, help_text="A member's email, or empty for none.")
+
+
+class RemarkSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField(max_length=LONGEST_TEXT)
+
+
+class EscalationAPIView(ProjectAPIView):
+    def escalations(self) -> QuerySet[Escalation]:
+        return self.project.escalations.select_related("assigned_to", "gap__spec")
+
+    def chosen(self, id: int) -> list[Escalation]:
+        return [self.find(self.escalations(), pk=id)]
+
+    def show_one(self, id: int) -> Response:
+        return self.show(EscalationSerializer, self.find(self.escalations(), pk=id))
+
+
+class EscalationsView(EscalationAPIView):
+    @extend_schema(
+        operation_id="list_escalations",
+        parameters=[EscalationQuery],
+        responses=EscalationSerializer(many=True),
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        """Escalations in the inbox's order: severity, work held up, age."""
+        found = self.escalations().filter(**self.read_query(EscalationQuery))
+        return self.show_page(EscalationSerializer, found.order_by(*Escalation.RANK))
+
+
+class EscalationView(EscalationAPIView):
+    @extend_schema(operation_id="get_escalation", responses=EscalationSerializer)
+    def get(self, request: Request, slug: str, id: int) -> Response:
+        """One escalation."""
+        return self.show_one(id)
+
+
+class HistoryView(EscalationAPIView):
+    @extend_schema(operation_id="list_escalation_history", responses=EventSerializer(many=True))
+    def get(self, request: Request, slug: str, id: int) -> Response:
+        """What happened to it, oldest first. Comments are among the events."""
+        events = self.find(self.escalations(), pk=id).events.order_by("pk")
+        return self.show_page(EventSerializer, events)
+
+
+class AcknowledgeView(EscalationAPIView):
+    @extend_schema(operation_id="acknowledge", request=None, responses=EscalationSerializer)
+    def post(self, request: Request, slug: str, id: int) -> Response:
+        """Stop its reminders. It opens again later if the item is still stalled."""
+        escalations.acknowledge(self.chosen(id), by=self.caller, now=self.now)
+        return self.show_one(id)
+
+
+class SnoozeView(EscalationAPIView):
+    @extend_schema(operation_id="snooze", request=SnoozeSerializer, responses=EscalationSerializer)
+    def post(self, request: Request, slug: str, id: int) -> Response:
+        """Put it aside for a time."""
+        chosen, duration = self.chosen(id), self.read_body(SnoozeSerializer)["for"]
+        escalations.snooze(chosen, duration=duration, by=self.caller, now=self.now)
+        return self.show_one(id)
+
+
+class ReopenView(EscalationAPIView):
+    @extend_schema(operation_id="reopen_escalation", request=None, responses=EscalationSerializer)
+    def post(self, request: Request, slug: str, id: int) -> Response:
+        """Undo an acknowledgement or a snooze."""
+        escalations.reopen(self.chosen(id), by=self.caller, now=self.now)
+        return self.show_one(id)
+
+
+class AssignView(EscalationAPIView):
+    @extend_schema(
+        operation_id="assign", request=AssignmentSerializer, responses=EscalationSerializer
+    )
+    def post(self, request: Request, slug: str, id: int) -> Response:
+        """Give it to a reviewer or an admin of the project."""
+        chosen, email = self.chosen(id), self.read_body(AssignmentSerializer)["to"]
+        member = User.objects.filter(memberships__project=self.project, email__iexact=email).first()
+        if email and member is None:
+            raise RefusedError(f"{email} is not a member of {self.project}.", field="to")
+        escalations.assign(chosen, to=member, by=self.caller, now=self.now)
+        return self.show_one(id)
+
+
+class CommentView(EscalationAPIView):
+    @extend_schema(operation_id="comment", request=RemarkSerializer, responses=EscalationSerializer)
+    def post(self, request: Request, slug: str, id: int) -> Response:
+        """Add a comment to its history."""
+        chosen, text = self.chosen(id), self.read_body(RemarkSerializer)["text"]
+        escalations.comment(chosen, text=text, by=self.caller, now=self.now)
+        return self.show_one(id)

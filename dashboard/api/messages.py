@@ -1,0 +1,110 @@
+"""Agents' mailboxes."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from dashboard.api.base import ProjectAPIView
+from dashboard.api.fields import LONGEST_TEXT, KeyField, TimeField
+from stalework.models import Message, Role
+from stalework.services.mailbox import answer_message, collect_messages, reply_to_agent
+
+
+class MessageSerializer(serializers.ModelSerializer[Message]):
+    agent = serializers.CharField(source="agent.name")
+    bead = serializers.CharField(source="bead.key", default=None, allow_null=True)
+    at = TimeField()
+
+    class Meta:
+        model = Message
+        fields = read_only_fields = (
+            "id", "agent", "kind", "bead", "text", "by", "at", "state", "answer",
+        )  # fmt: skip
+
+
+class MailSerializer(serializers.Serializer[Any]):
+    messages = MessageSerializer(many=True)
+
+
+class MessageQuery(serializers.Serializer[Any]):
+    agent = KeyField(source="agent__name", required=False)
+    state = serializers.ChoiceField(Message.State.values, required=False)
+    kind = serializers.ChoiceField(Message.Kind.values, required=False)
+
+
+class CollectionSerializer(serializers.Serializer[Any]):
+    agent = KeyField()
+
+
+class MessageReplySerializer(CollectionSerializer):
+    text = serializers.CharField(max_length=LONGEST_TEXT)
+    bead = KeyField(required=False)
+
+
+class MessageAnswerSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField(max_length=LONGEST_TEXT)
+    agent = KeyField(required=False, help_text="If given, the message has to be this agent's.")
+
+
+class MessageAPIView(ProjectAPIView):
+    def messages(self) -> QuerySet[Message]:
+        return Message.objects.filter(agent__project=self.project).select_related("agent", "bead")
+
+
+class MessagesView(MessageAPIView):
+    @extend_schema(
+        operation_id="list_messages",
+        parameters=[MessageQuery],
+        responses=MessageSerializer(many=True),
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        """Messages, newest first. Looking does not deliver them."""
+        found = self.messages().filter(**self.read_query(MessageQuery))
+        return self.show_page(MessageSerializer, found.order_by("-pk"))
+
+    @extend_schema(
+        operation_id="reply_to_agent",
+        request=MessageReplySerializer,
+        responses={201: MessageSerializer},
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Write to an agent, such as one that waits for approval."""
+        body = self.read_body(MessageReplySerializer)
+        agent = self.find(self.project.agents.all(), name=body["agent"])
+        bead = self.find(self.project.beads.all(), key=body["bead"]) if "bead" in body else None
+        message = reply_to_agent(agent, text=body["text"], bead=bead, by=self.caller, now=self.now)
+        return self.show(MessageSerializer, message, status=201)
+
+
+class CollectView(MessageAPIView):
+    write_role = Role.AGENT
+
+    @extend_schema(
+        operation_id="collect_messages", request=CollectionSerializer, responses=MailSerializer
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Deliver an agent's waiting messages, as a heartbeat also does."""
+        name = self.read_body(CollectionSerializer)["agent"]
+        agent = self.project.agents.filter(name=name).first()
+        messages = collect_messages(agent, now=self.now) if agent else []
+        return self.show(MailSerializer, {"messages": messages})
+
+
+class AnswerView(MessageAPIView):
+    write_role = Role.AGENT
+
+    @extend_schema(
+        operation_id="answer_message", request=MessageAnswerSerializer, responses=MessageSerializer
+    )
+    def post(self, request: Request, slug: str, id: int) -> Response:
+        """Answer a message. The answer to a ping counts as activity on its bead."""
+        message = self.find(self.messages(), pk=id)
+        body = self.read_body(MessageAnswerSerializer)
+        if body.get("agent", message.agent.name) != message.agent.name:
+            raise serializers.ValidationError({"agent": [f"Message {id} is for {message.agent}."]})
+        answer_message(message, text=body["text"], now=self.now)
+        return self.show(MessageSerializer, self.find(self.messages(), pk=id))

@@ -1,0 +1,119 @@
+"""Reassigning, releasing and pinging beads."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from dashboard.api.base import ProjectAPIView
+from dashboard.api.beads import BeadFilterSerializer
+from dashboard.api.fields import KeyField, TextField
+from stalework.models import Bead
+from stalework.queries.beads import active_beads, bead_query
+from stalework.services.beads import ping, reassign
+from stalework.services.refusals import RefusedError
+
+MOST_BEADS = 10_000
+MOST_NAMED = 10
+
+
+class SelectionSerializer(serializers.Serializer[Any]):
+    beads = serializers.ListField(
+        child=KeyField(), required=False, allow_empty=False, max_length=MOST_BEADS
+    )
+    filter = BeadFilterSerializer(required=False)
+    agent = KeyField(required=False, help_text="Every active bead that this agent holds.")
+
+    def validate_filter(self, conditions: dict[str, Any]) -> dict[str, Any]:
+        # A misspelt condition, if passed over, would take more beads than were meant.
+        if unknown := self.initial_data["filter"].keys() - conditions.keys():
+            raise serializers.ValidationError(f"Cannot filter by {', '.join(sorted(unknown))}.")
+        if all(value is None for value in conditions.values()):
+            raise serializers.ValidationError("Give at least one of stale, status and assignee.")
+        return conditions
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if len(attrs.keys() & {"beads", "filter", "agent"}) != 1:
+            raise serializers.ValidationError(
+                {"beads": "Give exactly one of beads, filter and agent."}
+            )
+        return attrs
+
+
+class ReassignmentSerializer(SelectionSerializer):
+    assignee = KeyField(allow_blank=True, help_text="The new holder. Empty releases the beads.")
+    note = TextField(help_text="Added to the hand-over.")
+    versions = serializers.DictField(
+        child=serializers.IntegerField(min_value=0),
+        default=dict,
+        help_text="By bead id, the `version` that you saw. One decided since is refused.",
+    )
+
+
+class PingSerializer(SelectionSerializer):
+    text = TextField()
+
+
+class BeadResultSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField(source="bead.key")
+    state = serializers.ChoiceField(["applied", "pending", "refused", "queued"])
+    reason = serializers.CharField(allow_blank=True)
+    change = serializers.IntegerField(source="change.pk", default=None, allow_null=True)
+
+
+class BeadResultsSerializer(serializers.Serializer[Any]):
+    results = BeadResultSerializer(many=True)
+
+
+class SelectionView(ProjectAPIView):
+    def select(self, body: dict[str, Any]) -> list[Bead]:
+        if "beads" in body:
+            return self._named(body["beads"])
+        beads = active_beads(self.project)
+        if "agent" in body:
+            beads = beads.filter(assignee=body["agent"])
+        else:
+            if body["filter"]["status"]:
+                beads = self.project.beads.all()
+            beads = bead_query(beads, **body["filter"], now=self.now)
+        found = list(beads.order_by("updated_at", "pk")[: MOST_BEADS + 1])
+        if len(found) > MOST_BEADS:
+            raise RefusedError(f"Over {MOST_BEADS:,} beads match. Choose fewer.", field="filter")
+        return found
+
+    def _named(self, keys: list[str]) -> list[Bead]:
+        found = {bead.key: bead for bead in self.project.beads.filter(key__in=keys)}
+        if unknown := [key for key in keys if key not in found]:
+            names = ", ".join(unknown[:MOST_NAMED])
+            raise RefusedError(f"{self.project} has no bead {names}.", field="beads")
+        return [found[key] for key in dict.fromkeys(keys)]
+
+
+class ReassignmentsView(SelectionView):
+    @extend_schema(
+        operation_id="reassign", request=ReassignmentSerializer, responses=BeadResultsSerializer
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Hand over or release beads: by id, by the query's filter, or all of one agent's."""
+        body = self.read_body(ReassignmentSerializer)
+        beads, versions = self.select(body), body["versions"]
+        results = reassign(
+            beads,
+            assignee=body["assignee"],
+            note=body["note"],
+            seen_versions={bead.pk: versions[bead.key] for bead in beads if bead.key in versions},
+            by=self.caller,
+            now=self.now,
+        )
+        return self.show(BeadResultsSerializer, {"results": results})
+
+
+class PingsView(SelectionView):
+    @extend_schema(operation_id="ping", request=PingSerializer, responses=BeadResultsSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Ask the holders of beads, chosen as for a reassignment, whether they are still at it."""
+        body = self.read_body(PingSerializer)
+        results = ping(self.select(body), text=body["text"], by=self.caller, now=self.now)
+        return self.show(BeadResultsSerializer, {"results": results})

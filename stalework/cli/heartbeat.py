@@ -1,0 +1,57 @@
+"""`stalework heartbeat`: an agent reports in, and hears what waits for it."""
+
+from typing import Any
+
+import click
+
+from stalework.cli import output
+from stalework.cli.connection import connect, project_option, route
+from stalework.cli.options import json_option
+from stalework.rules.liveness import HEARTBEAT_STATES
+
+
+@click.command("heartbeat")
+@click.argument("agent")
+@project_option
+@click.option("--run", metavar="ID", help="Tells this start of the agent from earlier ones.")
+@click.option("--state", type=click.Choice(HEARTBEAT_STATES), default="working", show_default=True)
+@click.option("--bead", metavar="ID", help="The bead that it is working on.")
+@click.option("--until", metavar="TIME", help="When a pause ends: a time, or a duration like 45m.")
+@click.option("--note", help="What it waits for, or why it paused.")
+@click.option("--branch", help="Its git branch, for a hand-over.")
+@click.option("--unpushed/--pushed", default=None, help="Whether it has work that only it holds.")
+@click.option(
+    "--answer",
+    "answers",
+    type=(click.IntRange(min=1), str),
+    multiple=True,
+    metavar="ID TEXT",
+    help="Answer the ping, or other message, with this number.",
+)
+@json_option
+def command(
+    agent: str, project: str, answers: tuple[tuple[int, str], ...], as_json: bool, **report: Any
+) -> None:
+    """Report that AGENT is alive, and print its waiting messages. With none, print nothing."""
+    if report["until"] and report["state"] != "paused":
+        raise click.UsageError("--until is the end of a pause, so it needs --state paused.")
+    with connect() as connection:
+        beat = connection.post(route(project, "heartbeats"), agent=agent, **report)
+        # Printed before anything else can fail, since they are delivered only once.
+        if as_json:
+            output.print_json(beat)
+        else:
+            _print_beat(beat)
+        for number, text in answers:
+            connection.post(route(project, "messages", number, "answer"), agent=agent, text=text)
+
+
+def _print_beat(beat: dict[str, Any]) -> None:
+    for message in beat["messages"]:
+        about = f" about {message['bead']}" if message["bead"] else ""
+        heading = f"Message {message['id']}, a {message['kind']} from {message['by']}{about}:"
+        output.print_text(f"{output.safe(heading)}\n{message['text']}")
+        if message["kind"] == "ping":
+            output.print_text(f"Answer it with a heartbeat that has --answer {message['id']} TEXT.")
+    if beat["ignored"]:
+        output.print_notice("The exit was ignored, since another run of this agent is still going.")

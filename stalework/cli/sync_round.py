@@ -1,0 +1,67 @@
+"""What one round of a sync did, in words."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+
+from stalework.repository.snapshot import Problem, Snapshot
+
+DONE = ("written", "applied", "present")
+_WORDS = {"present": "confirmed", "pending": "waiting"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Round:
+    project: str
+    snapshot: Snapshot
+    standing: list[Problem]
+    """Problems that the database knows of, and the snapshot does not show."""
+    outcomes: Counter[tuple[str, str]]
+    """How many changes ended each way, by result and reason."""
+    interval: timedelta
+    notice: str = ""
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [*self.snapshot.problems, *self.standing]
+
+    @property
+    def is_incomplete(self) -> bool:
+        return not all(problem.warning for problem in self.problems)
+
+    @property
+    def notices(self) -> list[str]:
+        readings = self.snapshot.readings
+        notices = [self.notice] if self.notice else []
+        if not self.problems and all(each.state == "absent" for each in readings.values()):
+            sought = "".join(f"\n  {name}: {each.origin}" for name, each in readings.items())
+            notices.append(f"There is nothing to read here yet. Looked for:{sought}")
+        return notices
+
+    @property
+    def summary(self) -> str:
+        parts = [
+            _counted(len(each.items), name[:-1]) if each.state == "read" else f"{name} {each.state}"
+            for name, each in self.snapshot.readings.items()
+            if each.state != "absent"
+        ]
+        return f"Synced {self.project}: {', '.join(parts) or 'nothing was read'}."
+
+    @property
+    def changes(self) -> list[str]:
+        return [
+            f"{_counted(count, 'change')} {_WORDS.get(result, result)}. {reason}".strip()
+            for (result, reason), count in self.outcomes.items()
+        ]
+
+    def is_news_after(self, last: "Round") -> bool:
+        return (
+            any(each.state == "read" for each in self.snapshot.readings.values())
+            or bool(self.outcomes - last.outcomes)
+            or any(result in DONE for result, _ in self.outcomes)
+            or (self.notices, self.problems) != (last.notices, last.problems)
+        )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

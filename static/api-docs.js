@@ -1,0 +1,10 @@
+// Starts Swagger UI from a file, since the content security policy allows no inline script.
+const reference = document.getElementById("reference");
+
+SwaggerUIBundle({
+  domNode: reference,
+  url: reference.dataset.schema,
+  deepLinking: true,
+  defaultModelsExpandDepth: -1,
+  validatorUrl: null,
+});
