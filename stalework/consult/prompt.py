@@ -88,6 +88,13 @@ def suggestions_prompt(case: GapCase) -> str:
     return _prompt(task, gap_context(case), ask)
 
 
+def case_of(prompt: str) -> str:
+    """The prompt without the parts that only a model needs, unless a reviewer changed those."""
+    for ask in (_GOAL_QUESTIONS, _GAP_QUESTIONS):
+        prompt = prompt.replace(ask, ask.partition("\n\n")[0])
+    return prompt.replace(f"\n{_MODE}", "")
+
+
 def goal_context(case: GoalCase) -> str:
     return condense(
         lambda room: [

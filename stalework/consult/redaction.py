@@ -11,7 +11,7 @@ _PRIVATE_KEY = re.compile(
 _KNOWN_SHAPES = re.compile(
     r"""(?<![\w-])(?:
         [sr]k[-_][\w-]{16,}
-      | (?:gh[pousr]|github_pat|hf|npm|whsec|stalework)_[\w-]{20,}
+      | (?:gh[pousr]|github_pat|hf|npm|whsec|sw)_[\w-]{20,}
       | (?:glpat|pypi|xox[a-z]|xapp)-[\w-]{10,}
       | (?:AKIA|ASIA)[A-Z0-9]{16}
       | AIza[\w-]{30,}
@@ -22,7 +22,7 @@ _KNOWN_SHAPES = re.compile(
 )
 # A name that ends in one of these holds a secret. `max_tokens` and `password_length` do not.
 _NAME = (
-    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd)|secret|token|credentials?"
+    r"(?:pass(?:word|wd|phrase)|(?<=[_-])pass|(?<![a-z])pwd|secret|token|credentials?"
     r"|(?:api|access|secret|private|signing|encryption|account|auth|license)[_ -]?key"
     r"|(?-i:_KEY))(?:_?(?:id|base|\d{1,3}))?"
 )
@@ -31,6 +31,7 @@ _IN_CONTEXT = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"://[^\s:/@]{0,200}:(?P<secret>[^\s/]{1,500})@",
+        r"https?://(?P<secret>[\w-]{20,500})@",
         r"hooks\.slack\.com/services/(?P<secret>[\w/]+)",
         r"\b(?:set-)?cookie: (?P<secret>[\w-]+=[^\n\"']+)",
         r"\bauthorization[\"']?[ \t]?[:=][ \t]?[\"']?(?:[a-z]{3,10} )?(?P<secret>[\w.~+/=-]{8,})",

@@ -41,6 +41,10 @@ _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +(.*)")
 _STEP = re.compile(
     r"(?:#{1,6} +|[-*] )?\*{0,2}Step \d{1,2}\b[*:.) -]{0,6}(.*)|\d{1,2}[.)] +(.*)", re.IGNORECASE
 )
+_LEVEL = r"(?:high|medium|low)\b"
+_CONFIDENCE = re.compile(
+    rf"\W{{0,4}}{_LEVEL}(?:(?:[-/]|, | [|/] | to | or ){_LEVEL}){{0,2}}(?!-\w)", re.IGNORECASE
+)
 _PLACEHOLDER = re.compile(r"(?:<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}|[\s.…-])*|n/?a|none", re.IGNORECASE)
 
 Parts = dict[str, list[str]]
@@ -218,8 +222,7 @@ def _assessment(text: str) -> str:
 
 def _confidence(text: str) -> tuple[str, str]:
     """Of two levels, such as "Medium-Low", the lower. All three are the unfilled choice."""
-    level = "high|medium|low"
-    found = re.match(rf"(?:\W{{0,4}}(?:to |or )?\b(?:{level})\b){{1,3}}", text, re.IGNORECASE)
+    found = _CONFIDENCE.match(text)
     named = [each for each in CONFIDENCES if found and each in found[0].lower()]
     if not found or len(named) == len(CONFIDENCES):
         return "", text

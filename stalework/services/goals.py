@@ -1,6 +1,6 @@
 """What loops report about goals, and what people decide about them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -16,7 +16,6 @@ from stalework.services.refusals import RefusedError, lock_project, lock_unchang
 from stalework.services.review import review
 from stalework.services.schedule import request_patrol
 
-MOST_ITERATIONS = 1_000_000
 REDISCOVERY = (
     "Stop fixing and go back to discovery: question the goal's root cause, its scope and its "
     "measurement before the next iteration."
@@ -48,7 +47,7 @@ def record_attempt(
     goal.iterations.create(
         number=number, result=result, value=value, approach=approach, why=why, at=now
     )
-    changes = {"last_iteration_at": now}
+    _update(goal, {"last_iteration_at": now})
     # One that arrives late fills in the history, and says nothing about the present.
     if number >= goal.iteration:
         status = "achieved" if result == "achieved" else "in_progress"
@@ -56,7 +55,6 @@ def record_attempt(
         _update(goal, {**(facts or {}), **measured, "iteration": number, "source_status": status})
     if agent:
         _update(goal, {"reporter": Agent.objects.get_or_create(project=project, name=agent)[0]})
-    _update(goal, changes)
     if result == "achieved" and goal.iteration == number:
         history.record(goal, "achieved", f"At iteration {number}.", by=by, now=now)
     return _reviewed(goal, now=now), True
@@ -137,6 +135,14 @@ def resume_goal(
     return _decided(_restart(goal, now), "resumed", note, by=by, now=now)
 
 
+DECISIONS: Mapping[str, Callable[..., Goal]] = {
+    "rediscover": send_to_rediscovery,
+    "continue": continue_goal,
+    "defer": defer_goal,
+    "resume": resume_goal,
+}
+
+
 def _reported_goal(project: Project, key: str, *, by: object, now: datetime) -> Goal:
     lock_project(project.pk)
     goal, created = project.goals.get_or_create(key=key)
@@ -179,10 +185,9 @@ def _decided(goal: Goal, action: str, note: str, *, by: object, now: datetime) -
 
 
 def _reviewed(goal: Goal, *, now: datetime, by: object = None, resolution: str = "") -> Goal:
-    """Judge it now, and leave it due, since only the patrol climbs the ladder."""
+    """Judge it now. Only the patrol climbs the ladder."""
     review([goal], now=now, by=by, resolution=resolution)
     after_review(goal.project, [goal], now=now)
-    Goal.objects.filter(pk=goal.pk).update(due_at=now)
     history.touch(goal.project_id)
     request_patrol(goal.project_id, now=now)
     return Goal.objects.get(pk=goal.pk)

@@ -24,8 +24,18 @@ from stalework.services.consultations.running import due_consultations, run_cons
 from stalework.services.consultations.upkeep import after_review, import_past
 
 __all__ = [
-    "Asked", "after_review", "answer_consultation", "approve_advice", "cancel_consultation",
-    "cancel_obsolete", "consult_if_allowed", "consult_unattended", "dismiss_advice",
-    "due_consultations", "edit_guidance", "import_past", "pass_to_person", "request_consultation",
-    "request_suggestions", "retry_consultation", "run_consultation", "withdraw_guidance",
+    "DECISIONS", "Asked", "after_review", "answer_consultation", "approve_advice",
+    "cancel_consultation", "cancel_obsolete", "consult_if_allowed", "consult_unattended",
+    "dismiss_advice", "due_consultations", "edit_guidance", "import_past", "pass_to_person",
+    "request_consultation", "request_suggestions", "retry_consultation", "run_consultation",
+    "withdraw_guidance",
 ]  # fmt: skip
+
+DECISIONS = {
+    "retry": retry_consultation,
+    "pass": pass_to_person,
+    "cancel": cancel_consultation,
+    "approve": approve_advice,
+    "dismiss": dismiss_advice,
+}
+"""What a reviewer can do with a consultation, other than answer it."""

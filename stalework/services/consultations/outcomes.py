@@ -32,10 +32,11 @@ def keep_current(goals: Sequence[Goal], *, now: datetime, by: object = history.P
             _send_to_file(goal, answered[goal.pk], by=by, now=now)
 
 
-def value_at(goal: Goal, iteration: int) -> Measure | None:
+def value_at(goal: Goal, iteration: int, *, after: int = -1) -> Measure | None:
     """The last value that was measured up to `iteration`."""
-    values = (each.value for each in goal.iterations.all() if each.number <= iteration)
-    return next((value for value in reversed(list(values)) if value is not None), None)
+    measured = goal.iterations.filter(number__gt=after, number__lte=iteration, value__isnull=False)
+    value: Measure | None = next((each.value for each in measured.reverse()[:1]), None)
+    return value
 
 
 def _measure(goal: Goal, consultations: list[Consultation]) -> None:
@@ -46,11 +47,15 @@ def _measure(goal: Goal, consultations: list[Consultation]) -> None:
     used = [(c.advised_iteration, c) for c in consultations if c.advised_iteration is not None]
     used.sort(key=lambda pair: pair[0])
     # Advice gets the credit for what happened until the next advice took its place.
-    for (start, each), end in zip_longest(used, [start for start, _ in used[1:]]):
-        each.value_after = goal.current if end is None else value_at(goal, end)
-        if end is None and each.resolved:
+    for (start, each), following in zip_longest(used, [each for _, each in used[1:]]):
+        end = following.advised_iteration if following else goal.iteration
+        each.value_after = value_at(goal, end, after=start)
+        if each.value_after is None and value_at(goal, end) is None:
+            # A progress file may measure only the goal, and not each of its iterations.
+            each.value_after = following.value_before if following else goal.current
+        if each.resolved and not following:
             each.outcome = Outcome.ACHIEVED
-        elif (goal.iteration if end is None else end) <= start:
+        elif end <= start:
             each.outcome = Outcome.PENDING
         else:
             each.outcome = _movement(each.value_before, each.value_after, goal.target)

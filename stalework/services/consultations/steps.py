@@ -4,6 +4,7 @@ from collections.abc import Container
 from datetime import datetime
 
 from stalework.models import Alert, Consultation, Goal
+from stalework.rules.verdict import Severity
 from stalework.services.refusals import ConflictError, lock_project
 from stalework.services.schedule import request_patrol
 
@@ -20,11 +21,12 @@ def lock_in_state(consultation: Consultation, states: Container[str]) -> Consult
 
 
 def alert_people(consultation: Consultation, now: datetime) -> None:
+    """Never of low severity, which would leave a loop waiting for the daily summary."""
     Alert.objects.create(
         project_id=consultation.project_id,
         consultation=consultation,
         kind=Alert.Kind.CONSULTATION,
-        severity=consultation.item.severity,
+        severity=min(consultation.item.severity, Severity.HIGH),
         at=now,
     )
 

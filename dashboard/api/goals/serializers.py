@@ -1,0 +1,113 @@
+"""Goals and consultations as the API shows them."""
+
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from dashboard.api.fields import SeverityField, TimeField
+from dashboard.api.goals.reports import FiveWhys, MeasureField, Snippet
+from stalework.models import Consultation, Goal, Iteration
+from stalework.rules.verdict import Level
+
+
+class GuidanceSerializer(serializers.Serializer[Any]):
+    approach = serializers.CharField()
+    steps = serializers.ListField(child=serializers.CharField())
+    pattern = serializers.CharField()
+    root_cause = serializers.CharField(required=False)
+    risks = serializers.ListField(child=serializers.CharField(), required=False)
+    confidence = serializers.CharField(required=False)
+    consultation = serializers.IntegerField(required=False)
+    edited_by = serializers.CharField(required=False)
+
+    def get_fields(self) -> dict[str, Any]:
+        # A class attribute of this name would hide the serializer's own.
+        return {"source": serializers.CharField(), **super().get_fields()}
+
+
+class ConsultationSerializer(serializers.ModelSerializer[Consultation]):
+    kind = serializers.CharField(source="item.kind")
+    subject = serializers.CharField(source="item.key")
+    advice = serializers.DictField(allow_null=True, help_text="With the fields of an answer.")
+    requested_at = TimeField()
+    answered_at = TimeField(allow_null=True)
+    value_before = MeasureField()
+    value_after = MeasureField()
+    url = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Consultation
+        fields = (
+            "id", "kind", "subject", "iteration", "state", "consultant", "error", "requested_by",
+            "requested_at", "answered_by", "answered_at", "confidence", "advice", "use", "outcome",
+            "value_before", "value_after", "subsequent_iterations", "resolved", "prompt_tokens",
+            "reply_tokens", "url",
+        )  # fmt: skip
+
+    def get_url(self, consultation: Consultation) -> str:
+        return f"{settings.STALEWORK_BASE_URL}{reverse('consultation', args=[consultation.pk])}"
+
+
+class WholeConsultationSerializer(ConsultationSerializer):
+    class Meta:
+        model = Consultation
+        fields = (*ConsultationSerializer.Meta.fields, "prompt", "reply")
+
+
+class AskedSerializer(serializers.Serializer[Any]):
+    consulted = serializers.BooleanField()
+    reason = serializers.CharField()
+    prompt = serializers.CharField(help_text="Empty unless it was sent or asked for.")
+    consultation = ConsultationSerializer(allow_null=True)
+
+
+class IterationSerializer(serializers.ModelSerializer[Iteration]):
+    value = MeasureField()
+    files = serializers.ListField(child=serializers.CharField())
+    at = TimeField(allow_null=True)
+
+    class Meta:
+        model = Iteration
+        fields = ("number", "result", "value", "approach", "why", "files", "at")
+
+
+class GoalSummarySerializer(serializers.ModelSerializer[Goal]):
+    id = serializers.CharField(source="key")
+    severity = SeverityField()
+    status = serializers.CharField()
+    target = MeasureField()
+    current = MeasureField()
+    escalate = serializers.SerializerMethodField()
+    next_fix_guidance = GuidanceSerializer(source="guidance", allow_null=True)
+
+    class Meta:
+        model = Goal
+        fields: tuple[str, ...] = (
+            "id", "summary", "severity", "status", "iteration", "target", "current", "level",
+            "escalate", "cause", "pattern", "reason", "version", "next_fix_guidance",
+        )  # fmt: skip
+
+    def get_escalate(self, goal: Goal) -> bool:
+        return goal.level == Level.STALE
+
+
+class GoalSerializer(GoalSummarySerializer):
+    five_whys = FiveWhys(many=True)
+    snippets = Snippet(many=True)
+    iterations = IterationSerializer(many=True)
+    consultations = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Goal
+        fields = (
+            *GoalSummarySerializer.Meta.fields, "command", "five_whys", "convergence", "blockers",
+            "snippets", "iterations", "consultations",
+        )  # fmt: skip
+
+    @extend_schema_field(ConsultationSerializer(many=True))
+    def get_consultations(self, goal: Goal) -> Any:
+        rows = goal.consultations.defer("prompt", "reply").order_by("iteration", "pk")
+        return ConsultationSerializer(rows, many=True).data

@@ -1,0 +1,116 @@
+"""Goals: what loops report, and what reviewers decide."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from dashboard.api.base import ProjectAPIView
+from dashboard.api.goals.reports import (
+    GoalAttempt,
+    GoalDecision,
+    GoalQuery,
+    GoalReport,
+    GuidanceEdit,
+)
+from dashboard.api.goals.serializers import GoalSerializer, GoalSummarySerializer
+from stalework.models import Goal, Role
+from stalework.repository.snapshot import LONGEST_KEY
+from stalework.services import consultations, goals
+
+_OF_ITERATION = ("result", "iteration", "value", "approach", "why", "agent")
+
+
+def _storable(key: str) -> str:
+    if len(key) > LONGEST_KEY or not key.strip() or not key.isprintable():
+        raise ValidationError({"id": [f"Use 1 to {LONGEST_KEY} printable characters."]})
+    return key
+
+
+class GoalAPIView(ProjectAPIView):
+    def find_goal(self, key: str) -> Goal:
+        return self.find(self.project.goals.all(), key=key)
+
+
+class GoalsView(ProjectAPIView):
+    @extend_schema(
+        operation_id="list_goals",
+        parameters=[GoalQuery],
+        responses=GoalSummarySerializer(many=True),
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        """The project's goals, each with its verdict and guidance."""
+        rows = self.project.goals.filter(gone_at=None, **self.read_query(GoalQuery))
+        return self.show_page(GoalSummarySerializer, rows.order_by("key"))
+
+
+class GoalView(GoalAPIView):
+    write_role = Role.AGENT
+
+    @extend_schema(operation_id="get_goal", responses=GoalSerializer)
+    def get(self, request: Request, slug: str, key: str) -> Response:
+        """A goal with its iterations, its consultations and `next_fix_guidance`."""
+        return self.show(GoalSerializer, self.find_goal(key))
+
+    @extend_schema(operation_id="report_goal", request=GoalReport, responses=GoalSerializer)
+    def put(self, request: Request, slug: str, key: str) -> Response:
+        """Create or update a goal that is not read from the repository."""
+        facts = self.read_body(GoalReport)
+        iterations = facts.pop("iterations")
+        goal = goals.save_goal(
+            self.project,
+            key=_storable(key),
+            facts=facts,
+            iterations=iterations,
+            by=self.caller,
+            now=self.now,
+        )
+        return self.show(GoalSerializer, goal)
+
+
+class AttemptsView(ProjectAPIView):
+    write_role = Role.AGENT
+
+    @extend_schema(
+        operation_id="report_attempt",
+        request=GoalAttempt,
+        responses={200: GoalSerializer, 201: GoalSerializer},
+    )
+    def post(self, request: Request, slug: str, key: str) -> Response:
+        """Record an iteration. The first creates the goal; a repeated number changes nothing."""
+        body = self.read_body(GoalAttempt)
+        attempt = {name: body.pop(name) for name in _OF_ITERATION}
+        facts = {name: given for name, given in body.items() if given is not None}
+        goal, is_new = goals.record_attempt(
+            self.project, key=_storable(key), **attempt, facts=facts, by=self.caller, now=self.now
+        )
+        return self.show(GoalSerializer, goal, status=201 if is_new else 200)
+
+
+class GoalDecisionsView(GoalAPIView):
+    @extend_schema(operation_id="decide_goal", request=GoalDecision, responses=GoalSerializer)
+    def post(self, request: Request, slug: str, key: str) -> Response:
+        """Send a goal to re-discovery, let it continue, defer it or resume it."""
+        goal, body = self.find_goal(key), self.read_body(GoalDecision)
+        goal = goals.DECISIONS[body["action"]](
+            goal, note=body["note"], seen_version=body["version"], by=self.caller, now=self.now
+        )
+        return self.show(GoalSerializer, goal)
+
+
+class GuidanceView(GoalAPIView):
+    @extend_schema(operation_id="edit_guidance", request=GuidanceEdit, responses=GoalSerializer)
+    def put(self, request: Request, slug: str, key: str) -> Response:
+        """Change what the goal's next iteration is told."""
+        goal, body = self.find_goal(key), self.read_body(GuidanceEdit)
+        version = body.pop("version")
+        goal = consultations.edit_guidance(
+            goal, **body, seen_version=version, by=self.caller, now=self.now
+        )
+        return self.show(GoalSerializer, goal)
+
+    @extend_schema(operation_id="withdraw_guidance", responses={200: GoalSerializer})
+    def delete(self, request: Request, slug: str, key: str) -> Response:
+        """Withdraw the goal's guidance."""
+        goal = consultations.withdraw_guidance(self.find_goal(key), by=self.caller, now=self.now)
+        return self.show(GoalSerializer, goal)

@@ -1,0 +1,116 @@
+"""Requesting a consultation, reading it and answering it."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from dashboard.views.access import fetch, has_role, user_of
+from dashboard.views.goals.forms import AnswerForm, RequestForm
+from dashboard.views.panels import refusals, render_panel
+from stalework.consult.condensing import estimate_tokens
+from stalework.models import Consultation, Gap, Goal, Role
+from stalework.queries.consultations import choose_consultant, prompt_for
+from stalework.services import consultations
+from stalework.services.refusals import RefusedError
+
+DONE = {
+    "retry": "The consultation is queued again.",
+    "pass": "Passed to a person. The project's reviewers get an email.",
+    "cancel": "The consultation is cancelled.",
+    "approve": "The advice is now the goal's guidance.",
+    "dismiss": "The advice is dismissed.",
+}
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def consult_goal(request: HttpRequest, pk: int) -> HttpResponse:
+    return _request(request, fetch(request, Goal.objects.all(), pk, Role.REVIEWER))
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def consult_gap(request: HttpRequest, pk: int) -> HttpResponse:
+    return _request(request, fetch(request, Gap.objects.all(), pk, Role.REVIEWER))
+
+
+def _request(request: HttpRequest, item: Goal | Gap) -> HttpResponse:
+    now = timezone.now()
+    if request.method != "POST":
+        form = RequestForm(initial={"prompt": prompt_for(item), "version": item.version})
+    else:
+        if (form := RequestForm(request.POST)).is_valid():
+            with refusals(form):
+                consultation = consultations.request_consultation(
+                    item,
+                    prompt=form.cleaned_data["prompt"],
+                    ask_person=request.POST.get("ask") != "model",
+                    seen_version=form.cleaned_data["version"],
+                    by=user_of(request),
+                    now=now,
+                )
+                messages.success(request, "Consultation requested.")
+                return redirect("consultation", consultation.pk)
+        item.refresh_from_db()
+        form.move_to(item.version)
+    context = {
+        "item": item,
+        "form": form,
+        "choice": choose_consultant(item.project, now),
+        "tokens": estimate_tokens(form["prompt"].value() or ""),
+    }
+    template, status = "consultations/request.html", 422 if form.is_bound else 200
+    return render_panel(request, template, context, title="Request consultation", status=status)
+
+
+@require_safe
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    return _panel(request, fetch(request, Consultation.objects.all(), pk), AnswerForm())
+
+
+@require_POST
+def answer(request: HttpRequest, pk: int) -> HttpResponse:
+    consultation = fetch(request, Consultation.objects.all(), pk, Role.REVIEWER)
+    if (form := AnswerForm(request.POST)).is_valid():
+        with refusals(form):
+            consultation = consultations.answer_consultation(
+                consultation, advice=form.advice(), by=user_of(request), now=timezone.now()
+            )
+            if consultation.use == Consultation.Use.GIVEN:
+                messages.success(request, "Your advice is now the goal's guidance.")
+                return redirect("goal", consultation.goal_id)
+            messages.success(request, "Your advice is saved.")
+            return redirect("consultation", pk)
+    consultation.refresh_from_db()
+    return _panel(request, consultation, form, status=422)
+
+
+@require_POST
+def decide(request: HttpRequest, pk: int) -> HttpResponse:
+    consultation = fetch(request, Consultation.objects.all(), pk, Role.REVIEWER)
+    if (action := request.POST.get("action", "")) not in DONE:
+        raise Http404("There is no such decision.")
+    try:
+        consultations.DECISIONS[action](consultation, by=user_of(request), now=timezone.now())
+    except RefusedError as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, DONE[action])
+    return redirect("consultation", pk)
+
+
+def _panel(
+    request: HttpRequest, consultation: Consultation, form: AnswerForm, status: int = 200
+) -> HttpResponse:
+    is_advice = consultation.purpose == Consultation.Purpose.ADVICE
+    can_decide = is_advice and has_role(request, consultation.project_id, Role.REVIEWER)
+    context = {
+        "consultation": consultation,
+        "item": consultation.item,
+        "advice": consultation.advice,
+        "can_decide": can_decide,
+        "can_answer": can_decide and consultation.state in Consultation.NEEDS_PERSON,
+        "form": form,
+    }
+    template = "consultations/panel.html"
+    return render_panel(request, template, context, title=str(consultation), status=status)
