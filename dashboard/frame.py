@@ -79,12 +79,15 @@ class Frame:
     @property
     def stamp(self) -> str:
         return _stamp(
-            [(each.pk, each.revision, each.patrolled_at, each.patrol_error) for each in self.projects]
+            [
+                (each.pk, each.revision, each.patrolled_at, each.patrol_error)
+                for each in self.projects
+            ]
         )
 
     @property
     def trusted_until(self) -> int:
-        """When this page goes out of date even if nothing is written: a stopped patrol is silent."""
+        """When the page goes out of date by itself: a patrol that has stopped writes nothing."""
         limit = timezone.now() + LONGEST_TRUST
         return int(min(self.health.changes_at or limit, limit).timestamp()) + 1
 

@@ -1,11 +1,13 @@
 from django.urls import path
-from django.views.generic import TemplateView
 
-from dashboard.views import escalations, pulse
+from dashboard.views import escalations, inbox, insights, pulse
 
 urlpatterns = [
-    path("", TemplateView.as_view(template_name="base.html"), name="inbox"),
-    path("escalations/<int:pk>/", TemplateView.as_view(template_name="base.html"), name="escalation"),
+    path("", inbox.Inbox.as_view(), name="inbox"),
+    path("escalations/<int:pk>/", inbox.Inbox.as_view(), name="escalation"),
+    path("escalations/<int:pk>/controls/", escalations.controls, name="escalation-controls"),
+    path("escalations/group/", inbox.group, name="escalation-group"),
     path("escalations/act/", escalations.act, name="escalation-act"),
+    path("insights/", insights.page, name="insights"),
     path("pulse/", pulse.pulse, name="pulse"),
 ]

@@ -9,6 +9,7 @@ from django import template
 from django.template import RequestContext
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from dashboard.views.escalations import controls_context
 from stalework.models import Escalation, Event, Project
@@ -148,3 +149,9 @@ def escalation_controls(context: RequestContext, item: Any) -> dict[str, Any]:
 def words(name: str) -> str:
     """A stored name as a person would write it."""
     return name.replace("_", " ").capitalize()
+
+
+@register.simple_block_tag
+def compact(content: str) -> str:
+    """Without the template's indentation, which would be a third of a long list."""
+    return mark_safe("\n".join(filter(None, map(str.strip, content.split("\n")))))

@@ -10,14 +10,15 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.views.access import has_role, user_of
+from dashboard.views.access import fetch, has_role, user_of
 from dashboard.views.panels import is_htmx, refusals
-from dashboard.views.selection import selected_escalations
+from dashboard.views.selection import group_url, selected_escalations
 from stalework.models import Escalation, Role, User
 from stalework.rules.durations import format_duration, parse_duration
 from stalework.rules.verdict import counted
+from stalework.services import escalations
 
 ACTIONS = ("acknowledge", "snooze", "assign", "comment", "reopen")
 SNOOZES = (("1h", "1 hour"), ("4h", "4 hours"), ("1d", "1 day"), ("1w", "1 week"))
@@ -70,8 +71,6 @@ def controls_context(request: HttpRequest, escalation: Escalation) -> dict[str, 
 
 def _carry_out(chosen: list[Escalation], asked: dict[str, Any], by: User) -> str:
     """Do what was asked, and say what was done."""
-    from stalework.services import escalations
-
     now, what = timezone.now(), counted(len(chosen), "escalation")
     match asked["action"]:
         case "acknowledge":
@@ -93,7 +92,7 @@ def _carry_out(chosen: list[Escalation], asked: dict[str, Any], by: User) -> str
 
 @require_POST
 def act(request: HttpRequest) -> HttpResponse:
-    """An item's own controls are drawn again. The bulk bar only gets a message."""
+    """A panel's controls are drawn again. The bulk bar, and a refusal, only get a message."""
     chosen = list(selected_escalations(request, Role.REVIEWER))
     form = ActionForm(request.POST, people=reviewers_of({each.project_id for each in chosen}))
     if not chosen:
@@ -103,13 +102,19 @@ def act(request: HttpRequest) -> HttpResponse:
             messages.success(request, _carry_out(chosen, form.cleaned_data, user_of(request)))
     if form.errors:
         messages.error(request, form.problem)
-    status = 422 if form.errors else 200
     if not is_htmx(request):
         return redirect("escalation", chosen[0].pk) if len(chosen) == 1 else redirect("inbox")
-    if "controls" not in request.POST or len(chosen) != 1:
-        return HttpResponse(status=status, headers={"HX-Reswap": "none"})
+    if form.errors or "controls" not in request.POST:
+        return HttpResponse(status=422 if form.errors else 200, headers={"HX-Reswap": "none"})
     chosen[0].refresh_from_db()
-    was_sent = not form.errors and form.cleaned_data["action"] == "comment"
+    if group := request.POST.get("group"):
+        return redirect(group_url(group, state=chosen[0].state))
     context = controls_context(request, chosen[0])
-    context["draft"] = "" if was_sent else request.POST.get("text", "")
-    return render(request, "parts/escalation_controls.html", context, status=status)
+    context["draft"] = "" if form.cleaned_data["action"] == "comment" else form.cleaned_data["text"]
+    return render(request, "parts/escalation_controls.html", context)
+
+
+@require_safe
+def controls(request: HttpRequest, pk: int) -> HttpResponse:
+    context = controls_context(request, fetch(request, Escalation.objects.all(), pk))
+    return render(request, "parts/escalation_controls.html", context)

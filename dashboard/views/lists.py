@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import django_filters
 from django import forms
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.views.generic import TemplateView
 
@@ -56,6 +56,16 @@ def paginate(
     return Page(found[:size], number, size, has_next=len(found) > size)
 
 
+def matching(rows: QuerySet[Any], text: str, fields: Sequence[str]) -> QuerySet[Any]:
+    """The rows that have every word of `text` in one of `fields`."""
+    for word in text.split():
+        matches = Q()
+        for field in fields:
+            matches |= Q(**{f"{field}__icontains": word})
+        rows = rows.filter(matches)
+    return rows
+
+
 class ProjectFilterSet(django_filters.FilterSet):  # type: ignore[misc]
     """Search and a choice of project, which every list has."""
 
@@ -78,13 +88,7 @@ class ProjectFilterSet(django_filters.FilterSet):  # type: ignore[misc]
         self.filters["project"].extra["choices"] = choices
 
     def search(self, rows: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
-        """Every word must appear in one of the fields."""
-        for word in text.split():
-            matches = Q()
-            for field in self.search_fields:
-                matches |= Q(**{f"{field}__icontains": word})
-            rows = rows.filter(matches)
-        return rows
+        return matching(rows, text, self.search_fields)
 
     def in_project(self, rows: QuerySet[Any], name: str, slug: str) -> QuerySet[Any]:
         return rows.filter(project=self.projects[slug])
@@ -113,18 +117,15 @@ class ListPage(TemplateView):
         sort = self.request.GET.get("sort", "")
         return sort if sort.removeprefix("-") in self.sorts else self.default_sort
 
+    def ordering(self, sort: str) -> list[str]:
+        fields = self.sorts[sort.removeprefix("-")]
+        if not sort.startswith("-"):
+            return list(fields)
+        return [field[1:] if field.startswith("-") else f"-{field}" for field in fields]
+
     def get_page(self, rows: QuerySet[Any], sort: str) -> Page[Any]:
         if sort:
-            backwards = sort.startswith("-")
-            fields = [*self.sorts[sort.removeprefix("-")], "pk"]
-            rows = rows.order_by(
-                *(
-                    F(field.lstrip("-")).desc()
-                    if field.startswith("-") != backwards
-                    else F(field.lstrip("-")).asc()
-                    for field in fields
-                )
-            )
+            rows = rows.order_by(*self.ordering(sort), "-pk" if sort.startswith("-") else "pk")
         return paginate(self.request, rows, self.page_size)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

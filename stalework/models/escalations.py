@@ -49,7 +49,16 @@ class Escalation(About):
         ]
         indexes = [
             models.Index(fields=["project", "due_at"], name="escalation_due"),
-            models.Index(fields=["project", "state", "holder"], name="escalation_group"),
+            # Holds all that the inbox needs to group and rank, so that it reads no other rows.
+            models.Index(
+                fields=["project", "state", "holder", "severity", "-holds_up", "stalled_since"],
+                name="escalation_group",
+            ),
+            models.Index(
+                fields=["project", "decided_at"],
+                condition=models.Q(decided_at__isnull=False),
+                name="escalation_decided",
+            ),
             models.Index(
                 fields=["state", "severity", "-holds_up", "stalled_since"], name="escalation_rank"
             ),

@@ -42,7 +42,14 @@ on("input", `#panel :is(${TYPED}):not([type=password])`, (field) => {
 });
 
 document.addEventListener("written", ({ detail: { succeeded, sent } }) => {
-  if (succeeded) for (const name of sent.keys()) drafts.delete(`${openedUrl} ${name}`);
+  if (!succeeded) return;
+  for (const name of sent.keys()) drafts.delete(`${openedUrl} ${name}`);
+  // The bulk bar may have just acknowledged what the panel shows.
+  const controls = one("#panel [data-controls]");
+  const wasShown = controls && sent.getAll("escalation").includes(controls.elements.escalation.value);
+  if (wasShown && !sent.has("controls") && !controls.elements.text?.value) {
+    htmx.ajax("GET", controls.dataset.controls, { target: controls, swap: "outerHTML" }).catch(() => {});
+  }
 });
 
 document.addEventListener("htmx:afterSwap", ({ detail: { target, requestConfig, xhr } }) => {

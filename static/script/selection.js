@@ -15,7 +15,8 @@ export function showSelection() {
   const count = chosen.reduce((sum, box) => sum + Number(box.dataset.count ?? 1), 0);
   bar.hidden = !count;
   one("[data-selected-count]", bar).textContent = `${count.toLocaleString("en")} selected`;
-  for (const button of all("[data-for]", bar)) button.hidden = !chosen.some((box) => box.dataset.kind === button.dataset.for);
+  const traits = new Set(chosen.flatMap((box) => box.dataset.is?.split(" ") ?? []));
+  for (const button of all("[data-for]", bar)) button.hidden = !button.dataset.for.split(" ").some((trait) => traits.has(trait));
   for (const master of all("[data-select-all]")) {
     master.checked = count > 0 && chosen.length === boxes().length;
     master.indeterminate = count > 0 && !master.checked;

@@ -1,0 +1,91 @@
+"""How the inbox words a row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import urlencode
+
+from django.urls import reverse
+
+from dashboard.views.selection import group_url
+from stalework.models import Escalation
+from stalework.queries.inbox import Row
+from stalework.rules.verdict import Severity, counted
+
+BEAD_CAUSES = {
+    # The tag's tone, the tag, and the button.
+    "waiting": ("amber", "Waiting on you", "Reply"),
+    "dead": ("red", "Agent gone", "Reassign"),
+    "held": ("red", "Agent gone", "Reassign"),
+    "silent": ("red", "Agent silent", "Reassign"),
+    "refused": ("red", "Change refused", "Inspect"),
+    "alive": ("amber", "Alive, but idle", "Inspect"),
+    "paused": ("grey", "Paused", "Inspect"),
+    "person": ("amber", "Held by a person", "Inspect"),
+    "nobody": ("amber", "Unassigned", "Assign"),
+    "unknown": ("amber", "No word", "Reassign"),
+}
+GOAL_CAUSES = {"idle": "Idle", "rediscovery": "Re-discovery"}
+SEVERITY_TONES = {Severity.CRITICAL: "red", Severity.HIGH: "amber", Severity.LOW: "grey"}
+VALUES_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Wording:
+    tone: str
+    tag: str
+    button: str
+
+
+def wording(escalation: Escalation) -> Wording:
+    if escalation.kind == "bead":
+        return Wording(*BEAD_CAUSES.get(escalation.cause, ("amber", "Stale", "Inspect")))
+    tone = SEVERITY_TONES[Severity(escalation.severity)]
+    if gap := escalation.gap:
+        return Wording(tone, gap.get_priority_display(), "Decide")
+    if goal := escalation.goal:
+        tag = GOAL_CAUSES.get(escalation.cause) or goal.pattern.capitalize() or "Stuck"
+        has_advice = goal.guidance and escalation.cause not in GOAL_CAUSES
+        return Wording(tone, tag, "Read advice" if has_advice else "Decide")
+    return Wording(tone, "No data" if escalation.kind == "source" else "Stalled", "Inspect")
+
+
+def panel_url(escalation: Escalation) -> str:
+    """Its item's panel, or nothing if the item has been deleted."""
+    item_id = getattr(escalation, f"{escalation.kind}_id", None)
+    return reverse(escalation.kind, args=[item_id]) if item_id else ""
+
+
+@dataclass
+class ShownRow:
+    row: Row
+    filters: Mapping[str, str]
+    """Those in force, which a group's name must repeat to mean the same beads."""
+
+    @cached_property
+    def wording(self) -> Wording:
+        return wording(self.row.lead)
+
+    @cached_property
+    def group(self) -> str:
+        lead = self.row.lead
+        own = {"project": lead.project.slug, "state": lead.state, "holder": lead.holder}
+        return urlencode({**self.filters, **own, "newest": self.row.newest})
+
+    @cached_property
+    def url(self) -> str:
+        return group_url(self.group) if self.row.is_group else panel_url(self.row.lead)
+
+    @property
+    def iterations(self) -> str:
+        """How long it has stalled, where that is counted in iterations and not in time."""
+        lead = self.row.lead
+        if lead.resolved_at or lead.cause in ("idle", "age"):
+            return ""
+        count = lead.gap.stale_count if lead.gap else lead.goal.iteration if lead.goal else 0
+        return counted(count, "iteration") if count else ""
+
+    @property
+    def values(self) -> list[object]:
+        goal = self.row.lead.goal
+        return [each.value for each in goal.iterations.all()][-VALUES_SHOWN:] if goal else []

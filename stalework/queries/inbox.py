@@ -1,0 +1,131 @@
+"""The inbox's ranked rows, in which one holder's beads count as one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import (
+    Count,
+    Exists,
+    F,
+    Max,
+    Min,
+    OuterRef,
+    Prefetch,
+    QuerySet,
+    Subquery,
+    Sum,
+    TextField,
+    Value,
+)
+from django.db.models.functions import Cast
+
+from stalework.models import Bead, Escalation, Iteration, Project
+from stalework.rules.verdict import Level
+
+ORDERS = {
+    "rank": ("worst", "-held_up", "since", "newest"),
+    "age": ("since", "newest"),
+    "item": ("name", "newest"),
+    "latest": ("-newest",),
+}
+NAMED = 3
+"""How many of a group's beads its row names."""
+
+
+@dataclass(frozen=True)
+class Row:
+    lead: Escalation
+    """The escalation, or the most urgent one of the group."""
+    subjects: list[str]
+    newest: int
+    size: int
+    worst: int
+    held_up: int
+    since: datetime
+    name: str = ""
+
+    @property
+    def is_group(self) -> bool:
+        return self.size > 1
+
+    @property
+    def unnamed(self) -> int:
+        return self.size - len(self.subjects)
+
+
+def rank(
+    escalations: QuerySet[Escalation], order: Sequence[str], *, grouped: bool = True
+) -> QuerySet[Any, Any]:
+    """A summary of each row. It reads the index alone, so only a page's rows are ever loaded."""
+    singles = (escalations.filter(holder="") if grouped else escalations).annotate(
+        newest=F("pk"),
+        size=Value(1),
+        worst=F("severity"),
+        held_up=F("holds_up"),
+        since=F("stalled_since"),
+        name=F("title"),
+    )
+    columns = ["newest", "size", "worst", "held_up", "since"]
+    if any(field.endswith("name") for field in order):
+        columns.append("name")
+    if not grouped:
+        return singles.values(*columns).order_by(*order)
+    groups = (
+        escalations.filter(holder__gt="")
+        .values("project", "state", "holder")
+        .annotate(
+            newest=Max("pk"),
+            size=Count("pk"),
+            worst=Min("severity"),
+            held_up=Sum("holds_up"),
+            since=Min("stalled_since"),
+            name=Min(Cast("holder", TextField())),
+        )
+    )
+    return singles.values(*columns).union(groups.values(*columns), all=True).order_by(*order)
+
+
+def load_rows(summaries: Sequence[dict[str, Any]], escalations: QuerySet[Escalation]) -> list[Row]:
+    groups = [summary["newest"] for summary in summaries if summary["size"] > 1]
+    members = _first_members(groups, escalations)
+    leads = {summary["newest"]: summary["newest"] for summary in summaries}
+    leads |= {newest: first[0] for newest, first in members.items()}
+    values = Iteration.objects.only("goal", "value")
+    loaded = (
+        Escalation.objects.prefetch_related(
+            "project", "assigned_to", "gap__spec", Prefetch("goal__iterations", values)
+        )
+        .select_related("gap", "goal")
+        .in_bulk(leads.values())
+    )
+    rows = []
+    for summary in summaries:
+        # A group that was resolved between the two queries has no lead.
+        if lead := loaded.get(leads[summary["newest"]]):
+            subjects = members.get(summary["newest"], (lead.pk, lead.subject))[1:]
+            rows.append(Row(lead=lead, subjects=list(filter(None, subjects)), **summary))
+    return rows
+
+
+def _first_members(groups: Sequence[int], escalations: QuerySet[Escalation]) -> dict[int, Any]:
+    """For each group: its lead's key, then the ids of its first beads."""
+    if not groups:
+        return {}
+    members = escalations.filter(
+        project=OuterRef("project"), state=OuterRef("state"), holder=OuterRef("holder")
+    ).order_by(*Escalation.RANK)
+    found = Escalation.objects.filter(pk__in=groups).values_list(
+        "pk",
+        Subquery(members.values("pk")[:1]),
+        *(Subquery(members.values("subject")[place : place + 1]) for place in range(NAMED)),
+    )
+    return {row[0]: row[1:] for row in found}
+
+
+def unescalated_beads(projects: Sequence[Project]) -> QuerySet[Bead]:
+    """Stale, but still in the patrol's hands."""
+    escalated = Escalation.objects.filter(bead=OuterRef("pk"), resolved_at=None)
+    stale = Bead.objects.filter(~Exists(escalated), project__in=projects, level=Level.STALE)
+    return stale.order_by("-stalled_since")

@@ -1,0 +1,126 @@
+"""Figures drawn from stored history."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from math import ceil
+from statistics import median
+
+from django.db.models import Count, Exists, OuterRef, Q, Sum
+from django.db.models.functions import Coalesce
+
+from stalework.models import Change, Consultation, Escalation, Project, Tally
+from stalework.queries.beads import active_beads
+
+KINDS = ("gaps", "goals", "beads")
+FINISHED_SAMPLE = 1_000
+FEWEST_FINISHED = 5
+"""Percentiles of fewer beads than this would say nothing."""
+
+
+def last_days(now: datetime, days: int) -> list[date]:
+    return [now.date() - timedelta(days=back) for back in reversed(range(days))]
+
+
+def stalled_by_day(
+    projects: Sequence[Project], days: Sequence[date]
+) -> dict[str, list[int | None]]:
+    """Each day's peak by kind, or None for a day on which no patrol ran."""
+    tallies = Tally.objects.filter(project__in=projects, day__gte=days[0])
+    sums = tallies.values_list("day").annotate(*(Sum(kind) for kind in KINDS))
+    by_day = {row[0]: row[1:] for row in sums}
+    return {
+        kind: [by_day[day][place] if day in by_day else None for day in days]
+        for place, kind in enumerate(KINDS)
+    }
+
+
+@dataclass(frozen=True)
+class DecisionTimes:
+    count: int
+    median: timedelta | None
+    by_day: list[timedelta | None]
+    is_sample: bool
+    """Only the latest `count` decisions were looked at."""
+
+
+def decision_times(
+    projects: Sequence[Project], days: Sequence[date], *, most: int
+) -> DecisionTimes:
+    """From an escalation to a person's first decision."""
+    start = datetime.combine(days[0], datetime.min.time(), UTC)
+    decided = Escalation.objects.filter(project__in=projects, decided_at__gte=start)
+    waits: dict[date, list[float]] = defaultdict(list)
+    times = decided.order_by("-decided_at").values_list("opened_at", "decided_at")[:most]
+    for opened_at, decided_at in times:
+        if decided_at:
+            waits[decided_at.date()].append((decided_at - opened_at).total_seconds())
+    every = [wait for day in waits.values() for wait in day]
+    by_day = [_median(waits[day]) for day in days]
+    return DecisionTimes(len(every), _median(every), by_day, is_sample=len(every) == most)
+
+
+def _median(seconds: Sequence[float]) -> timedelta | None:
+    return timedelta(seconds=median(seconds)) if seconds else None
+
+
+@dataclass(frozen=True)
+class Ageing:
+    project: Project
+    ages: list[timedelta]
+    """Of each bead in progress, since it was started or else created."""
+    finished: int
+    p50: timedelta | None
+    p85: timedelta | None
+
+    @property
+    def overdue(self) -> int:
+        return sum(age > self.p85 for age in self.ages) if self.p85 is not None else 0
+
+
+def ageing(project: Project, *, now: datetime) -> Ageing:
+    began = Coalesce("started_at", "created_at", "updated_at")
+    ages = [now - start for start in active_beads(project).values_list(began, flat=True)]
+    closed = project.beads.filter(status="closed", is_work=True).order_by("-updated_at")
+    spans = closed.values_list(Coalesce("started_at", "created_at"), "closed_at")[:FINISHED_SAMPLE]
+    took = sorted(end - start for start, end in spans if start and end and end >= start)
+    if len(took) < FEWEST_FINISHED:
+        return Ageing(project, ages, len(took), None, None)
+    p50, p85 = (took[ceil(len(took) * percent / 100) - 1] for percent in (50, 85))
+    return Ageing(project, ages, len(took), p50, p85)
+
+
+def stalls_by_agent(projects: Sequence[Project], *, since: datetime) -> Counter[str]:
+    """Beads that escalated in each holder's hands, or that the patrol took from a dead one."""
+    escalated = Escalation.objects.filter(project__in=projects, kind="bead", opened_at__gte=since)
+    stalls = Counter(dict(escalated.values_list("holder").annotate(Count("pk"))))
+    also_escalated = Escalation.objects.filter(
+        Q(resolved_at=None) | Q(resolved_at__gte=OuterRef("at")),
+        bead=OuterRef("bead"),
+        opened_at__lte=OuterRef("at"),
+    )
+    recovered = Change.objects.filter(
+        ~Exists(also_escalated),
+        project__in=projects,
+        kind="bead",
+        automatic=True,
+        state=Change.State.APPLIED,
+        at__gte=since,
+    )
+    stalls.update(
+        payload["seen_assignee"] for payload in recovered.values_list("payload", flat=True)
+    )
+    return stalls
+
+
+def consultation_outcomes(projects: Sequence[Project]) -> Counter[str]:
+    """What became of each piece of advice that reached a goal's loop."""
+    advised = Consultation.objects.filter(project__in=projects).exclude(outcome="")
+    return Counter(dict(advised.values_list("outcome").annotate(Count("pk"))))
+
+
+def consultations_waiting(projects: Sequence[Project]) -> int:
+    waiting = Q(state__in=Consultation.NEEDS_PERSON) | Q(use=Consultation.Use.HELD)
+    advice = Consultation.objects.filter(project__in=projects, purpose=Consultation.Purpose.ADVICE)
+    return advice.filter(waiting).count()
