@@ -8,7 +8,7 @@ from stalework.models import Project, Source
 from stalework.queries.beads import active_beads
 from stalework.rules.beads import BeadState, judge_bead
 from stalework.rules.gaps import OPEN_STATUSES, judge_gap
-from stalework.rules.goals import ENDED_STATUSES, judge_goal
+from stalework.rules.goals import judge_goal
 from stalework.rules.policy import SETTINGS, Policy
 from stalework.rules.verdict import Level, Verdict, counted
 
@@ -32,7 +32,7 @@ def _count_gaps(project: Project, policies: Sequence[Policy], now: datetime) -> 
 
 
 def _count_goals(project: Project, policies: Sequence[Policy], now: datetime) -> list[int]:
-    goals = project.goals.filter(gone_at=None).exclude(status__in=ENDED_STATUSES)
+    goals = project.goals.filter(gone_at=None)
     states = [goal.state() for goal in goals.prefetch_related("iterations")]
     return [_stale([judge_goal(state, each.goals, now) for state in states]) for each in policies]
 

@@ -21,6 +21,7 @@ from dashboard.views.teams.project_forms import BranchForm, PathForm, ProjectFor
 from stalework.models import Project, Role, Source
 from stalework.queries.projects import summarize
 from stalework.services import people, projects, tokens
+from stalework.services.sync import is_read_here
 
 
 @require_safe
@@ -114,6 +115,7 @@ def _overview(request: HttpRequest, project: Project, **shown: Any) -> HttpRespo
     context = {
         "summary": summary,
         "repository": repository,
+        "is_read_here": is_read_here(project),
         "has_audience": project.memberships.filter(alerts=True, user__is_active=True).exists(),
         "command": sync_command(project),
         "path_form": PathForm(initial={"path": project.path, "write": project.write_back}),

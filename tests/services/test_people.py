@@ -1,0 +1,68 @@
+from datetime import timedelta
+
+import pytest
+
+from stalework.models import Escalation, Membership, Project, User
+from stalework.services import people
+from stalework.services.refusals import RefusedError
+from tests.conftest import NOW, PASSWORD, join
+
+ACT = {"by": "test", "now": NOW}
+
+
+@pytest.mark.parametrize(
+    ("role", "alerts"), [("viewer", False), ("reviewer", True), ("admin", True)]
+)
+def test_those_who_decide_get_alerts_by_default(project, role, alerts):
+    people.add_user("new@example.com", project=project, role=role, **ACT)
+    assert Membership.objects.get().alerts is alerts
+
+
+def test_a_new_recipient_brings_the_patrol_forward(project):
+    Project.objects.update(next_patrol_at=NOW + timedelta(minutes=5))
+    people.add_user("new@example.com", project=project, role="reviewer", **ACT)
+    assert Project.objects.get().next_patrol_at == NOW
+
+
+def test_adding_someone_again_changes_the_role_and_keeps_the_password(project, viewer):
+    user = people.add_user("VIEWER@example.com", project=project, role="reviewer", **ACT)
+    assert user == viewer
+    assert user.check_password(PASSWORD)
+    assert list(user.memberships.values_list("role", "alerts")) == [("reviewer", True)]
+
+
+def test_promotion_does_not_undo_an_unsubscription(project, reviewer):
+    Membership.objects.update(alerts=False)
+    assert not people.set_role(project, user=reviewer, role="admin", **ACT).alerts
+
+
+def test_a_weak_password_adds_nobody(db):
+    with pytest.raises(RefusedError, match="too short"):
+        people.add_user("new@example.com", password="abc", **ACT)
+    assert not User.objects.exists()
+
+
+def test_a_project_keeps_its_last_active_admin(project, project_admin):
+    other = join(project, "admin", "other@example.com")
+    User.objects.filter(pk=other.pk).update(is_active=False)
+    with pytest.raises(RefusedError, match="only admin"):
+        people.set_role(project, user=project_admin, role="reviewer", **ACT)
+    with pytest.raises(RefusedError, match="only admin"):
+        people.remove_member(project, user=project_admin, **ACT)
+
+    User.objects.update(is_active=True)
+    people.remove_member(project, user=project_admin, **ACT)
+    assert project.memberships.get().user == other
+
+
+def test_escalations_do_not_wait_for_someone_who_left(project, reviewer):
+    project.escalations.create(severity=1, stalled_since=NOW, assigned_to=reviewer)
+    people.remove_member(project, user=reviewer, **ACT)
+    assert Escalation.objects.get().assigned_to is None
+
+
+def test_there_is_one_first_admin(project):
+    people.create_first_admin("first@example.com", password=PASSWORD, now=NOW)
+    with pytest.raises(RefusedError, match="exists already"):
+        people.create_first_admin("second@example.com", password=PASSWORD, now=NOW)
+    assert people.first_admin_link() is None
