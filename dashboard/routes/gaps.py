@@ -1,11 +1,12 @@
 from django.urls import path
 
 from dashboard.views import changes
-from dashboard.views.gaps import panel, specs, tables
+from dashboard.views.gaps import consult, panel, specs, tables
 
 urlpatterns = [
     path("gaps/", tables.GapList.as_view(), name="gaps"),
     path("gaps/decide/", panel.decide, name="gap-decide"),
+    path("gaps/consult/", consult.consult, name="gap-consult"),
     path("gaps/draft/", panel.draft, name="gap-draft"),
     path("gaps/<int:pk>/", panel.show, name="gap"),
     path("gaps/<int:pk>/review-date/", panel.review_date, name="gap-review-date"),

@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import BadRequest
-from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from dashboard.views.access import fetch, has_role, selected, submitted_ids
+from dashboard.views.access import fetch, has_role
 from dashboard.views.gaps.forms import DecisionForm, ReviewDateForm
+from dashboard.views.gaps.selection import selected_gaps, shown_gaps, versions_seen
 from dashboard.views.panels import is_htmx, refusals, render_panel
-from dashboard.views.selection import selected_escalations
 from stalework.models import Gap, Role
 from stalework.queries import gaps as queries
 from stalework.queries.gap_edits import previews
@@ -29,14 +27,14 @@ PREVIEWS_SHOWN = 3
 
 @require_safe
 def show(request: HttpRequest, pk: int) -> HttpResponse:
-    gaps = [fetch(request, _gaps(), pk)]
+    gaps = [fetch(request, shown_gaps(), pk)]
     form = DecisionForm(gaps=gaps, initial={"action": request.GET.get("action")})
     return _panel(request, gaps, form)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def decide(request: HttpRequest) -> HttpResponse:
-    gaps = _selection(request)
+    gaps = selected_gaps(request)
     if request.method != "POST":
         still_open = [gap for gap in gaps if not gap.is_closed and not gap.gone_at]
         left_out = len(gaps) - len(still_open or gaps)
@@ -45,27 +43,27 @@ def decide(request: HttpRequest) -> HttpResponse:
     form = DecisionForm(request.POST, gaps=gaps)
     if gaps and form.is_valid():
         with refusals(form):
-            seen = _versions_seen(request)
+            seen = versions_seen(request)
             gap_decisions.decide(
                 gaps, form.decided(), by=request.user, now=timezone.now(), seen_versions=seen
             )
             return _decided(request, gaps, form)
-    return _panel(request, _selection(request), form, status=422)
+    return _panel(request, selected_gaps(request), form, status=422)
 
 
 @require_POST
 def draft(request: HttpRequest) -> HttpResponse:
     """The form for another decision, or its preview alone. It is a POST only for its size."""
-    gaps = _selection(request)
+    gaps = selected_gaps(request)
     form = DecisionForm(gaps=gaps, initial=request.POST.dict())
-    context = _form_context(request, gaps, form, _versions_seen(request))
+    context = _form_context(request, gaps, form, versions_seen(request))
     part = "preview" if request.headers.get("HX-Target") == "preview" else "form"
     return render(request, f"gaps/{part}.html", context)
 
 
 @require_POST
 def review_date(request: HttpRequest, pk: int) -> HttpResponse:
-    gap = fetch(request, _gaps(), pk, Role.REVIEWER)
+    gap = fetch(request, shown_gaps(), pk, Role.REVIEWER)
     form = ReviewDateForm(request.POST)
     if form.is_valid():
         with refusals(form):
@@ -73,23 +71,6 @@ def review_date(request: HttpRequest, pk: int) -> HttpResponse:
             messages.success(request, "The review date is saved.")
             return redirect("gap", pk)
     return _panel(request, [gap], DecisionForm(gaps=[gap]), status=422, review_form=form)
-
-
-def _gaps() -> QuerySet[Gap]:
-    return Gap.objects.select_related("project", "spec").prefetch_related("attempts")
-
-
-def _selection(request: HttpRequest) -> list[Gap]:
-    ticked = selected(request, Gap.objects.all(), "gap", Role.REVIEWER)
-    escalated = selected_escalations(request, Role.REVIEWER).values("gap")
-    return list(_gaps().filter(Q(pk__in=ticked) | Q(pk__in=escalated)).order_by("spec", "key"))
-
-
-def _versions_seen(request: HttpRequest) -> dict[int, int]:
-    gaps, versions = submitted_ids(request, "gap"), submitted_ids(request, "version")
-    if versions and len(versions) != len(gaps):
-        raise BadRequest("Each gap must come with its version. Reload the page.")
-    return dict(zip(gaps, versions, strict=False))
 
 
 def _decided(request: HttpRequest, gaps: Sequence[Gap], form: DecisionForm) -> HttpResponse:
@@ -100,7 +81,7 @@ def _decided(request: HttpRequest, gaps: Sequence[Gap], form: DecisionForm) -> H
     messages.success(request, f"{done}.")
     if not is_htmx(request):
         return redirect("gaps")
-    decided = queries.with_decisions(_gaps().filter(pk__in=[gap.pk for gap in gaps]))
+    decided = queries.with_decisions(shown_gaps().filter(pk__in=[gap.pk for gap in gaps]))
     results = [(gap, queries.latest_decision(gap)) for gap in decided.order_by("spec", "key")]
     return render(request, "gaps/decided.html", {"done": done, "results": results})
 

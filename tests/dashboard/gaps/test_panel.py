@@ -138,3 +138,13 @@ def test_a_known_gaps_review_date_can_be_changed(client):
     assert post(client, "gap-review-date", {"review_on": "2020-01-01"}, gap().pk).status_code == 422
     post(client, "gap-review-date", {"review_on": "2030-01-01"}, gap().pk)
     assert str(KnownGap.objects.get().review_on) == "2030-01-01"
+
+
+def test_consultations_are_requested_for_a_selection_with_the_prompts_as_edited(client):
+    typed = form_of("G-001", "G-002")
+    assert "Failed sign-ins are handled" in client.get(reverse("gap-consult"), typed).text
+    prompts = {f"prompt_{pk}": f"About {pk}" for pk in typed["gap"]}
+    assert "2 consultations requested" in post(client, "gap-consult", typed | prompts).text
+    assert gap().consultations.get().prompt == f"About {gap().pk}"
+    again = post(client, "gap-consult", form_of("G-001", "G-002") | prompts)
+    assert "G-001: A consultation is already under way" in again.text

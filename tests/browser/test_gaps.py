@@ -1,0 +1,86 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from playwright.sync_api import expect
+
+from stalework.cli.main import cli
+from stalework.models import KnownGap
+from tests.gaps import accept, connect, run_patrol
+from tests.repository.checkout import SPEC_PATH
+
+QUESTION = "Failed sign-ins are handled"
+
+
+@pytest.fixture
+def checkout(page, sign_in, project, reviewer, tmp_path):
+    sign_in(reviewer)
+    return connect(project, tmp_path)
+
+
+def check(checkout):
+    result = CliRunner().invoke(cli, ["check", str(checkout.root), "--json"])
+    levels = {gap["id"]: gap["level"] for gap in json.loads(result.stdout)["gaps"]}
+    return result.exit_code, levels.get("G-001")
+
+
+def test_a_stale_gap_is_accepted_in_the_inbox_and_its_marker_reaches_the_spec(
+    page, project, checkout, check_accessibility
+):
+    assert check(checkout) == (1, "stale")
+    page.goto("/")
+    page.locator("#list").get_by_role("link", name=QUESTION, exact=True).click()
+    page.get_by_role("button", name="Accept as known gap").click()
+    page.get_by_label("Reason", exact=True).fill("Depends on the provider")
+    expect(page.locator("#preview")).to_contain_text("**Reason**: Depends on the provider")
+    check_accessibility()
+    page.get_by_role("button", name="Document known gap").click()
+    expect(page.locator("#panel")).to_contain_text("Known gap marker")
+    run_patrol(project)
+    assert f"[KNOWN GAP: G-001]\n**Issue**: {QUESTION}\n" in checkout.text(SPEC_PATH)
+    assert check(checkout) == (0, None)
+
+
+def test_a_selection_is_accepted_and_one_gap_is_reopened(page, checkout, check_accessibility):
+    page.goto("/gaps/")
+    for key in ("G-001", "G-002"):
+        page.get_by_label(f"Select {key}").check()
+    page.get_by_role("button", name="Decide").click()
+    page.get_by_label("Reason", exact=True).fill("After the launch")
+    page.get_by_role("button", name="Document known gap (2)").click()
+    expect(page.locator("#panel")).to_contain_text("2 gaps accepted as known")
+    expect(page.locator("#list")).not_to_contain_text(QUESTION)
+    page.goto("/known-gaps/")
+    page.get_by_role("link", name=QUESTION).click()
+    expect(page.locator("#panel")).to_contain_text("After the launch")
+    check_accessibility()
+    page.get_by_role("button", name="Reopen the gap").click()
+    expect(page.locator("#list")).not_to_contain_text(QUESTION)
+    assert KnownGap.objects.get(reopened_at=None).gap.key == "G-002"
+
+
+def test_the_second_reviewer_keeps_what_they_typed(page, checkout):
+    page.goto("/gaps/")
+    page.get_by_role("link", name=QUESTION).click()
+    page.get_by_label("Your answer").fill("Lock after five tries")
+    page.get_by_role("button", name="Accept as known gap").click()
+    expect(page.get_by_label("Reason", exact=True)).to_be_visible()
+    accept(by="first@example.com")
+    page.get_by_role("button", name="Answer again").click()
+    page.get_by_role("button", name="Record the answer").click()
+    expect(page.locator("#panel .errorlist")).to_contain_text("first@example.com")
+    expect(page.get_by_label("Your answer")).to_have_value("Lock after five tries")
+
+
+def test_a_loop_is_stopped_from_a_gap_and_resumed_on_the_specs_page(
+    page, checkout, check_accessibility
+):
+    page.goto("/specs/")
+    page.get_by_role("link", name="Sign-in", exact=True).click()
+    page.get_by_role("link", name=QUESTION).click()
+    page.get_by_role("button", name="Edit by hand").click()
+    page.get_by_role("button", name="Stop the loop").click()
+    expect(page.locator("#loop")).to_contain_text("stale_gaps_unresolved")
+    check_accessibility()
+    page.locator("#loop").get_by_role("button", name="Resume the loop").click()
+    expect(page.locator("#loop")).to_contain_text("The agent is told to continue")
