@@ -6,7 +6,7 @@ from datetime import datetime
 from stalework.rules.beads import BeadState, clock_warning, judge_bead
 from stalework.rules.liveness import Holder, Liveness, Presence
 from stalework.rules.policy import PatrolPolicy
-from stalework.rules.verdict import Level, Verdict, counted, earliest, latest
+from stalework.rules.verdict import Level, Verdict, counted, earliest
 
 _PINGED = (Presence.ALIVE, Presence.UNKNOWN)
 _UNPROVEN = (Presence.UNKNOWN, Presence.SILENT)
@@ -58,11 +58,13 @@ def plan_recovery(
         return Plan(Verdict(Level.STALE, liveness.evidence, presence, escalate=True, since=since))
 
     pause_ended = holder.paused_until if presence is not Presence.PAUSED else None
+    pinged_at = situation.pinged_at
+    wakes = pause_ended is not None and (pinged_at is None or pinged_at < pause_ended)
     ping = (
         acts
         and "ping_agent" in policy.actions
         and presence in _PINGED
-        and _is_new(latest(idle.since, pause_ended), situation.pinged_at)
+        and (wakes or _is_new(idle.since, pinged_at))
     )
     if idle.level is not Level.STALE:
         wake_at = holder.paused_until if presence is Presence.PAUSED else None
@@ -125,4 +127,4 @@ def find_hold(
 
 
 def _is_new(began_at: datetime | None, handled_at: datetime | None) -> bool:
-    return began_at is not None and (handled_at is None or handled_at < began_at)
+    return began_at is not None and (handled_at is None or handled_at <= began_at)

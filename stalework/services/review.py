@@ -44,7 +44,7 @@ def judge_ahead(project: Project, items: Sequence[Any], *, now: datetime) -> lis
     if isinstance(items[0], Bead):
         roster = Roster(project, (bead.assignee for bead in items), now)
         findings, plans = judge_beads(roster, items)
-        acts = [plan.ping or plan.notify or plan.reassign for plan in plans]
+        acts = [p.ping or p.notify or p.reassign or p.verdict.cause == "held" for p in plans]
         unfinished = [bead for bead, needed in zip(items, acts, strict=True) if needed]
     elif isinstance(items[0], Goal):
         findings, unfinished = judge_goals(project, items, now=now)[0], list(items)

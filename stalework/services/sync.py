@@ -1,5 +1,6 @@
 """One sync, two transports: take a snapshot, hand over pending changes, record the outcomes."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ from stalework.services.sweep import judge_due
 
 Progress = Callable[[int], None] | None
 WATCH_INTERVALS = 3
+HANGING = 10
+"""Seconds after which a bd that got nowhere is not tried for the remaining changes."""
 
 
 @dataclass(frozen=True)
@@ -78,25 +81,25 @@ def write_back(project: Project, *, now: datetime) -> None:
         apart = {order.change for order in one_by_one}
         _apply(project, [order for order in orders if order.change not in apart], now)
         for order in one_by_one:
+            apart.remove(order.change)
             # bd is slow, and an agent that came back meanwhile keeps its bead.
             withdraw_unfounded(project, now=now, only=order.change)
             still_pending = project.changes.filter(pk=order.change, state=Change.State.PENDING)
-            if still_pending.exists() and (reason := _apply(project, [order], now)):
-                # A bd that hangs would cost its timeout for each of the rest.
+            began = time.monotonic()
+            outcomes = _apply(project, [order], now) if still_pending.exists() else []
+            if outcomes and outcomes[0].result == "waiting" and time.monotonic() - began > HANGING:
+                reason = "bd did not answer in time for an earlier change"
                 rest = [Outcome(change=n, result="waiting", reason=reason) for n in apart]
                 record_outcomes(project, rest, now=now, lasting=True)
                 return
 
 
-def _apply(project: Project, orders: Sequence[Order], now: datetime) -> str:
-    """Returns why the last of them waits, if it does."""
-    if not orders:
-        return ""
+def _apply(project: Project, orders: Sequence[Order], now: datetime) -> list[Outcome]:
     outcomes = apply_orders(Path(project.path), orders, write=project.write_back)
     record_outcomes(project, outcomes, now=now, lasting=True)
     if any(outcome.result == "written" for outcome in outcomes):
         request_patrol(project.pk, now=now)
-    return outcomes[-1].reason if outcomes[-1].result == "waiting" else ""
+    return outcomes
 
 
 def projects_awaiting_write_back() -> QuerySet[Project]:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from stalework.models import Attempt, Gap, KnownGap
 from stalework.repository.snapshot import AcceptanceFacts, AttemptFacts, GapFacts
+from stalework.repository.times import same_time
 from stalework.rules.gaps import CLOSED_STATUSES, OPEN_STATUSES, standing_status
 from stalework.rules.verdict import earliest, latest
 from stalework.services import history
@@ -17,6 +18,8 @@ def store_gap(gap: Gap, facts: GapFacts, intake: Intake) -> None:
     if not is_new and _came_back(gap, facts):
         assign(gap, decided_status="", decided_over="", status=facts.status)
         history.record(gap, "came back", "Its source has opened it anew", now=now)
+    if _closed_again(gap, facts):
+        gap.decided_over = ""
     _take_counting(gap, facts, None if is_new else gap.first_seen_at, now)
     assign(
         gap,
@@ -50,6 +53,16 @@ def _came_back(gap: Gap, facts: GapFacts) -> bool:
         return True
     was_confirmed = gap.decided_status == gap.source_status == Gap.Status.RESOLVED
     return was_confirmed and (facts.iteration or 0) > (gap.decided_iteration or 0)
+
+
+def _closed_again(gap: Gap, facts: GapFacts) -> bool:
+    """Whether a source that had taken up a reopening has since closed the gap by itself."""
+    was_confirmed = {gap.decided_status, gap.source_status} <= OPEN_STATUSES
+    if not was_confirmed or facts.status != gap.decided_over:
+        return False
+    theirs, ours = facts.restarted_at, gap.restarted_at
+    shows_reopening = bool(theirs and ours and (theirs > ours or same_time(theirs, ours)))
+    return shows_reopening or (facts.iteration or 0) > (gap.decided_iteration or 0)
 
 
 def _take_counting(gap: Gap, facts: GapFacts, seen_at: datetime | None, now: datetime) -> None:
@@ -91,8 +104,8 @@ def _take_attempts(gap: Gap, stored: list[Attempt], reported: Sequence[AttemptFa
 def _is_same(attempt: Attempt, facts: AttemptFacts) -> bool:
     """A reviewer's answer reads back from the file on one line."""
     iterations = {attempt.iteration, facts.iteration}
-    same_time = len(iterations) == 1 or None in iterations
-    return same_time and attempt.answer.split() == facts.answer.split()
+    same_turn = len(iterations) == 1 or None in iterations
+    return same_turn and attempt.answer.split() == facts.answer.split()
 
 
 def _take_acceptance(

@@ -78,11 +78,13 @@ def _source_id(intake: Intake) -> int | None:
 
 def _take_loop(spec: Spec, facts: SpecFacts, intake: Intake) -> None:
     spec.gone_at, spec.title = None, facts.title or spec.title
+    # With no index, what is known of the loop came from the agent's own reports.
+    is_reported = intake.source and not facts.index_path and not spec.index_path
     if intake.source:
         spec.source = intake.source
         spec.spec_path = facts.spec_path or ("" if facts.complete else spec.spec_path)
         spec.index_path = facts.index_path or ("" if facts.complete else spec.index_path)
-    if facts.iteration is None and not facts.complete:
+    if is_reported or (facts.iteration is None and not facts.complete):
         return
     moved = facts.iteration != spec.iteration or (facts.index_path and not spec.last_activity_at)
     assign(

@@ -1,0 +1,155 @@
+"""Every measurement at one size, on a database of its own."""
+
+import json
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from django.conf import settings
+from django.core import mail
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext, override_settings
+from django.utils import timezone
+
+from benchmarks import load
+from benchmarks.repository import generate
+from benchmarks.timing import Figures, peak_megabytes, seconds
+from dashboard.frame import revision_stamp
+from stalework.alerts.outbox import deliver
+from stalework.models import Bead, Project, User
+from stalework.repository.snapshot import BeadFacts
+from stalework.services.ingest.beads import store_beads
+from stalework.services.patrol import patrol
+from stalework.services.people import add_user
+from stalework.services.projects import create_project, register
+from stalework.services.sync import sync_local
+from stalework.services.tokens import create_token
+
+PAGES = {"inbox": "/", "gaps": "/gaps/", "goals": "/goals/", "beads": "/beads/"}
+JQ_FILTER = (
+    'select(.status == "in_progress" and ($now - (.updated_at | fromdate)) > 1800)'
+    " | {id, title, status, assignee, updated_at}"
+)
+
+
+@override_settings(
+    EMAIL_BACKEND="django.core.mail.backends.locmem.EmailBackend", STALEWORK_EMAIL_CONFIGURED=True
+)
+def measure(folder: Path, size: int) -> Figures:
+    now = timezone.now()
+    export = generate(folder / "app", size, now)
+    figures = _list(export, now)
+    project = register(folder / "app", write=False, now=now)
+    add_user("lead@example.com", project=project, role="admin", by="benchmark", now=now)
+    token = create_token(project, name="load", role="agent", by="benchmark", now=now)[1]
+    client = Client(SERVER_NAME="127.0.0.1")
+    client.force_login(User.objects.get())
+
+    port = load.free_port()
+    with load.running(load.site(port), port):
+        figures |= _first_sync(project, client, token, port)
+        figures["executemany"] = _executemany(folder)
+        figures["first patrol"] = seconds(lambda: patrol(project, now=timezone.now()))
+        deliver(now=timezone.now())
+        figures |= _at_rest(project) | _pages(client) | _heartbeats(port, token)
+    figures["idle MB"] = load.idle_megabytes()
+    return figures | _escalating(100) | _escalating(1000)
+
+
+def _list(export: Path, now: datetime) -> Figures:
+    ours = [sys.executable, "-m", "stalework", "list", str(export), "--stale", "30m", "--json"]
+    figures = {"list MB": peak_megabytes(ours), "list": seconds(partial(peak_megabytes, ours), 5)}
+    if jq := shutil.which("jq"):
+        theirs = [jq, "-c", "--argjson", "now", str(now.timestamp()), JQ_FILTER, str(export)]
+        figures["jq"] = seconds(partial(peak_megabytes, theirs), 3)
+    return figures
+
+
+def _first_sync(project: Project, client: Client, token: str, port: int) -> Figures:
+    cookie = f"{settings.SESSION_COOKIE_NAME}={client.session.session_key}"
+    requests: list[tuple[str, dict[str, str], object]] = [
+        ("/", {"Cookie": cookie}, None),
+        ("/api/v1/projects/app/heartbeats/", {"Authorization": f"Bearer {token}"}, {"agent": "a"}),
+    ]
+    with load.trickle(port, requests) as taken:
+        total = seconds(lambda: sync_local(project, now=timezone.now()))
+    return {"first sync": total, "slowest request during sync": max(taken, default=0)}
+
+
+def _executemany(folder: Path) -> float:
+    """The rows that the sync stored, ready in memory, into a copy of the table and its indexes."""
+    table = Bead._meta.db_table
+    with closing(sqlite3.connect(connection.settings_dict["NAME"])) as original:
+        schema = original.execute("SELECT sql FROM sqlite_master WHERE tbl_name = ?", [table])
+        statements = [sql for (sql,) in schema if sql]
+        rows = original.execute(f"SELECT * FROM {table}").fetchall()
+    with closing(sqlite3.connect(folder / "baseline.sqlite3")) as copy:
+        copy.executescript(";".join(["PRAGMA journal_mode=WAL", *statements]))
+        insert = f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})"
+        return seconds(lambda: (copy.executemany(insert, rows), copy.commit()))
+
+
+def _at_rest(project: Project) -> Figures:
+    sync_local(project, now=timezone.now())
+    patrol(project, now=timezone.now())
+    return {
+        "unchanged sync": seconds(lambda: sync_local(project, now=timezone.now()), 15),
+        "quiet patrol": seconds(lambda: patrol(project, now=timezone.now()), 15),
+    }
+
+
+def _pages(client: Client) -> Figures:
+    figures: Figures = {}
+    for name, path in PAGES.items():
+        with CaptureQueriesContext(connection) as queries:
+            response = client.get(path)
+        if response.status_code != 200:
+            raise RuntimeError(f"{path} answered {response.status_code}")
+        figures |= {f"{name} queries": len(queries), f"{name} kB": len(response.content) / 1000}
+        figures[name] = seconds(partial(client.get, path), 21)
+    until = int(timezone.now().timestamp()) + 600
+    poll = partial(
+        client.get, "/pulse/", {"stamp": revision_stamp(response.wsgi_request), "until": str(until)}
+    )
+    if poll().status_code != 204:
+        raise RuntimeError("The poll did not find the page unchanged")
+    bare = partial(client.get, "/bare/signed-in/")
+    return figures | {"poll": seconds(poll, 201), "bare view": seconds(bare, 201)}
+
+
+def _heartbeats(port: int, token: str) -> Figures:
+    load.heartbeat_rate(port, "/api/v1/projects/app/heartbeats/", token, 1)
+    rate, errors = load.heartbeat_rate(port, "/api/v1/projects/app/heartbeats/", token, 5)
+    bare, _ = load.heartbeat_rate(port, "/bare/write/", token, 5)
+    return {"heartbeats/s": rate, "heartbeat errors": errors, "bare writes/s": bare}
+
+
+def _escalating(count: int) -> Figures:
+    """From the patrol that finds them to the email, beside the large project."""
+    now = timezone.now()
+    project = create_project(slug=f"burst-{count}", by="benchmark", now=now)
+    add_user(f"{project.slug}@example.com", project=project, role="admin", by="benchmark", now=now)
+    idle = now - timedelta(hours=2)
+    beads = [
+        BeadFacts(id=f"b-{n}", status="in_progress", assignee=f"agent-{n % 20}", updated_at=idle)
+        for n in range(count)
+    ]
+    store_beads(project, beads, now=now)
+    deliver(now=now)
+    mail.outbox = []
+    with CaptureQueriesContext(connection) as queries:
+        taken = seconds(lambda: (patrol(project, now=now), deliver(now=now)))
+    return {
+        f"{count} escalating": taken,
+        f"{count} escalating queries": len(queries),
+        f"{count} escalating emails": len(mail.outbox),
+    }
+
+
+def main(folder: str, size: str) -> None:
+    (Path(folder) / "figures.json").write_text(json.dumps(measure(Path(folder), int(size))))
