@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
-import click
 import httpx
 import msgspec
 
@@ -18,18 +17,10 @@ from stalework.cli.database import open_database
 from stalework.cli.local_caller import LOCAL_CALLER, local_caller
 from stalework.cli.output import CommandError
 
+HIGHEST_PORT = 65_535
 TIMEOUT = httpx.Timeout(30, connect=5)
 UPLOAD_TIMEOUT = httpx.Timeout(900, connect=5)
 """The server answers a first snapshot only when it has stored every bead."""
-
-project_option = click.option(
-    "--project",
-    metavar="SLUG",
-    required=True,
-    envvar="STALEWORK_PROJECT",
-    show_envvar=True,
-    help="The project's slug.",
-)
 
 
 class AwayError(CommandError):
@@ -125,7 +116,8 @@ def _connect_remotely(url: str) -> Connection:
         base = httpx.URL(url.rstrip("/").removesuffix("/api/v1") + "/api/v1/")
     except (httpx.InvalidURL, UnicodeError):
         base = httpx.URL()
-    if base.scheme not in ("http", "https") or not base.host or base.userinfo or base.query:
+    is_plain = base.host and (base.port or 0) <= HIGHEST_PORT and not (base.userinfo or base.query)
+    if base.scheme not in ("http", "https") or not is_plain:
         raise CommandError("STALEWORK_URL must be an address such as https://stalework.example.")
     token = os.environ.get("STALEWORK_TOKEN", "").strip()
     if not (token and token.isascii() and token.isprintable()):

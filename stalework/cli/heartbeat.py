@@ -5,15 +5,16 @@ from typing import Any
 import click
 
 from stalework.cli import output
-from stalework.cli.connection import connect, project_option, route
+from stalework.cli.connection import connect, route
+from stalework.cli.identity import project_option, run_option
 from stalework.cli.options import json_option
 from stalework.rules.liveness import HEARTBEAT_STATES
 
 
 @click.command("heartbeat")
 @click.argument("agent")
-@project_option
-@click.option("--run", metavar="ID", help="Tells this start of the agent from earlier ones.")
+@project_option()
+@run_option
 @click.option("--state", type=click.Choice(HEARTBEAT_STATES), default="working", show_default=True)
 @click.option("--bead", metavar="ID", help="The bead that it is working on.")
 @click.option("--until", metavar="TIME", help="When a pause ends: a time, or a duration like 45m.")

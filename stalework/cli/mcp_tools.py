@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import wraps
 from importlib.metadata import version
 from typing import Any, Literal, NotRequired
@@ -36,9 +37,14 @@ class ReportedGap(TypedDict):
     why_open: NotRequired[str]
 
 
+@dataclass
 class Tools:
-    def __init__(self, connection: Connection, project: str | None, agent: str | None) -> None:
-        self.connection, self.project, self.agent = connection, project, agent
+    """`project`, `agent` and `run` stand in for those that a call leaves out."""
+
+    connection: Connection
+    project: str | None
+    agent: str | None
+    run: str | None
 
     def heartbeat(
         self,
@@ -62,7 +68,7 @@ class Tools:
             self._route(project, "heartbeats"),
             agent=self._name(agent),
             state=state,
-            run=run,
+            run=run or self.run,
             bead=bead,
             until=until,
             note=note,
@@ -194,13 +200,10 @@ class Tools:
         raise ToolError("Give `agent`: the name under which you hold beads.")
 
 
-def build_server(
-    connection: Connection, *, project: str | None = None, agent: str | None = None
-) -> MCPServer:
+def build_server(tools: Tools) -> MCPServer:
     server = MCPServer(
         "stalework", instructions=INSTRUCTIONS, version=version("stalework"), log_level="WARNING"
     )
-    tools = Tools(connection, project, agent)
     reading = (tools.get_guidance, tools.list_stale_work)
     reporting = (
         tools.heartbeat,

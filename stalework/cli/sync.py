@@ -13,6 +13,7 @@ import click
 
 from stalework.cli import output
 from stalework.cli.connection import AwayError, connect, server_url
+from stalework.cli.identity import project_option
 from stalework.cli.options import DURATION
 from stalework.cli.sync_round import Round
 from stalework.cli.syncing import register, sync_locally, sync_remotely
@@ -25,13 +26,7 @@ LONGEST_RETRY = timedelta(minutes=1)
 
 @click.command("sync")
 @click.argument("path", default=".", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--project",
-    metavar="SLUG",
-    envvar="STALEWORK_PROJECT",
-    show_envvar=True,
-    help="By default, the folder's name.",
-)
+@project_option("the folder's name")
 @click.option("--write", is_flag=True, help="Write decisions into the repository.")
 @click.option("--watch", is_flag=True, help="Keep syncing, at the patrol's interval.")
 @click.option("--every", type=DURATION, help="With --watch, sync this often if that is sooner.")

@@ -1,0 +1,81 @@
+import json
+
+import pytest
+
+from stalework.models import Agent, Consultation, Goal, Message
+from tests.api_client import api_client, bead_record
+from tests.commands import either, local, remote, run  # noqa: F401
+from tests.smtp import smtp  # noqa: F401
+
+BEAT = "heartbeat PinkHill --project shop"
+ATTEMPT = "attempt lint --project shop --result not-achieved --value 7 --target 0"
+CONSULT = "consult lint --project shop"
+
+
+def attempts(count):
+    return [run(ATTEMPT) for _ in range(count)][-1]
+
+
+@pytest.mark.usefixtures("either")
+class TestWithEitherTransport:
+    def test_a_heartbeat_with_no_mail_prints_nothing(self):
+        result = run(f"{BEAT} --state paused --until 45m --branch fix --unpushed")
+        assert (result.exit_code, result.output) == (0, "")
+        agent = Agent.objects.get()
+        assert (agent.branch, agent.unpushed) == ("fix", True)
+        assert (agent.paused_until - agent.heartbeat_at).total_seconds() == 45 * 60
+
+    def test_a_ping_is_printed_once_as_text_and_can_be_answered(self, project):
+        api = api_client(project)
+        api.post("beads/", [bead_record()])
+        api.post("pings/", {"beads": ["app-1"], "text": "Alive?\x1b[2J"})
+        number = Message.objects.get().pk
+        printed = run(BEAT).stdout
+        assert "Alive?\\x1b[2J" in printed
+        assert f"--answer {number} TEXT" in printed
+        assert json.loads(run(f"{BEAT} --answer {number} Yes --json").stdout)["messages"] == []
+        assert Message.objects.get().answer == "Yes"
+
+    def test_bad_input_names_its_option_and_records_nothing(self):
+        result = run("attempt lint --project shop --result meh")
+        assert result.exit_code == 2
+        assert "result: " in result.stderr
+        assert not Goal.objects.exists()
+
+    def test_any_goal_id_survives_the_address(self):
+        keys = ["a/b: ü?#%41", ".."]
+        for key in keys:
+            judged = json.loads(
+                run(f"attempt '{key}' --project shop --result failed --json").stdout
+            )
+            assert judged["id"] == key
+
+    def test_an_attempt_prints_the_verdict_and_the_guidance(self, project):
+        assert attempts(4).stdout.startswith("lint, iteration 4: stale. ")
+        api_client(project).put("goals/lint/guidance/", {"approach": "Split it", "steps": ["Now"]})
+        assert "Approach: Split it\n  1. Now" in run(ATTEMPT).stdout
+
+    def test_consult_says_why_not_and_force_overrides(self):
+        attempts(1)
+        refused = run(CONSULT)
+        assert (refused.exit_code, Consultation.objects.count()) == (0, 0)
+        assert refused.stdout.startswith("Not consulted about lint. ")
+        assert "waits for a person" in run(f"{CONSULT} --force-consultation").stdout
+
+    def test_printing_the_prompt_consults_nobody(self):
+        attempts(4)
+        assert "lint" in run(f"{CONSULT} --print-prompt").stdout
+        assert not Consultation.objects.exists()
+
+
+def test_until_without_a_pause_is_a_wrong_call():
+    result = run(f"{BEAT} --until 45m")
+    assert result.exit_code == 2
+    assert "--state paused" in result.stderr
+
+
+@pytest.mark.usefixtures("local")
+def test_a_person_has_the_email_before_a_local_consult_exits(reviewer, smtp):  # noqa: F811
+    attempts(2)
+    assert "waits for a person" in run(f"{CONSULT} --stuck-threshold 2").stdout
+    assert len(smtp.to(reviewer.email)) == 1
