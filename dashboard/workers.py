@@ -29,7 +29,11 @@ STALEWORK_WATCHDOG_SECONDS = _count("WATCHDOG_SECONDS", 60)
 Q_CLUSTER: dict[str, Any] = {
     "name": "stalework",
     # Queues of their own, so that neither a long sync nor a slow model holds up an alert.
-    "ALT_CLUSTERS": {"errands": {}, "consultations": {}},
+    "ALT_CLUSTERS": {
+        "errands": {"scheduler": False},
+        # A fresh worker for each gives back the memory of the model's SDK.
+        "consultations": {"scheduler": False, "recycle": 1},
+    },
     "workers": _count("WORKERS", 2),
     "timeout": _TASK_SECONDS,
     # A task that is taken may wait behind two others, and must not be offered again meanwhile.
@@ -38,7 +42,7 @@ Q_CLUSTER: dict[str, Any] = {
     "ack_failures": True,
     "catch_up": False,
     "save_limit": -1,
-    "max_rss": 200_000,
+    "max_rss": 150_000,
     "poll": 0.5,
     **_broker(),
 }

@@ -103,6 +103,12 @@ class Server(Running):
             self.setup_link = link[1]
         return self
 
+    def answers(self):
+        try:
+            return self.get("/login/").is_success
+        except httpx.TransportError:
+            return False
+
     def get(self, path, token=None):
         return self.request("GET", path, token)
 

@@ -7,6 +7,7 @@ import time
 import uuid
 from typing import Any
 
+from django.conf import settings
 from django_q.cluster import Sentinel
 from django_q.conf import Conf
 from django_q.signals import post_execute_in_worker
@@ -21,7 +22,8 @@ logger = logging.getLogger(__name__)
 def run_cluster(name: str, beat: Beat) -> None:
     # What Q_CLUSTER_NAME would select, had django-q2 not been imported before the fork.
     Conf.CLUSTER_NAME = name
-    Conf.SCHEDULER = name == Conf.PREFIX
+    for option, value in settings.Q_CLUSTER["ALT_CLUSTERS"].get(name, {}).items():
+        setattr(Conf, option.upper(), value)
 
     def completed(**_: Any) -> None:
         beat()

@@ -1,0 +1,211 @@
+"""Real processes and servers are killed. Patrols resume, nothing is lost and nothing is left."""
+
+import signal
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import psutil
+import pytest
+
+from tests.bd import name_a_database, record, stand_in_for_bd
+from tests.end_to_end import shop
+from tests.processes import PATIENCE, is_running, wait_until
+
+pytestmark = pytest.mark.end_to_end
+
+HANG_ONCE = """
+import os, pathlib
+caller = pathlib.Path(__file__).with_name("caller")
+def hang_once():
+    if not caller.exists():
+        caller.write_text(f"{os.getppid()} {os.getpid()}")
+        time.sleep(600)
+"""
+
+
+def hanging(program):
+    """The worker whose `bd` hangs, and that `bd`."""
+    file = program.with_name("caller")
+    pids = wait_until(lambda: file.exists() and file.read_text(), "bd to be called")
+    return [psutil.Process(int(pid)) for pid in pids.split()]
+
+
+def children(process):
+    """Its Python children, oldest first."""
+    found = [child for child in process.children() if child.name() != "sh"]
+    return sorted(found, key=lambda child: (child.create_time(), child.pid))
+
+
+def workers(cluster):
+    """A cluster starts its two workers, then its monitor and its pusher."""
+    wait_until(lambda: len(children(cluster)) == 4, "the cluster to start")
+    return children(cluster)[:2]
+
+
+def test_patrols_resume_whichever_idle_process_is_killed(stalework, tmp_path):
+    server = stalework.serve(shop.make_shop(tmp_path).root)
+    shop.wait_for_patrol(stalework)
+    site, patrols, _, dispatcher = children(psutil.Process(server.process.pid))
+    doomed = [*site.children(), *patrols.children()]
+
+    for process in (*workers(patrols), site, dispatcher):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+    shop.patrol_again(stalework)
+    wait_until(lambda: not any(map(is_running, doomed)), "their families to end")
+    wait_until(server.answers, "the site")
+    assert server.get("/healthz").status_code == 200
+    assert server.stop() == 0
+
+
+def test_the_watchdog_restarts_a_cluster_that_lives_but_completes_nothing(stalework, tmp_path):
+    stalework.env["STALEWORK_WATCHDOG_SECONDS"] = "5"
+    server = stalework.serve(shop.make_shop(tmp_path).root)
+    shop.wait_for_patrol(stalework)
+    wait_until(lambda: not stalework.sql("SELECT id FROM django_q_ormq"), "the queues to drain")
+    frozen = workers(children(psutil.Process(server.process.pid))[1])
+
+    for worker in frozen:
+        worker.send_signal(signal.SIGSTOP)
+
+    shop.patrol_again(stalework)
+    assert "The stalework cluster completed no work for 5s" in server.output
+    assert not any(map(is_running, frozen))
+
+
+def test_a_sync_holds_up_no_alert_and_survives_its_worker(stalework, smtp, tmp_path, monkeypatch):
+    checkout = shop.make_shop(tmp_path)
+    stalework.run("sync", checkout.root)
+    stalework.add_user(shop.LEAD, "shop")
+    stalework.run("patrol", check=False)
+    name_a_database(checkout.root)
+    code = f"{HANG_ONCE}\nhang_once()\nimport json\nprint(json.dumps({record('shop-1')!r}))"
+    bd = stand_in_for_bd(monkeypatch, tmp_path, code)
+
+    stalework.start("worker", env={"STALEWORK_EMAIL_URL": smtp.url, "STALEWORK_WORKERS": "1"})
+    worker, program = hanging(bd)
+    smtp.wait_for(1)
+    assert is_running(program)
+    worker.kill()
+
+    shop.patrol_again(stalework)
+    assert not is_running(program)
+    assert stalework.sql("SELECT key FROM stalework_bead") == [("shop-1",)]
+
+
+@pytest.mark.bd
+def test_a_write_back_that_is_killed_halfway_is_finished_once(
+    stalework,
+    bd_repository,
+    tmp_path,
+    monkeypatch,
+):
+    bead = bd_repository.add(holder="Ash")
+    code = "status = real(*arguments)\nif '--assignee=Birch' in arguments: hang_once()"
+    bd = stand_in_for_bd(monkeypatch, tmp_path, f"{HANG_ONCE}\n{code}\nsys.exit(status)")
+    server = stalework.serve(bd_repository.root, "--write")
+    token = stalework.add_token("repository")
+    shop.wait_for_patrol(stalework)
+    order = {"beads": [bead], "assignee": "Birch"}
+    assert server.post("/api/v1/projects/repository/reassignments/", token, order).is_success
+    hanging(bd)
+
+    server.kill()
+
+    assert shop.states(stalework, "change") == ["pending"]
+    stalework.start("worker")
+    wait_until(lambda: shop.states(stalework, "change") == ["applied"], "the change")
+    assert bd_repository.show(bead)["assignee"] == "Birch"
+    assert bd_repository.show(bead)["comment_count"] == 1
+
+
+def test_no_alert_is_lost_when_the_supervisor_is_killed_while_sending(stalework, smtp, tmp_path):
+    stalework.env["STALEWORK_EMAIL_URL"] = smtp.url
+    smtp.held.add(shop.LEAD)
+    server = stalework.serve(shop.make_shop(tmp_path).root)
+    stalework.add_user(shop.LEAD, "shop")
+    assert smtp.holding.wait(PATIENCE)
+
+    server.kill()
+
+    assert shop.states(stalework, "delivery", "kind != 'summary'") == ["pending"]
+    smtp.stop()
+    smtp.held.clear()
+    smtp.start()
+    stalework.start("worker")
+    wait_until(lambda: shop.states(stalework, "delivery", "kind != 'summary'") == ["sent"])
+    assert len(smtp.to(shop.LEAD)) == 1
+
+
+def test_work_resumes_when_the_servers_restart(postgres, redis, stalework, smtp, tmp_path):
+    stalework.env |= {
+        "STALEWORK_DATABASE_URL": postgres.new_database(),
+        "STALEWORK_REDIS_URL": redis.url(),
+        "STALEWORK_EMAIL_URL": smtp.url,
+    }
+    checkout = shop.make_shop(tmp_path)
+    server = stalework.serve(checkout.root, "--write")
+    token = stalework.add_token("shop")
+    shop.wait_for_patrol(stalework)
+
+    redis.stop()
+    shop.accept_gap(server, token)
+    stalework.add_user(shop.LEAD, "shop")
+    postgres.stop()
+    down = server.get("/healthz")
+    postgres.start()
+    redis.start()
+
+    assert (down.status_code, down.text) == (503, "The database cannot be reached.\n")
+    wait_until(lambda: shop.states(stalework, "change", "action = 'accept'") == ["applied"])
+    assert shop.markers(checkout) == 1
+    assert smtp.wait_for(1)[0]["To"] == shop.LEAD
+    shop.patrol_again(stalework)
+    assert server.get("/healthz").status_code == 200
+    assert server.stop() == 0
+
+
+PROBE = """#!/bin/sh
+cd "$(dirname "$0")"
+mkdir "probing-$1" || touch overlapped
+sleep 1
+rmdir "probing-$1"
+if [ "$1" = Ash ]; then echo dead; else echo alive; fi
+"""
+
+
+def test_two_clusters_never_patrol_mail_or_reassign_twice(postgres, stalework, smtp, tmp_path):
+    (probe := tmp_path / "probe").write_text(PROBE)
+    probe.chmod(0o755)
+    stalework.env |= {
+        "STALEWORK_DATABASE_URL": postgres.new_database(),
+        "STALEWORK_EMAIL_URL": smtp.url,
+        "STALEWORK_PROBE_COMMAND": str(probe),
+        "STALEWORK_SECRET_KEY": "the same on every machine",
+    }
+    checkout = shop.make_shop(tmp_path)
+    checkout.put("stalework.yaml", "patrol:\n  interval: 1s\n")
+    # They also race to create the tables.
+    machines = [
+        stalework.start("worker", env={"STALEWORK_HOME": tmp_path / name}) for name in ("a", "b")
+    ]
+    server = stalework.serve(checkout.root, "--no-worker")
+    for machine in machines:
+        machine.wait_for_output("workers are running")
+    token = stalework.add_token("shop")
+    stalework.add_user(shop.LEAD, "shop")
+    idle_since = (datetime.now(UTC) - timedelta(minutes=40)).isoformat()
+    beads = [record(name, assignee=name, updated_at=idle_since) for name in ("Ash", "Birch")]
+
+    assert server.post(f"{shop.API}/beads/", token, beads).is_success
+
+    wait_until(lambda: shop.states(stalework, "change", "kind = 'bead'"), "a reassignment")
+    smtp.wait_for(1)
+    for _ in range(3):
+        shop.patrol_again(stalework)
+    assert not (tmp_path / "overlapped").exists()
+    assert shop.states(stalework, "change", "kind = 'bead'") == ["applied"]
+    assert len(smtp.messages) == 1
+    assert len(stalework.sql("SELECT id FROM django_q_schedule")) == 1
+    assert not stalework.sql("SELECT result FROM django_q_task WHERE NOT success")
