@@ -33,6 +33,7 @@ _NOTES: dict[str, str] = {
 }
 _CONSULTATION_REASONS = {
     "waiting": "Your advice is asked for",
+    "answered": "Its advice has low confidence, and waits for your approval",
     "unparsed": "The consultant's reply needs a reader",
     "failed": "The consultation failed; retry it or answer it yourself",
 }
@@ -216,7 +217,7 @@ def _consultation(row: Any) -> dict[str, Any]:
         "kind": "consultation",
         "subject": one_line(subject),
         "title": one_line(title),
-        "reason": _CONSULTATION_REASONS[row.consultation__state],
+        "reason": _CONSULTATION_REASONS.get(row.consultation__state, "It needs a person"),
         "url": link("consultation", row.consultation),
     }
 

@@ -5,6 +5,7 @@ from typing import cast
 from django.db import models
 from django.utils import timezone
 
+from stalework.models.consultations import Consultation
 from stalework.models.people import User
 from stalework.models.watched import SEVERITIES
 from stalework.rules.verdict import Severity
@@ -12,7 +13,8 @@ from stalework.rules.verdict import Severity
 WORTH_SAYING = (
     models.Q(escalation__state="open", kind__in=["opened", "reopened", "reminder", "last_reminder"])
     | models.Q(escalation__resolved_at=None, escalation__assigned_to__isnull=False, kind="assigned")
-    | models.Q(consultation__state__in=["waiting", "unparsed", "failed"])
+    | models.Q(consultation__state__in=Consultation.NEEDS_PERSON)
+    | models.Q(consultation__use=Consultation.Use.HELD)
 )
 """Alerts that nobody has dealt with. A snooze or an acknowledgement that ends raises a new one."""
 

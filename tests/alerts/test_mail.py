@@ -61,7 +61,7 @@ def test_text_from_a_repository_stays_text(project, reviewer, smtp):
     flush(project)
     [message] = smtp.messages
     assert message["Bcc"] is None
-    assert message["Subject"].startswith("[店 Bcc: x@example.com = ?utf-8?q?hi?=]")
+    assert "[店 Bcc: x@example.com = ?utf-8?q?hi?=] 1 stale gap" in message["Subject"]
     assert "<img" not in body(message, "html")
     assert '<img src=x> & "so" [31mUnsubscribe: here' in body(message)
     assert "\x1b" not in body(message)

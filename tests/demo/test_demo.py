@@ -23,9 +23,7 @@ def values(rows, *names):
     return set(rows.values_list(*names, flat=len(names) == 1))
 
 
-def test_the_demo_shows_every_state_and_touches_nothing_outside(
-    db, tmp_path, settings, mailoutbox
-):
+def test_the_demo_shows_every_state_and_touches_nothing_outside(db, tmp_path, settings, mailoutbox):
     """One test, since a build takes seconds."""
     trace = tmp_path / "command-ran"
     settings.STALEWORK_PROBE_COMMAND = settings.STALEWORK_PING_COMMAND = f"sh -c 'touch {trace}'"
@@ -34,7 +32,9 @@ def test_the_demo_shows_every_state_and_touches_nothing_outside(
     projects = build_demo(tmp_path, now=NOW)
 
     assert [each.slug for each in projects if each.is_demo] == ["infra", "mobile", "shop"]
-    assert not (trace.exists() or User.objects.exists() or Delivery.objects.exists())
+    assert not trace.exists()
+    assert not User.objects.exists()
+    assert not Delivery.objects.exists()
     assert values(Consultation.objects, "consultant", "state") == {
         ("person", "answered"),
         ("person", "waiting"),
@@ -64,5 +64,5 @@ def test_the_demo_shows_every_state_and_touches_nothing_outside(
     assert patrol(projects[-1], now=NOW).problems == []
     outbox.deliver(now=NOW)
     assert [message.subject for message in mailoutbox] == [
-        "[shop] 2 stale gaps, 3 stuck goals, 1 stale bead, 1 consultation request"
+        "[shop] 2 stale gaps, 3 stuck goals, 1 stale bead, 2 consultation requests"
     ]

@@ -57,7 +57,7 @@ class ChannelForm(forms.Form):
     address = forms.CharField(
         max_length=2000,
         widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}),
-        help_text="A webhook's URL, or an Apprise URL such as slack://A/B/C. It is not shown again.",
+        help_text="A webhook's URL, or an Apprise URL such as slack://A/B/C. It stays hidden.",
     )
     least_severity = forms.TypedChoiceField(
         label="Send", choices=LEAST_SEVERITIES, coerce=int, initial=Severity.HIGH.value
