@@ -12,11 +12,18 @@ from django.utils import timezone
 from dashboard.templatetags.stalework import words
 from dashboard.views.access import visible_projects
 from dashboard.views.lists import ListPage, Page, ProjectFilterSet, page_number, paginate
-from stalework.models import Agent, Bead, Role
-from stalework.queries.bead_lists import in_order, is_abandoned, known_statuses, stale_first
+from stalework.models import Agent, Bead, Project, Role
+from stalework.queries.bead_lists import (
+    first_ids,
+    in_order,
+    is_abandoned,
+    known_statuses,
+    sorted_ids,
+)
 from stalework.queries.beads import bead_query
 from stalework.queries.holders import MOST_OFFERED
 from stalework.rules.durations import parse_duration
+from stalework.rules.verdict import Level
 
 NOBODY = "(nobody)"
 LEVELS = [("stale", "Stale"), ("abandoned", "Abandoned"), ("warning", "Warning"), ("ok", "OK")]
@@ -91,15 +98,36 @@ class BeadList(ListPage):
 
     def get_page(self, rows: QuerySet[Any], sort: str) -> Page[Any]:
         """Ids first, so that only the rows on the page are ever read whole."""
-        if sort:
-            page = super().get_page(rows.values_list("pk", flat=True), sort)
-        else:
-            level = self.request.GET.get("level", self.defaults.get("level"))
-            most = page_number(self.request) * self.page_size + 1
-            ids = stale_first(rows, most, only_stale=level in ("stale", "abandoned"))
-            page = paginate(self.request, ids, self.page_size)
+        most = page_number(self.request) * self.page_size + 1
+        ids = self._sorted(rows, sort, most) if sort else self._stale_first(rows, most)
+        page: Page[Any] = paginate(self.request, ids, self.page_size)
         page.rows = in_order(page.rows)
         return page
+
+    def _stale_first(self, rows: QuerySet[Bead], most: int) -> list[int]:
+        """No index holds this order, but each half of it has one."""
+        level, ids = self._given("level"), []
+        if level in ("", "stale", "abandoned"):
+            stale = rows.filter(level=Level.STALE)
+            ids += first_ids(stale, ("stalled_since", "pk"), most, self._projects)
+        if level in ("", "warning", "ok"):
+            ids += self._sorted(rows.exclude(level=Level.STALE), "-idle", most)
+        return ids
+
+    def _sorted(self, rows: QuerySet[Bead], sort: str, most: int) -> list[int]:
+        sign = "-" if sort.startswith("-") else ""
+        order = [sign + field for field in (*self.sorts[sort.removeprefix("-")], "pk")]
+        if self._given("level") not in ("", "ok") or self._given("assignee") not in ("", NOBODY):
+            return sorted_ids(rows, order, most)
+        return first_ids(rows, order, most, self._projects)
+
+    def _given(self, name: str) -> str:
+        return self.request.GET.get(name, self.defaults.get(name, ""))
+
+    @property
+    def _projects(self) -> list[Project]:
+        slug = self._given("project")
+        return [each for each in visible_projects(self.request) if slug in ("", each.slug)]
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)

@@ -95,6 +95,10 @@ class BeadAdmin(EntryAdmin):
         "reassignments", "pinged_at", "lease_expires_at",
     )  # fmt: skip
 
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        """A new holder comes by the action, which records a change and tells both agents."""
+        return (*super().get_readonly_fields(request, obj), *(("assignee",) if obj else ()))
+
     @admin.display(description="title")
     def work(self, bead: Bead) -> str:
         return Truncator(bead.title).chars(100)

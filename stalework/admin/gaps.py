@@ -17,6 +17,7 @@ class SpecAdmin(EntryAdmin):
     list_display = ("key", "title", "project", "loop_status", "iteration", "last_activity_at")
     list_filter = (BY_PROJECT,)
     search_fields = ("key", "title")
+    ordering = ("key", "pk")
     facts = (
         "title", "source_status", "source_termination", "iteration", "max_iterations",
         "last_activity_at",

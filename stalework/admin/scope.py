@@ -63,8 +63,10 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
         return rows.filter(**{f"{self.project_field}__in": ids})
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        related = self.admin_site.get_model_admin(db_field.related_model)
-        kwargs.setdefault("queryset", related.get_queryset(request))
+        model = db_field.related_model
+        kwargs["queryset"] = model.objects.none()
+        if self.admin_site.is_registered(model):
+            kwargs["queryset"] = self.admin_site.get_model_admin(model).get_queryset(request)
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def has_module_permission(self, request: HttpRequest) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -10,6 +11,8 @@ from stalework.models import Bead, Project, Source
 from stalework.rules.verdict import Level
 
 USUAL_STATUSES = ("in_progress", "open", "blocked", "deferred", "hooked", "closed")
+MOST_MERGED = 20
+"""With more projects than this, building the query costs more than it saves."""
 
 
 def known_statuses(projects: Iterable[Project]) -> list[str]:
@@ -44,15 +47,24 @@ def is_abandoned(projects: Sequence[Project], now: datetime) -> Q:
     return abandoned & Q(level=Level.STALE)
 
 
-def stale_first(beads: QuerySet[Bead], most: int, *, only_stale: bool = False) -> list[int]:
-    """The ids of the stale beads, longest first, and then of the rest, latest update first.
+def first_ids(
+    beads: QuerySet[Bead], order: Sequence[str], most: int, projects: Sequence[Project]
+) -> list[int]:
+    """The first `most` in `order`, in one query.
 
-    No index holds that order, but each half has one.
+    Every index starts with the project, so each project's first are found apart and then merged.
     """
-    ids = beads.values_list("pk", flat=True)
-    stale = ids.filter(level=Level.STALE).order_by("stalled_since", "pk")
-    rest = ids.none() if only_stale else ids.exclude(level=Level.STALE)
-    return [*stale[:most], *rest.order_by("-updated_at", "-pk")[:most]][:most]
+    if len(projects) == 1 or len(projects) > MOST_MERGED:
+        return list(beads.order_by(*order).values_list("pk", flat=True)[:most])
+    firsts = [beads.filter(project=project).order_by(*order)[:most] for project in projects]
+    parts = [Bead.objects.filter(pk__in=first.values("pk")).values("pk") for first in firsts]
+    return sorted_ids(Bead.objects.none().union(*parts, all=True), order, most)
+
+
+def sorted_ids(few: QuerySet[Any], order: Sequence[str], most: int) -> list[int]:
+    """Find them and then sort them. Walking an index in `order` could pass a million others."""
+    beads = Bead.objects.filter(pk__in=few.order_by().values("pk"))
+    return list(beads.order_by(*order).values_list("pk", flat=True)[:most])
 
 
 def in_order(ids: Sequence[int]) -> list[Bead]:

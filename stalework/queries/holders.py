@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import Func, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from stalework.models import Agent, Bead, Project
@@ -81,8 +81,9 @@ def with_beads_held(agents: QuerySet[Agent], projects: Sequence[Project]) -> Que
     beads = Bead.objects.filter(
         is_active(projects), project=OuterRef("project"), assignee=OuterRef("name")
     )
-    count = beads.values("assignee").annotate(count=Count("pk")).values("count")
-    # Ordered by the bare column, SQLite would walk all work in progress for each agent.
+    # Given a GROUP BY, or a bare column to order by, SQLite passes over the holder's index and
+    # walks all work in progress for each agent.
+    count = beads.values(count=Func("pk", function="COUNT"))
     freshest = beads.order_by(Coalesce("updated_at", "created_at").desc()).values("pk")[:1]
     return agents.annotate(held=Coalesce(Subquery(count), 0), freshest=Subquery(freshest))
 

@@ -5,8 +5,9 @@ from datetime import datetime
 
 from django.db import transaction
 
-from stalework.models import Agent, Attempt, Bead, Gap, Goal, Iteration, Project, Spec
+from stalework.models import Attempt, Bead, Gap, Goal, Iteration, Project, Spec
 from stalework.services.history import record
+from stalework.services.mailbox import find_agents
 from stalework.services.refusals import RefusedError, lock_project, lock_unchanged
 from stalework.services.review import review
 from stalework.services.schedule import request_patrol
@@ -121,12 +122,11 @@ def _follow_goal(goal: Goal, changed: Sequence[str], iterated: bool, now: dateti
 
 
 def _follow_bead(bead: Bead, changed: Sequence[str], now: datetime) -> None:
-    # A new holder must not inherit the old one's idle time.
-    if {"assignee", "status"} & set(changed) and "updated_at" not in changed:
+    # Work that starts now must not inherit the time that it lay open.
+    if "status" in changed and "updated_at" not in changed:
         bead.updated_at = now
         bead.save(update_fields=["updated_at"])
-    if bead.assignee:
-        Agent.objects.get_or_create(project_id=bead.project_id, name=bead.assignee)
+    find_agents(bead.project, [bead.assignee])
     _outdate_relations(bead)
     review([bead], now=now)
 
