@@ -53,6 +53,9 @@ def command(
     address = free_address(host, port)
     if not variable("BASE_URL"):
         os.environ["STALEWORK_BASE_URL"] = address.url
+    if demo:
+        # Its agents are made up, and real commands might reach others of the same name.
+        _unset("PROBE_COMMAND", "PING_COMMAND")
     with _throwaway_home() if demo and not variable("HOME") else nullcontext():
         open_database()
         if demo:
@@ -61,12 +64,16 @@ def command(
         _serve(address, processes, with_workers=not no_worker)
 
 
+def _unset(*names: str) -> None:
+    for name in names:
+        os.environ.pop(f"STALEWORK_{name}", None)
+
+
 @contextmanager
 def _throwaway_home() -> Iterator[None]:
     with TemporaryDirectory(prefix="stalework-demo-", ignore_cleanup_errors=True) as home:
         os.environ["STALEWORK_HOME"] = home
-        for shared in ("STALEWORK_DATABASE_URL", "STALEWORK_REDIS_URL"):
-            os.environ.pop(shared, None)
+        _unset("DATABASE_URL", "REDIS_URL")
         yield
 
 
