@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from benchmarks import load
 from benchmarks.repository import generate
-from benchmarks.timing import Figures, peak_megabytes, seconds
+from benchmarks.timing import Figures, peak_megabytes, run_quietly, seconds
 from dashboard.frame import revision_stamp
 from stalework.alerts.outbox import deliver
 from stalework.models import Bead, Project, User
@@ -63,10 +63,10 @@ def measure(folder: Path, size: int) -> Figures:
 
 def _list(export: Path, now: datetime) -> Figures:
     ours = [sys.executable, "-m", "stalework", "list", str(export), "--stale", "30m", "--json"]
-    figures = {"list MB": peak_megabytes(ours), "list": seconds(partial(peak_megabytes, ours), 5)}
+    figures = {"list MB": peak_megabytes(ours), "list": seconds(partial(run_quietly, ours), 5)}
     if jq := shutil.which("jq"):
         theirs = [jq, "-c", "--argjson", "now", str(now.timestamp()), JQ_FILTER, str(export)]
-        figures["jq"] = seconds(partial(peak_megabytes, theirs), 3)
+        figures["jq"] = seconds(partial(run_quietly, theirs), 3)
     return figures
 
 

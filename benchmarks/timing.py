@@ -1,8 +1,8 @@
 """Clocks for functions and for programs."""
 
-import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 
@@ -19,10 +19,15 @@ def seconds(work: Callable[[], object], repeat: int = 1) -> float:
     return statistics.median(taken)
 
 
+def run_quietly(command: Sequence[str]) -> None:
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+
+
 def peak_megabytes(command: Sequence[str]) -> float:
-    """Run a program to its end, and return its largest resident size."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command[0]} failed with status {status}")
-    return usage.ru_maxrss / 1024
+    """A child's peak starts at its parent's size, so a small process stands in between."""
+    parent = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", parent, *command])) / 1024
