@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from dashboard.views.access import fetch, has_role, visible_projects
-from dashboard.views.escalations import SNOOZES, reviewers_of
+from dashboard.views.escalations import SNOOZES, controls_context, reviewers_of
 from dashboard.views.inbox_filters import UNRESOLVED, InboxFilter
 from dashboard.views.inbox_rows import ShownRow, panel_url, wording
 from dashboard.views.lists import ListPage, Page, matching, paginate
@@ -129,12 +129,10 @@ def group(request: HttpRequest) -> HttpResponse:
     ranked = members.select_related("project", "assigned_to").order_by(*Escalation.RANK)
     context: dict[str, Any] = {"group": name, "page": paginate(request, ranked)}
     if lead := ranked.first():
+        context |= controls_context(request, lead)
         context |= members.aggregate(size=Count("pk"), held_up=Sum("holds_up")) | {
             "lead": lead,
             "wording": wording(lead),
             "agent": Agent.objects.filter(project=lead.project, name=lead.holder).first(),
-            "can_decide": has_role(request, lead.project_id, Role.REVIEWER),
-            "people": reviewers_of([lead.project_id]),
-            "snoozes": SNOOZES,
         }
     return render_panel(request, "inbox/group.html", context, title="One holder's beads")

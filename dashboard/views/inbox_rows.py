@@ -7,12 +7,13 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
+from dashboard.templatetags.stalework import duration
 from dashboard.views.selection import group_url
 from stalework.models import Escalation
 from stalework.queries.inbox import Row
 from stalework.rules.verdict import Severity, counted
 
-BEAD_CAUSES = {
+HOLDER_CAUSES = {
     # The tag's tone, the tag, and the button.
     "waiting": ("amber", "Waiting on you", "Reply"),
     "dead": ("red", "Agent gone", "Reassign"),
@@ -38,8 +39,8 @@ class Wording:
 
 
 def wording(escalation: Escalation) -> Wording:
-    if escalation.kind == "bead":
-        return Wording(*BEAD_CAUSES.get(escalation.cause, ("amber", "Stale", "Inspect")))
+    if escalation.kind in ("bead", "agent"):
+        return Wording(*HOLDER_CAUSES.get(escalation.cause, ("amber", "Stale", "Inspect")))
     tone = SEVERITY_TONES[Severity(escalation.severity)]
     if gap := escalation.gap:
         return Wording(tone, gap.get_priority_display(), "Decide")
@@ -47,7 +48,7 @@ def wording(escalation: Escalation) -> Wording:
         tag = GOAL_CAUSES.get(escalation.cause) or goal.pattern.capitalize() or "Stuck"
         has_advice = goal.guidance and escalation.cause not in GOAL_CAUSES
         return Wording(tone, tag, "Read advice" if has_advice else "Decide")
-    return Wording(tone, "No data" if escalation.kind == "source" else "Stalled", "Inspect")
+    return Wording(tone, "No data" if escalation.kind == "source" else "Stale", "Inspect")
 
 
 def panel_url(escalation: Escalation) -> str:
@@ -77,10 +78,20 @@ class ShownRow:
         return group_url(self.group) if self.row.is_group else panel_url(self.row.lead)
 
     @property
-    def iterations(self) -> str:
-        """How long it has stalled, where that is counted in iterations and not in time."""
+    def answers(self) -> str:
         lead = self.row.lead
-        if lead.resolved_at or lead.cause in ("idle", "age"):
+        if not lead.gap or lead.resolved_at:
+            return ""
+        count = len(lead.gap.attempts.all())
+        return f"; {counted(count, 'answer')} so far" if count else "; never answered"
+
+    @property
+    def length(self) -> str:
+        """How long it has stalled, where that is not simply the time up to now."""
+        lead = self.row.lead
+        if lead.resolved_at:
+            return duration(lead.resolved_at - lead.stalled_since)
+        if lead.cause in ("idle", "age"):
             return ""
         count = lead.gap.stale_count if lead.gap else lead.goal.iteration if lead.goal else 0
         return counted(count, "iteration") if count else ""

@@ -21,7 +21,7 @@ from django.db.models import (
 )
 from django.db.models.functions import Cast
 
-from stalework.models import Bead, Escalation, Iteration, Project
+from stalework.models import Attempt, Bead, Escalation, Iteration, Project
 from stalework.rules.verdict import Level
 
 ORDERS = {
@@ -92,12 +92,13 @@ def load_rows(summaries: Sequence[dict[str, Any]], escalations: QuerySet[Escalat
     members = _first_members(groups, escalations)
     leads = {summary["newest"]: summary["newest"] for summary in summaries}
     leads |= {newest: first[0] for newest, first in members.items()}
-    values = Iteration.objects.only("goal", "value")
     loaded = (
-        Escalation.objects.prefetch_related(
-            "project", "assigned_to", "gap__spec", Prefetch("goal__iterations", values)
+        Escalation.objects.select_related("gap__spec", "goal", "assigned_to")
+        .prefetch_related(
+            "project",
+            Prefetch("gap__attempts", Attempt.objects.only("gap")),
+            Prefetch("goal__iterations", Iteration.objects.only("goal", "value")),
         )
-        .select_related("gap", "goal")
         .in_bulk(leads.values())
     )
     rows = []

@@ -114,6 +114,8 @@ on("submit", "[data-filters]", (form, event) => {
   applyFilters(form);
 });
 
+// On a phone the sections scroll sideways.
+one("#sections").scrollLeft = (one("#sections [aria-current]")?.offsetLeft ?? 0) - innerWidth / 3;
 setInterval(() => document.hidden || poll(), POLL_MS);
 document.addEventListener("visibilitychange", () => document.hidden || poll());
 document.addEventListener("written", () => poll());

@@ -7,6 +7,7 @@ let openedUrl = "";
 let takesFocus = false;
 
 const panel = () => one("#panel");
+const draftKey = (field) => [openedUrl, field.form?.getAttribute("action"), field.name].join(" ");
 export const isPanelOpen = () => Boolean(one(".side #panel > *"));
 export const coversList = () => isPanelOpen() && getComputedStyle(one(".side")).position === "fixed";
 
@@ -38,12 +39,13 @@ on("click", "[data-row]", (row, event) => {
 on("click", "[data-close-panel]", closePanel);
 
 on("input", `#panel :is(${TYPED}):not([type=password])`, (field) => {
-  if (openedUrl) drafts.set(`${openedUrl} ${field.name}`, field.value);
+  if (openedUrl) drafts.set(draftKey(field), field.value);
 });
 
-document.addEventListener("written", ({ detail: { succeeded, sent } }) => {
+document.addEventListener("written", ({ detail: { succeeded, sent, sender } }) => {
   if (!succeeded) return;
-  for (const name of sent.keys()) drafts.delete(`${openedUrl} ${name}`);
+  const leftCommentUnsent = sent.has("controls") && sent.get("action") !== "comment";
+  if (!leftCommentUnsent) all(TYPED, sender.closest("form") ?? sender).forEach((field) => drafts.delete(draftKey(field)));
   // The bulk bar may have just acknowledged what the panel shows.
   const controls = one("#panel [data-controls]");
   const wasShown = controls && sent.getAll("escalation").includes(controls.elements.escalation.value);
@@ -63,6 +65,6 @@ document.addEventListener("htmx:afterSwap", ({ detail: { target, requestConfig, 
   } else if (document.activeElement === document.body) {
     panel().focus({ preventScroll: true });
   }
-  for (const field of all(TYPED, panel())) field.value ||= drafts.get(`${openedUrl} ${field.name}`) ?? "";
+  for (const field of all(TYPED, panel())) field.value = drafts.get(draftKey(field)) ?? field.value;
   one(".errorlist", panel())?.scrollIntoView({ block: "nearest" });
 });

@@ -35,7 +35,7 @@ document.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr, requestConfig }
   if (requestConfig.verb === "get") return;
   const toasts = xhr.getResponseHeader("HX-Trigger") ?? "";
   const succeeded = xhr.status < 300 && toasts.includes('"level": "success"');
-  document.dispatchEvent(new CustomEvent("written", { detail: { succeeded, sent: requestConfig.formData } }));
+  document.dispatchEvent(new CustomEvent("written", { detail: { succeeded, sent: requestConfig.formData, sender: requestConfig.elt } }));
 });
 
 function fail(...content) {
