@@ -144,7 +144,7 @@ def _words(name: str) -> str:
 
 
 def _part_named(name: str) -> str:
-    words = _words(name)
+    words = _words(name[:100])
     # The heading is named for the application, as in "Healthcare Considerations".
     about_constraints = words.endswith((" considerations", " constraints"))
     return _PARTS.get(words, "constraints" if about_constraints else "")
@@ -181,7 +181,7 @@ def _add_json(parts: Parts, value: object, part: str = "", depth: int = 0) -> No
     if isinstance(value, dict):
         for key, member in value.items():
             if part and not _part_named(key) and key not in _PLAIN_KEYS:
-                parts[part].append(f"\n**{_words(key).capitalize()}**: {_flat(member)}")
+                parts[part].append(f"\n**{_words(key[:100]).capitalize()}**: {_flat(member)}")
             else:
                 _add_json(parts, member, _part_named(key) or part, depth + 1)
     elif isinstance(value, list):

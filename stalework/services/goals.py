@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
-from stalework.models import Agent, Goal, Project
+from stalework.models import Agent, Goal, Iteration, Project
 from stalework.queries.goals import has_ended
 from stalework.rules.goals import ACHIEVED_STATUSES, RESULTS, Measure
 from stalework.services import history
@@ -44,15 +44,13 @@ def record_attempt(
     number = goal.iteration + 1 if iteration is None else iteration
     if goal.iterations.filter(number=number).exists():
         return goal, False
-    goal.iterations.create(
+    done = goal.iterations.create(
         number=number, result=result, value=value, approach=approach, why=why, at=now
     )
     _update(goal, {"last_iteration_at": now})
     # One that arrives late fills in the history, and says nothing about the present.
     if number >= goal.iteration:
-        status = "achieved" if result == "achieved" else "in_progress"
-        measured = {} if value is None else {"current": value}
-        _update(goal, {**(facts or {}), **measured, "iteration": number, "source_status": status})
+        _update(goal, {**(facts or {}), **_standing_after(done), "iteration": number})
     if agent:
         _update(goal, {"reporter": Agent.objects.get_or_create(project=project, name=agent)[0]})
     if result == "achieved" and goal.iteration == number:
@@ -84,10 +82,7 @@ def save_goal(
         times = [each.at for each in goal.iterations.all() if each.at] if added else []
         changes["last_iteration_at"] = max(times, default=now)
     if latest := next((each for each in added if each.number == count), None):
-        if latest.value is not None:
-            changes.setdefault("current", latest.value)
-        if latest.result == "achieved":
-            changes.setdefault("source_status", "achieved")
+        changes = _standing_after(latest) | changes
     _update(goal, changes)
     return _reviewed(goal, now=now)
 
@@ -157,6 +152,14 @@ def _reported_goal(project: Project, key: str, *, by: object, now: datetime) -> 
             field="id",
         )
     return goal
+
+
+def _standing_after(latest: Iteration) -> dict[str, Any]:
+    """What a goal's latest iteration says about the goal."""
+    standing: dict[str, Any] = {} if latest.value is None else {"current": latest.value}
+    if latest.result == "achieved":
+        return standing | {"source_status": "achieved", "deferred_at": None}
+    return standing | {"source_status": "in_progress"} if latest.result else standing
 
 
 def _lock_open(goal: Goal, seen_version: int | None) -> Goal:

@@ -111,3 +111,9 @@ def test_another_projects_consultation_is_not_found(project, other_project, loop
     stuck_goal(project)
     pk = loop.post(CONSULT).json()["consultation"]["id"]
     assert api_client(other_project).get(f"consultations/{pk}/").status_code == 404
+
+
+def test_a_failed_iteration_opens_an_achieved_goal_again(loop):
+    done = loop.put("goals/G1/", {"iterations": [{"number": 1, "result": "achieved"}]}).json()
+    again = loop.put("goals/G1/", {"iterations": [{"number": 2, "result": "failed"}]}).json()
+    assert (done["status"], again["status"]) == ("achieved", "in_progress")

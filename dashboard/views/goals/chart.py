@@ -72,6 +72,6 @@ def lay_out(
         points=[Mark(f"Iteration {n}: {format_measure(v)}", x(n), y(v)) for n, v in measured],
         target=None if goal is None else Mark(f"Target {format_measure(goal)}", y=y(goal)),
         consultations=[Mark(f"Consulted at iteration {n}", x=x(n)) for n in consulted],
-        levels=[Mark(_short(value), y=y(value)) for value in sorted({low, (low + high) / 2, high})],
+        levels=[Mark(_short(value), y=y(value)) for value in sorted({low, high})],
         ticks=[Mark(str(n), x=x(n)) for n in range(first, last + 1, (last - first) // 10 + 1)],
     )

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from dashboard.views.access import fetch, has_role, user_of
 from dashboard.views.goals.forms import AnswerForm, RequestForm
-from dashboard.views.panels import refusals, render_panel
+from dashboard.views.panels import is_htmx, refusals, render_panel
 from stalework.consult.condensing import estimate_tokens
 from stalework.models import Consultation, Gap, Goal, Role
 from stalework.queries.consultations import choose_consultant, prompt_for
@@ -65,7 +65,11 @@ def _request(request: HttpRequest, item: Goal | Gap) -> HttpResponse:
 
 @require_safe
 def show(request: HttpRequest, pk: int) -> HttpResponse:
-    return _panel(request, fetch(request, Consultation.objects.all(), pk), AnswerForm())
+    consultation = fetch(request, Consultation.objects.all(), pk)
+    if is_htmx(request) and request.GET.get("while") == consultation.state:
+        # The panel is polling, and is left as it is until there is news.
+        return HttpResponse(status=204)
+    return _panel(request, consultation, AnswerForm())
 
 
 @require_POST

@@ -3,9 +3,11 @@ import re
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from dashboard.views.goals import chart
 from stalework.models import Gap, Iteration, Spec
+from stalework.services.consultations import consult_unattended
 from tests.goals import attempt, model_server, reply, stuck_goal, work
 
 HOSTILE = "<script>alert(1)</script> ![x](//x.test/i.png) [go](javascript:alert(1))"
@@ -161,3 +163,12 @@ def test_a_viewer_reads_but_is_offered_no_decision(client, viewer, project):
     assert "Request consultation" not in client.get(f"/goals/{goal.pk}/?action=defer").text
     assert "Send advice" not in client.get(page).text
     assert client.post(f"{page}answer/", {"approach": "x", "confidence": "high"}).status_code == 403
+
+
+def test_a_polling_panel_is_replaced_only_when_the_reply_has_come(lead, project, model):
+    queued = consult_unattended(stuck_goal(project), now=timezone.now())
+    url, htmx = f"/consultations/{queued.pk}/?while=queued", {"HX-Request": "true"}
+    assert url in lead.get(f"/consultations/{queued.pk}/").text
+    assert lead.get(url, headers=htmx).status_code == 204
+    work(project)
+    assert "Page every query" in lead.get(url, headers=htmx).text
