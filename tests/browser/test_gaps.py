@@ -37,6 +37,7 @@ def test_a_stale_gap_is_accepted_in_the_inbox_and_its_marker_reaches_the_spec(
     page.get_by_role("button", name="Document known gap").click()
     expect(page.locator("#panel")).to_contain_text("Known gap marker")
     run_patrol(project)
+    expect(page.locator("#gap-changes")).not_to_contain_text("Pending")
     assert f"[KNOWN GAP: G-001]\n**Issue**: {QUESTION}\n" in checkout.text(SPEC_PATH)
     assert check(checkout) == (0, None)
 

@@ -115,6 +115,8 @@ def _form_context(
 
 def _gap_context(request: HttpRequest, gap: Gap) -> dict[str, Any]:
     known = gap.acceptance
+    changes = list(queries.changes_of(gap).select_related("project")[:CHANGES_SHOWN])
+    unoffered = any(change.state == "pending" and not change.offered_at for change in changes)
     return {
         "gap": gap,
         "policy": gap.project.policy.gaps,
@@ -125,5 +127,6 @@ def _gap_context(request: HttpRequest, gap: Gap) -> dict[str, Any]:
         "review_form": ReviewDateForm(
             initial={"review_on": known and known.review_on}, auto_id="known_%s"
         ),
-        "changes": queries.changes_of(gap).select_related("project")[:CHANGES_SHOWN],
+        "changes": changes,
+        "is_being_written": unoffered and gap.project.write_back,
     }

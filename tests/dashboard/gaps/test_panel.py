@@ -146,5 +146,5 @@ def test_consultations_are_requested_for_a_selection_with_the_prompts_as_edited(
     prompts = {f"prompt_{pk}": f"About {pk}" for pk in typed["gap"]}
     assert "2 consultations requested" in post(client, "gap-consult", typed | prompts).text
     assert gap().consultations.get().prompt == f"About {gap().pk}"
-    again = post(client, "gap-consult", form_of("G-001", "G-002") | prompts)
-    assert "G-001: A consultation is already under way" in again.text
+    again = post(client, "gap-consult", typed | prompts)
+    assert "G-001: This changed after you opened it" in again.text
