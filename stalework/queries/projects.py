@@ -28,6 +28,12 @@ class ProjectSummary:
     patrol_trouble: str
 
     @property
+    def is_known(self) -> bool:
+        """Whether an empty inbox can be believed."""
+        states = {each.state for each in self.found}
+        return not self.patrol_trouble and states == {Source.State.CURRENT}
+
+    @property
     def found(self) -> list[SourceHealth]:
         """Those worth a mention in a list: the parts that exist, and whatever is in trouble."""
         return [

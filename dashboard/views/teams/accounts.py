@@ -26,9 +26,11 @@ from stalework.models import Project, User
 from stalework.services import invitations, people
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
+FORM_METHODS = [method.lower() for method in PAGE_METHODS]
 
 
 class SignIn(auth_views.LoginView):
+    http_method_names = FORM_METHODS
     template_name = "accounts/login.html"
     authentication_form = account_forms.SignInForm
 
@@ -37,6 +39,7 @@ class SignIn(auth_views.LoginView):
 
 
 class ChangePassword(SuccessMessageMixin[Any], auth_views.PasswordChangeView):
+    http_method_names = FORM_METHODS
     template_name = "accounts/password_change.html"
     form_class = account_forms.ChangePasswordForm
     success_url = reverse_lazy("inbox")
@@ -44,6 +47,7 @@ class ChangePassword(SuccessMessageMixin[Any], auth_views.PasswordChangeView):
 
 
 class SetPassword(SuccessMessageMixin[Any], auth_views.PasswordResetConfirmView):
+    http_method_names = FORM_METHODS
     template_name = "accounts/password_set.html"
     form_class = account_forms.SetPasswordForm
     post_reset_login = True
