@@ -40,6 +40,7 @@ class LivenessSerializer(serializers.Serializer[Any]):
 
 class AgentSerializer(serializers.ModelSerializer[Agent]):
     liveness = LivenessSerializer()
+    state = serializers.CharField(help_text="Its last heartbeat's; empty if it sent none.")
     bead = serializers.CharField(source="bead_key", allow_blank=True)
     heartbeat_at = TimeField(allow_null=True)
     paused_until = TimeField(allow_null=True)

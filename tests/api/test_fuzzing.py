@@ -24,8 +24,8 @@ CHECKS = [not_a_server_error, status_code_conformance, response_schema_conforman
 
 
 @pytest.fixture
-def application(db):
-    """The site, keeping its connection between requests as Django's test client does."""
+def application(api):
+    """The site, keeping its connection. It comes after `api`, whose client would undo that."""
     for signal in (request_started, request_finished):
         signal.disconnect(close_old_connections)
     yield WSGIHandler()
@@ -86,11 +86,11 @@ def fuzz(operation, mode, secret):
     return statuses
 
 
-def test_no_operation_fails_or_strays_from_its_schema(application, api):
+def test_no_operation_fails_or_strays_from_its_schema(application, api, subtests):
     schema = schemathesis.openapi.from_wsgi("/api/v1/schema/", application)
     for found in schema.get_all_operations():
         operation = found.ok()
-        statuses = fuzz(operation, GenerationMode.POSITIVE, api.secret)
-        assert statuses - {401, 403}, operation.label
-        if operation.body or operation.query:
-            fuzz(operation, GenerationMode.NEGATIVE, api.secret)
+        with subtests.test(operation.label):
+            assert fuzz(operation, GenerationMode.POSITIVE, api.secret) - {401, 403, 404}
+            if operation.body or operation.query:
+                fuzz(operation, GenerationMode.NEGATIVE, api.secret)

@@ -1,10 +1,15 @@
 import json
+import time
+from types import SimpleNamespace
 
 import pytest
 
+from stalework.cli import consult
 from stalework.models import Agent, Consultation, Goal, Message
+from stalework.services.consultations import run_consultation
 from tests.api_client import api_client, bead_record
 from tests.commands import either, local, remote, run  # noqa: F401
+from tests.goals import model_server
 from tests.smtp import smtp  # noqa: F401
 
 BEAT = "heartbeat PinkHill --project shop"
@@ -79,3 +84,40 @@ def test_a_person_has_the_email_before_a_local_consult_exits(reviewer, smtp):  #
     attempts(2)
     assert "waits for a person" in run(f"{CONSULT} --stuck-threshold 2").stdout
     assert len(smtp.to(reviewer.email)) == 1
+
+
+@pytest.fixture
+def model(monkeypatch, settings):
+    with model_server(monkeypatch, settings) as server:
+        yield server
+
+
+@pytest.mark.usefixtures("local", "project")
+class TestALocalModel:
+    def test_its_advice_is_printed_and_reaches_the_next_attempt(self, model):
+        attempts(4)
+        assert "Approach: Page every query" in run(CONSULT).stdout
+        assert "Approach: Page every query" in run(ATTEMPT).stdout
+        assert len(model.requests) == 1
+
+    def test_its_failure_is_an_error(self, model):
+        model.answers = [(500, {"error": {"message": "Out of memory"}})]
+        attempts(4)
+        result = run(CONSULT)
+        assert result.exit_code == 2
+        assert "The consultation failed" in result.stderr
+
+    def test_skipping_it_wins_over_force(self, model):
+        attempts(1)
+        assert "waits for a person" in run(f"{CONSULT} --force-consultation --skip-codex").stdout
+        assert model.requests == []
+
+
+@pytest.mark.usefixtures("remote", "model")
+def test_against_a_server_consult_waits_for_the_workers(monkeypatch):
+    def work(seconds):
+        run_consultation(Consultation.objects.get().pk)
+
+    monkeypatch.setattr(consult, "time", SimpleNamespace(monotonic=time.monotonic, sleep=work))
+    attempts(4)
+    assert "Approach: Page every query" in run(CONSULT).stdout
