@@ -1,5 +1,6 @@
 """Parts of the pages about beads. Load them with `{% load beads %}`."""
 
+import re
 from datetime import datetime
 
 from django import template
@@ -43,11 +44,17 @@ def bead_tag(bead: Bead) -> str:
 def idle_time(bead: Bead) -> str:
     """Nothing is known of a pushed source after its last sync, so its clock stops there."""
     if not is_in_progress(bead):
-        return format_html('<span class="dim">updated {}</span>', ago(bead.updated_at))
+        return format_html("<small>updated {}</small>", ago(bead.updated_at))
     since, source = bead.state().last_activity, bead.source
     if source and source.period and source.read_at:
         return format_html("{} <small>as of last sync</small>", duration(source.read_at - since))
     return age(since)
+
+
+@register.filter
+def beyond_idleness(reason: str) -> str:
+    """For a table that has the idle time in a column of its own."""
+    return re.sub(r"^No activity for more than \w+\. ", "", reason)
 
 
 @register.filter

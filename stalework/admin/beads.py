@@ -51,6 +51,8 @@ class ExactFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Bead]) -> QuerySet[Bead]:
         value = self.value()
+        if value and "\x00" in value:
+            raise IncorrectLookupParameters("PostgreSQL cannot compare text that holds NUL.")
         return queryset if value is None else queryset.filter(**{str(self.parameter_name): value})
 
 

@@ -25,6 +25,10 @@ class EntryForm(forms.ModelForm[Any]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["seen_version"] = self.instance.version
+        # A loop may report while the page is open. Comparing with what the page showed means that
+        # only the fields which the person edited are saved.
+        for name, field in self.fields.items():
+            field.show_hidden_initial = bool(self.instance.pk) and name != "seen_version"
 
     def clean(self) -> dict[str, Any] | None:
         if self.instance.pk:

@@ -26,6 +26,14 @@ class IterationForm(forms.ModelForm[Iteration]):
         choices = [(result, result.replace("_", " ") or "---------") for result in results]
         self.fields["result"] = forms.ChoiceField(required=False, choices=choices)
 
+    def clean_number(self) -> int:
+        """The loop may have reported this iteration since the page was opened."""
+        number: int = self.cleaned_data["number"]
+        taken = Iteration.objects.filter(goal=self.instance.goal_id, number=number)
+        if taken.exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError(f"Iteration {number} is already recorded.")
+        return number
+
 
 class IterationInline(PartInline):
     model = Iteration
@@ -38,6 +46,12 @@ class GoalForm(EntryForm):
     current = MeasureField(required=False)
     five_whys = RecordsField(FiveWhys)
     snippets = RecordsField(Snippet, label="Code snippets")
+
+    class Meta:
+        help_texts = {
+            "source_severity": "Critical, high, medium or low.",
+            "source_status": "Achieved, verified acceptable and deferred end the goal.",
+        }
 
     def clean_source_status(self) -> str:
         """The rules know `not_achieved`; people also type `Not achieved`."""

@@ -25,7 +25,7 @@ class OneAccountEach(forms.ModelForm[User]):
         return email
 
 
-class NewUserForm(OneAccountEach, AdminUserCreationForm[User]):
+class NewUserForm(OneAccountEach, AdminUserCreationForm):
     class Meta:
         model = User
         fields = ("email",)
@@ -44,7 +44,7 @@ class UserForm(OneAccountEach, UserChangeForm[User]):
 
 
 @admin.register(User, site=site)
-class UserAdmin(ScopedAdmin, auth_admin.UserAdmin[User]):
+class UserAdmin(ScopedAdmin, auth_admin.UserAdmin[Any]):
     """An account is switched off and never deleted, so that the history still names someone."""
 
     form, add_form = UserForm, NewUserForm

@@ -69,6 +69,11 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
             kwargs["queryset"] = self.admin_site.get_model_admin(model).get_queryset(request)
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        projects = administered(request)
+        only = {"project": projects[0].pk} if len(projects) == 1 else {}
+        return {**only, **super().get_changeform_initial_data(request)}
+
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)
 

@@ -47,7 +47,8 @@ class Holding:
     def unpushed(self) -> str:
         if not (self.agent and self.agent.unpushed):
             return ""
-        return f"It reported unpushed work on {self.agent.branch or 'a branch it did not name'}."
+        branch = self.agent.branch or "a branch it did not name"
+        return f"{self.name} reported unpushed work on {branch}."
 
 
 def holdings(beads: Sequence[Bead], now: datetime) -> list[Holding]:

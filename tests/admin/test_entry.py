@@ -121,6 +121,18 @@ def test_a_goal_takes_its_whole_history(client, add, project):
     assert goal.escalation_set.get().state == "resolved"
 
 
+def test_an_edit_keeps_what_the_loop_reported_meanwhile(client, add, project):
+    add("goal", key="G1", **iterations("31"))
+    goal = project.goals.get()
+    page = edit_page(client, goal)
+    goal.iterations.create(number=2, value=9)
+    project.goals.update(iteration=2, current=9)
+    assert "already recorded" in submit(client, page, **{"iterations-1-number": 2}).text
+    submit(client, page, summary="Bound the queries")
+    goal.refresh_from_db()
+    assert (goal.summary, goal.iteration, goal.current) == ("Bound the queries", 2, 9)
+
+
 @pytest.mark.parametrize(
     ("field", "typed", "message"),
     [
