@@ -84,6 +84,12 @@ class Holding:
         held = f"held by {self.holder}" if self.holder else "with no assignee"
         return f"{counted(len(self.beads), 'bead')} {held}"
 
+    @property
+    def shared_reason(self) -> str:
+        """The reason of all its beads if they have the same, so that it is said once."""
+        reasons = {bead.reason for bead in self.beads}
+        return reasons.pop() if len(reasons) == 1 else ""
+
 
 @dataclass(frozen=True)
 class Section:

@@ -80,11 +80,11 @@ def crashes(stage: Stage) -> Moments:
     """On some days an agent exits with beads in hand, and the patrol gives them to the backup."""
     tracker, lost = stage.tracker, {27: 2, 23: 1, 18: 4, 12: 2, 8: 5, 5: 3, 3: 6}
     yield days(29)
-    for agent, switch in (("SilverOwl", "is_backup"), ("GoldBadger", "is_orchestrator")):
-        stage.heartbeat(agent)
-        agents.set_switches(
-            stage.project.agents.get(name=agent), **{switch: True}, **stage.decision
-        )
+    stage.heartbeat("SilverOwl")
+    stage.heartbeat("GoldBadger")
+    backup, orchestrator = stage.project.agents.order_by("pk")
+    agents.set_switches(backup, is_backup=True, **stage.decision)
+    agents.set_switches(orchestrator, is_orchestrator=True, **stage.decision)
     for day in range(28, 0, -1):
         yield days(day)
         services = _SERVICES[day % 6 :][: lost.get(day, 0)]

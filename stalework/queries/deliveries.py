@@ -64,6 +64,6 @@ def _without_recipient(projects: Iterable[Project]) -> QuerySet[Alert]:
 
 def delivery_log(project: Project) -> QuerySet[Delivery]:
     """The newest first, each with the number of its alerts as `size`."""
-    links = Delivery.alerts.through.objects.filter(delivery=OuterRef("pk"))
-    size = Subquery(links.values("delivery").annotate(size=Count("pk")).values("size"))
+    alerts = Alert.objects.filter(deliveries=OuterRef("pk")).values("project")
+    size = Subquery(alerts.annotate(size=Count("pk")).values("size"))
     return project.deliveries.select_related("user", "channel").annotate(size=size).order_by("-pk")

@@ -87,6 +87,8 @@ def test_the_log_shows_the_last_error_to_admins(client, project, project_admin, 
     flush(project)
     log = reverse("project-alerts", args=["shop"])
     client.force_login(project_admin)
-    assert "451 &lt;b&gt;Try later" in client.get(log).text
+    page = client.get(log)
+    assert "451 &lt;b&gt;Try later" in page.text
+    assert [delivery.size for delivery in page.context["page"]] == [1, 1]
     client.force_login(reviewer)
     assert client.get(log).status_code == 403

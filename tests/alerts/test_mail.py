@@ -33,7 +33,8 @@ def test_a_holders_beads_are_one_group(project, reviewer, smtp):
     for number in range(4):
         escalate(project, f"app-{number}", holder="AmberFox" if number % 2 else "")
     flush(project)
-    lines = re.findall(r"^(2 beads.*|- app-.)", body(smtp.messages[0]), re.MULTILINE)
+    assert body(smtp.messages[0]).count("Idle for 2h") == 2
+    lines = re.findall(r"^(2 beads[^:]*|- app-.)", body(smtp.messages[0]), re.MULTILINE)
     assert lines == [
         *("2 beads with no assignee", "- app-0", "- app-2"),
         *("2 beads held by AmberFox", "- app-1", "- app-3"),

@@ -1,5 +1,6 @@
 """From an export on disk, through the real patrol, to a real mail server."""
 
+import re
 from datetime import timedelta
 
 from django.utils import timezone
@@ -42,7 +43,7 @@ def test_120_stale_beads_are_all_named_in_one_email(project, reviewer, smtp, clo
     [message] = smtp.messages
     for part in (body(message), body(message, "html")):
         assert "120 beads held by AmberFox" in part
-        assert all(f"app-{n}:" in part or f"app-{n} " in part for n in range(120))
+        assert set(re.findall(r"app-([0-9]+)", part)) == {str(n) for n in range(120)}
 
 
 def test_an_ignored_escalation_is_mailed_twice_more(project, reviewer, smtp, clock, tmp_path):
