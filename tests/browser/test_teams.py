@@ -63,7 +63,7 @@ def test_an_invited_person_joins_signs_out_and_signs_in(
     page.context.clear_cookies()
     page.goto(link)
     choose_password(page)
-    page.get_by_text("new@example.com").click()
+    page.locator("summary", has_text="new@example.com").click()
     page.get_by_role("button", name="Sign out").click()
     page.get_by_label("Email").fill("new@example.com")
     check_accessibility()
