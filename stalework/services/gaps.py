@@ -178,10 +178,10 @@ def undo_decision(change: Change, *, now: datetime) -> None:
 
 
 def _restore(gap: Gap, undo: dict[str, Any], now: datetime) -> None:
-    gap.attempts.filter(pk=undo.get("attempt")).delete()
-    gap.acceptances.filter(pk=undo.get("accepted")).delete()
+    gap.attempts.filter(pk=undo.get("attempt", 0)).delete()
+    gap.acceptances.filter(pk=undo.get("accepted", 0)).delete()
     if not gap.acceptances.filter(reopened_at=None).exists():
-        ended = gap.acceptances.filter(pk=undo.get("ended"))
+        ended = gap.acceptances.filter(pk=undo.get("ended", 0))
         # With its date still past, the next patrol would reopen it again.
         ended.filter(review_on__lte=now.date()).update(review_on=None)
         ended.update(reopened_at=None)

@@ -64,7 +64,7 @@ def draft(request: HttpRequest) -> HttpResponse:
 @require_POST
 def review_date(request: HttpRequest, pk: int) -> HttpResponse:
     gap = fetch(request, shown_gaps(), pk, Role.REVIEWER)
-    form = ReviewDateForm(request.POST)
+    form = ReviewDateForm(request.POST, auto_id="known_%s")
     if form.is_valid():
         with refusals(form):
             set_review_date(gap, **form.cleaned_data, by=request.user, now=timezone.now())
