@@ -20,7 +20,7 @@ SECTIONS = (
     ("inbox", "Inbox", "inbox", ("escalation",)),
     ("gaps", "Gaps", "stale_gaps", ("gap", "spec")),
     ("goals", "Goals", "stale_goals", ("goal",)),
-    ("beads", "Beads", "stale_beads", ("bead", "reassign")),
+    ("beads", "Beads", "stale_beads", ("bead", "reassign", "abandoned-beads")),
     ("agents", "Agents", "", ("agent",)),
     ("known-gaps", "Known gaps", "", ()),
     ("consultations", "Consultations", "", ("consult",)),

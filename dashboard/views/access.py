@@ -3,11 +3,11 @@
 from typing import Any, TypeVar
 
 from django.core.exceptions import BadRequest, PermissionDenied
-from django.db.models import Model, OuterRef, QuerySet, Subquery
+from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
 
-from stalework.models import Membership, Project, Role, User
+from stalework.models import Project, Role, User
 
 Row = TypeVar("Row", bound=Model)
 LONGEST_ID = 18
@@ -24,13 +24,11 @@ def _roles(request: HttpRequest) -> dict[Project, str]:
     """The user's role in each project, read once for a request."""
     if "_roles" not in vars(request):
         user = user_of(request)
-        membership = Membership.objects.filter(project=OuterRef("pk"), user=user)
-        projects = Project.objects.visible_to(user).annotate(
-            role=Subquery(membership.values("role"))
-        )
-        vars(request)["_roles"] = {
-            project: Role.ADMIN if user.is_superuser else project.role for project in projects
-        }
+        if user.is_superuser:
+            vars(request)["_roles"] = dict.fromkeys(Project.objects.all(), Role.ADMIN)
+        else:
+            memberships = user.memberships.select_related("project").order_by("project__slug")
+            vars(request)["_roles"] = {each.project: each.role for each in memberships}
     roles: dict[Project, str] = vars(request)["_roles"]
     return roles
 

@@ -49,12 +49,19 @@ def total_counts(projects: Sequence[Project]) -> Counter[str]:
 def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
     by_id = {project.pk: project for project in projects}
     sources = list(Source.objects.filter(project__in=projects).order_by("project_id", "key"))
+    held = {
+        source.project_id
+        for source in sources
+        if source.key == Source.Part.REPOSITORY and not _is_current(source, now)
+    }
+    # A repository in trouble holds its parts, and speaks for them.
     doubts = [
         Doubt(by_id[source.project_id], text, source)
         for source in sources
+        if source.project_id not in held or source.key == Source.Part.REPOSITORY
         if (text := _source_trouble(source, by_id[source.project_id], now))
     ]
-    total, current = _count_sources(sources, now)
+    total, current = _count_sources(sources, held, now)
     deadlines = [_patrol_deadline(project) for project in projects] + [
         source.synced_at + source.period for source in sources if source.synced_at and source.period
     ]
@@ -71,16 +78,18 @@ def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
     )
 
 
-def _count_sources(sources: Sequence[Source], now: datetime) -> tuple[int, int]:
-    """How many there are, and how many are current. A repository in trouble holds its parts."""
-    troubled = [source for source in sources if source.is_failing or source.is_late(now)]
-    held = {source.project_id for source in troubled if source.key == Source.Part.REPOSITORY}
+def _is_current(source: Source, now: datetime) -> bool:
+    return not (source.is_failing or source.is_late(now))
+
+
+def _count_sources(sources: Sequence[Source], held: set[int], now: datetime) -> tuple[int, int]:
+    """How many there are, and how many are current."""
     parts = [
         source
         for source in sources
         if source.key != Source.Part.REPOSITORY and source.state != Source.State.ABSENT
     ]
-    current = [part for part in parts if part not in troubled and part.project_id not in held]
+    current = [part for part in parts if _is_current(part, now) and part.project_id not in held]
     never_read = held - {part.project_id for part in parts}
     return len(parts) + len(never_read), len(current)
 
@@ -105,7 +114,8 @@ def _patrol_trouble(project: Project, now: datetime) -> str:
 
 
 def _source_trouble(source: Source, project: Project, now: datetime) -> str:
-    name = f"The {source.key} source of {project}"
+    part = source.key if source.key == Source.Part.REPOSITORY else f"{source.key} source"
+    name = f"The {part} of {project}"
     if source.is_failing:
         return f"{name} is {source.get_state_display().lower()}, so its items are on hold."
     if source.is_late(now):

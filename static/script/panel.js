@@ -24,8 +24,7 @@ export function closePanel() {
 }
 
 on("click", "a[data-panel]", (link, event) => {
-  if (!panel() || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  if (panel().matches(".alone")) return;
+  if (!one(".side") || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   openPanel(link);
 });
@@ -37,6 +36,13 @@ on("click", "[data-row]", (row, event) => {
 });
 
 on("click", "[data-close-panel]", closePanel);
+
+// The panel ends where the window does, wherever it starts, so that its buttons are in view.
+function fitPanel() {
+  const side = one(".side");
+  side?.style.setProperty("--top", `${Math.max(side.parentElement.getBoundingClientRect().top, 12)}px`);
+}
+for (const type of ["scroll", "resize", "htmx:afterSwap"]) addEventListener(type, fitPanel, { passive: true });
 
 on("input", `#panel :is(${TYPED}):not([type=password])`, (field) => {
   if (openedUrl) drafts.set(draftKey(field), field.value);

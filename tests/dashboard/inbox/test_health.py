@@ -91,6 +91,7 @@ def test_a_repository_in_trouble_holds_its_other_sources(healthy, trouble):
     health = health_of([healthy], now=NOW)
 
     assert (health.current_sources, health.sources) == (0, 2)
+    assert [doubt.source.key for doubt in health.doubts] == ["repository"]
 
 
 def test_the_first_run_leads_to_a_repository(client, superuser):
