@@ -117,7 +117,7 @@ def test_a_write_back_that_is_killed_halfway_is_finished_once(
     stalework.start("worker")
     wait_until(lambda: shop.states(stalework, "change") == ["applied"], "the change")
     assert bd_repository.show(bead)["assignee"] == "Birch"
-    assert bd_repository.show(bead)["comment_count"] == 1
+    assert len(bd_repository.show(bead)["comments"]) == 1
 
 
 def test_no_alert_is_lost_when_the_supervisor_is_killed_while_sending(stalework, smtp, tmp_path):

@@ -22,9 +22,10 @@ from stalework.services.schedule import request_patrol
 
 def prepare_workers() -> list[Child]:
     """Make every project's patrol due, and give the children that will run it."""
+    failures: tuple[type[Exception], ...] = (ValueError, *outage_errors())
     try:
         get_broker().queue_size()
-    except (*outage_errors(), ValueError) as error:
+    except failures as error:
         raise CommandError(
             f"Cannot reach the queue at STALEWORK_REDIS_URL: {first_line(error)}. "
             "Check the address and the server, or unset it to queue in the database."
