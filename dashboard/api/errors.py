@@ -38,7 +38,7 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, ConflictError):
         error = Conflict(str(error))
     elif isinstance(error, RefusedError):
-        why = {error.field: [str(error)]} if error.field else {"detail": str(error)}
+        why: dict[str, Any] = {error.field: [str(error)]} if error.field else {"detail": str(error)}
         error = ValidationError(why)
     elif isinstance(error, OperationalError | InterfaceError):
         logger.error("The database failed a request: %s", error)

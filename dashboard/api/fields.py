@@ -26,7 +26,7 @@ class TextField(serializers.CharField):
     """Prose that may be left out."""
 
     def __init__(self, **options: Any) -> None:
-        defaults = {"max_length": LONGEST_TEXT, "allow_blank": True, "default": ""}
+        defaults: dict[str, Any] = {"max_length": LONGEST_TEXT, "allow_blank": True, "default": ""}
         super().__init__(**defaults | options)
 
 

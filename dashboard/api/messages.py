@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api.base import ProjectAPIView
+from dashboard.api.bodies import refuse
 from dashboard.api.fields import LONGEST_TEXT, KeyField, TimeField
 from stalework.models import Message, Role
 from stalework.services.mailbox import answer_message, collect_messages, reply_to_agent
@@ -74,8 +75,12 @@ class MessagesView(MessageAPIView):
     def post(self, request: Request, slug: str) -> Response:
         """Write to an agent, such as one that waits for approval."""
         body = self.read_body(MessageReplySerializer)
-        agent = self.find(self.project.agents.all(), name=body["agent"])
-        bead = self.find(self.project.beads.all(), key=body["bead"]) if "bead" in body else None
+        agent = self.project.agents.filter(name=body["agent"]).first()
+        if agent is None:
+            refuse(("agent",), f"{self.project} has no agent {body['agent']}.")
+        bead = self.project.beads.filter(key=body["bead"]).first() if "bead" in body else None
+        if bead is None and "bead" in body:
+            refuse(("bead",), f"{self.project} has no bead {body['bead']}.")
         message = reply_to_agent(agent, text=body["text"], bead=bead, by=self.caller, now=self.now)
         return self.show(MessageSerializer, message, status=201)
 
@@ -105,6 +110,6 @@ class AnswerView(MessageAPIView):
         message = self.find(self.messages(), pk=id)
         body = self.read_body(MessageAnswerSerializer)
         if body.get("agent", message.agent.name) != message.agent.name:
-            raise serializers.ValidationError({"agent": [f"Message {id} is for {message.agent}."]})
+            refuse(("agent",), f"Message {id} is for {message.agent}.")
         answer_message(message, text=body["text"], now=self.now)
         return self.show(MessageSerializer, self.find(self.messages(), pk=id))

@@ -73,6 +73,13 @@ def test_a_reply_reaches_an_agent_that_waits(api, agent_api):
     assert [message["text"] for message in beat(agent_api).json()["messages"]] == ["No"]
 
 
+@pytest.mark.parametrize("unknown", [{"agent": "Nobody"}, {"bead": "typo"}])
+def test_a_reply_names_what_it_cannot_find(api, unknown):
+    beat(api)
+    response = api.post("messages/", {"agent": "PinkHill", "text": "No"} | unknown)
+    assert (response.status_code, list(response.json())) == (400, list(unknown))
+
+
 def test_only_a_reviewer_sets_the_switches(api, agent_api):
     beat(agent_api)
     assert agent_api.send("PATCH", "agents/PinkHill/", {"is_backup": True}).status_code == 403
