@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from django import template
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 from stalework.consult.prompt import case_of
@@ -28,7 +28,7 @@ _TONES = {
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    return mark_safe(_MARKDOWN.render(text))
+    return SafeString(_MARKDOWN.render(text))
 
 
 @register.filter
@@ -38,7 +38,7 @@ def question(prompt: str) -> SafeString:
     for token in tokens:
         token.tag = "h3" if token.type.startswith("heading") else token.tag
         token.attrs.pop("style", None)
-    return mark_safe(_CASE.renderer.render(tokens, _CASE.options, {}))
+    return SafeString(_CASE.renderer.render(tokens, _CASE.options, {}))
 
 
 @register.filter

@@ -21,6 +21,11 @@ def _word(data: object) -> object:
     return re.sub(r"[ -]", "_", data.strip().lower()) if isinstance(data, str) else data
 
 
+def _plain(number: float) -> float:
+    """9 and not 9.0, which a shell could not compare."""
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
 def _optional_text() -> serializers.CharField:
     """Left out, it keeps what was there."""
     return serializers.CharField(required=False, allow_blank=True, max_length=LONGEST_TEXT)
@@ -68,11 +73,10 @@ class MeasureField(serializers.Field[Measure | None, Any, Measure, Any]):
             return str(data).strip() or None
         if not math.isfinite(number):
             raise serializers.ValidationError("The number must be finite.")
-        return self.to_representation(number)
+        return _plain(number)
 
     def to_representation(self, value: Measure | None) -> Any:
-        is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
-        return int(value or 0) if is_whole else value
+        return _plain(value) if isinstance(value, float) else value
 
 
 class FiveWhys(serializers.Serializer[Any]):

@@ -44,25 +44,34 @@ def _measure(goal: Goal, consultations: list[Consultation]) -> None:
     for each in consultations:
         each.subsequent_iterations = max(0, goal.iteration - each.iteration)
         each.resolved = goal.status in ACHIEVED_STATUSES
-    used = [(c.advised_iteration, c) for c in consultations if c.advised_iteration is not None]
-    used.sort(key=lambda pair: pair[0])
-    # Advice gets the credit for what happened until the next advice took its place.
-    for (start, each), following in zip_longest(used, [each for _, each in used[1:]]):
-        end = following.advised_iteration if following else goal.iteration
-        each.value_after = value_at(goal, end, after=start)
-        if each.value_after is None and value_at(goal, end) is None:
-            # A progress file may measure only the goal, and not each of its iterations.
-            each.value_after = following.value_before if following else goal.current
-        if each.resolved and not following:
-            each.outcome = Outcome.ACHIEVED
-        elif end <= start:
-            each.outcome = Outcome.PENDING
-        else:
-            each.outcome = _movement(each.value_before, each.value_after, goal.target)
+    used = [each for each in consultations if each.advised_iteration is not None]
+    used.sort(key=_start)
+    for each, following in zip_longest(used, used[1:]):
+        _credit(goal, each, following)
     for each, old in zip(consultations, before, strict=True):
         if old != [getattr(each, name) for name in _KEPT]:
             each.save(update_fields=_KEPT)
             history.touch(goal.project_id)
+
+
+def _start(consultation: Consultation) -> int:
+    return consultation.advised_iteration or 0
+
+
+def _credit(goal: Goal, consultation: Consultation, following: Consultation | None) -> None:
+    """Advice gets the credit for what happened until the next advice took its place."""
+    start, end = _start(consultation), _start(following) if following else goal.iteration
+    after = value_at(goal, end, after=start)
+    if after is None and value_at(goal, end) is None:
+        # A progress file may measure only the goal, and not each of its iterations.
+        after = following.value_before if following else goal.current
+    consultation.value_after = after
+    if consultation.resolved and not following:
+        consultation.outcome = Outcome.ACHIEVED
+    elif end <= start:
+        consultation.outcome = Outcome.PENDING
+    else:
+        consultation.outcome = _movement(consultation.value_before, after, goal.target)
 
 
 def _movement(before: Measure | None, after: Measure | None, target: Measure | None) -> str:

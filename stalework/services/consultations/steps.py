@@ -33,5 +33,6 @@ def alert_people(consultation: Consultation, now: datetime) -> None:
 
 def wake_patrol(consultation: Consultation, now: datetime) -> None:
     """It mails the alerts, writes to the progress file, and looks at the goal's ladder again."""
-    Goal.objects.filter(pk=consultation.goal_id).update(due_at=now)
+    if consultation.goal_id:
+        Goal.objects.filter(pk=consultation.goal_id).update(due_at=now)
     request_patrol(consultation.project_id, now=now)
