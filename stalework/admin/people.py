@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
-from stalework.admin.scope import BY_PROJECT, ScopedAdmin, administered, signed_in
+from stalework.admin.scope import BY_PROJECT, ScopedAdmin, signed_in
 from stalework.admin.site import site
 from stalework.models import Membership, User
 from stalework.services.people import find_user, remove_member, set_role
@@ -61,11 +61,7 @@ class UserAdmin(ScopedAdmin, auth_admin.UserAdmin[Any]):
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
-        """A project's admin can pick those who already share a project with them."""
-        if signed_in(request).is_superuser:
-            return User.objects.order_by("email")
-        members = Membership.objects.filter(project__in=administered(request)).values("user")
-        return User.objects.filter(pk__in=members).order_by("email")
+        return User.objects.all() if signed_in(request).is_superuser else User.objects.none()
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return signed_in(request).is_superuser
@@ -89,7 +85,8 @@ class MembershipAdmin(ScopedAdmin):
     search_fields = ("user__email", "user__name")
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return self.has_view_permission(request)
+        """A project's admin invites people, and accepting proves who owns the address."""
+        return signed_in(request).is_superuser
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.has_view_permission(request)

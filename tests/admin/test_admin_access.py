@@ -143,12 +143,13 @@ def test_a_superuser_registers_a_folder(client, superuser, tmp_path):
     assert Project.objects.filter(slug="new", path=tmp_path.resolve(), write_back=True).exists()
 
 
-def test_a_membership_cannot_reach_another_project_or_a_stranger(
-    client, project, outsider, other_project, project_admin
-):
-    form = client.get("/admin/stalework/membership/add/")
-    refused = submit(client, form, project=other_project.pk, user=outsider.pk, role="admin")
-    assert set(refused.context["adminform"].form.errors) == {"project", "user"}
+def test_only_a_superuser_adds_a_member_without_an_invitation(client, project, outsider, superuser):
+    address = "/admin/stalework/membership/add/"
+    member = {"project": project.pk, "user": outsider.pk, "role": "viewer"}
+    assert client.post(address, member).status_code == 403
+    client.force_login(superuser)
+    client.post(address, member)
+    assert project.memberships.get(user=outsider).role == "viewer"
 
 
 def test_roles_change_but_a_project_keeps_an_admin(client, project, project_admin, viewer):
