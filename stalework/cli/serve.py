@@ -109,6 +109,20 @@ def _register(paths: Sequence[Path], write: bool) -> None:
     mode = "writing decisions back" if write else "read-only; --write writes decisions back"
     for project in projects:
         print_notice(f"Watching {project.path} as {project.slug} ({mode}).")
+        _notice_emptiness(Path(project.path))
+
+
+def _notice_emptiness(root: Path) -> None:
+    from stalework.repository.beads.source import find_source
+    from stalework.repository.read import read_repository
+
+    # Beads can take minutes to read, which is the patrol's job.
+    if find_source(root).path:
+        return
+    readings = read_repository(root).readings
+    if all(reading.state == "absent" for reading in readings.values()):
+        sought = "".join(f"\n  {name}: {reading.origin}" for name, reading in readings.items())
+        print_notice(f"It has nothing to read yet. Looked for:{sought}")
 
 
 def _serve(address: Address, processes: int, *, with_workers: bool) -> None:

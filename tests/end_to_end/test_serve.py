@@ -29,6 +29,7 @@ def test_the_first_admin_gets_one_email_about_what_was_found_before(install, smt
     server = stalework.serve(checkout.root)
     shop.wait_for_patrol(stalework)
     assert not smtp.messages
+    assert "nothing to read" not in server.output
 
     assert "G-001" in sign_up(server.setup_link).text
     (message,) = smtp.wait_for(1)
@@ -61,6 +62,14 @@ def test_a_later_patrol_links_to_where_the_site_listens(stalework, smtp, tmp_pat
     stalework.run("patrol", env={"STALEWORK_EMAIL_URL": smtp.url})
 
     assert f"{server.url}/" in body(smtp.messages[0])
+
+
+def test_a_folder_with_nothing_to_read_is_registered_with_a_notice(stalework, tmp_path):
+    (folder := tmp_path / "New app").mkdir()
+    server = stalework.serve(folder, "--no-worker")
+    assert "nothing to read" in server.output
+    assert ".beads/issues.jsonl" in server.output
+    assert stalework.sql("SELECT slug FROM stalework_project") == [("new-app",)]
 
 
 def test_the_demo_lives_in_a_home_that_is_removed(stalework, tmp_path):
