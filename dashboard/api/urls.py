@@ -1,6 +1,6 @@
 """The routes under /api/v1/. Ids are paths, since they hold dots, colons and slashes."""
 
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from dashboard.api import (
     agents,
@@ -24,7 +24,7 @@ escalation_routes = [
     path("comment/", escalations.CommentView.as_view(), name="api-comment"),
 ]
 
-project_routes = [
+project_routes: list[URLPattern | URLResolver] = [
     path("heartbeats/", agents.HeartbeatsView.as_view(), name="api-heartbeats"),
     path("", projects.ProjectView.as_view(), name="api-project"),
     path("escalations/", escalations.EscalationsView.as_view(), name="api-escalations"),

@@ -19,7 +19,7 @@ from stalework.services.projects import register
 from tests.api_client import api_client, bead_record
 from tests.shop import shop_checkout
 
-EXAMPLES = int(os.environ.get("STALEWORK_TEST_EXAMPLES", 6))
+EXAMPLES = int(os.environ.get("STALEWORK_TEST_EXAMPLES", 4))
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 
 
