@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from stalework.models import Attempt, Gap, KnownGap
+from stalework.models import Attempt, Change, Gap, KnownGap
 from stalework.repository.snapshot import AcceptanceFacts, AttemptFacts, GapFacts
 from stalework.repository.times import same_time
 from stalework.rules.gaps import CLOSED_STATUSES, OPEN_STATUSES, standing_status
@@ -11,6 +11,8 @@ from stalework.rules.verdict import earliest, latest
 from stalework.services import history
 from stalework.services.batches import assign
 from stalework.services.ingest.intake import Intake
+
+REVERTED = "The files showed it, and now have the gap open again. An older copy may have come back."
 
 
 def store_gap(gap: Gap, facts: GapFacts, intake: Intake) -> None:
@@ -20,6 +22,8 @@ def store_gap(gap: Gap, facts: GapFacts, intake: Intake) -> None:
         history.record(gap, "came back", "Its source has opened it anew", now=now)
     if _closed_again(gap, facts):
         gap.decided_over = ""
+    if gap.decided_status in CLOSED_STATUSES and intake.source and not intake.pushed:
+        _follow_reversion(gap, facts, now)
     _take_counting(gap, facts, None if is_new else gap.first_seen_at, now)
     assign(
         gap,
@@ -63,6 +67,26 @@ def _closed_again(gap: Gap, facts: GapFacts) -> bool:
     theirs, ours = facts.restarted_at, gap.restarted_at
     shows_reopening = bool(theirs and ours and (theirs > ours or same_time(theirs, ours)))
     return shows_reopening or (facts.iteration or 0) > (gap.decided_iteration or 0)
+
+
+def _follow_reversion(gap: Gap, facts: GapFacts, now: datetime) -> None:
+    """The decision stands, but its change is applied only while the files show it.
+
+    It is not written again unasked, since the checkout may be on another branch for a while.
+    """
+    decisions = gap.change_set.filter(automatic=False).exclude(state=Change.State.CANCELLED)
+    if (change := decisions.order_by("pk").last()) is None:
+        return
+    was_shown = change.state == Change.State.APPLIED and gap.source_status == gap.decided_status
+    if was_shown and facts.status in OPEN_STATUSES:
+        assign(change, state=Change.State.REFUSED, reason=REVERTED, written_at=None)
+    elif change.reason == REVERTED and facts.status == gap.decided_status:
+        assign(change, state=Change.State.APPLIED, reason="")
+    else:
+        return
+    change.settled_at = now
+    change.save(update_fields=["state", "reason", "written_at", "settled_at"])
+    history.record(gap, f"change {change.state}", change.reason or str(change), now=now)
 
 
 def _take_counting(gap: Gap, facts: GapFacts, seen_at: datetime | None, now: datetime) -> None:

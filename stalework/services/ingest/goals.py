@@ -6,6 +6,7 @@ import msgspec
 from django.db import transaction
 
 from stalework.models import Goal, Iteration
+from stalework.repository.goals.folders import CONFIG
 from stalework.repository.snapshot import GoalFacts
 from stalework.services import consultations, history
 from stalework.services.batches import assign, batches
@@ -32,21 +33,30 @@ def ingest_goals(intake: Intake, goals: Sequence[GoalFacts]) -> None:
                     _store_goal(goal or Goal(project=project, key=facts.id), facts, intake)
             history.touch(project.pk)
     missing = known.keys() - {facts.id for facts in goals}
-    for keys in batches(missing if intake.prune and not intake.damaged else ()):
+    for keys in batches(missing if intake.prune and not intake.is_damaged(CONFIG) else ()):
         with transaction.atomic():
             lock_project(project.pk)
-            gone = ours.filter(key__in=keys)
+            unseen = ours.filter(key__in=keys)
+            gone = [g for g in unseen if not intake.is_damaged(g.goal_path, g.progress_path)]
             history.record_all([history.event(goal, "gone", now=now) for goal in gone])
-            gone.update(gone_at=now, due_at=now, digest="")
+            ours.filter(pk__in=[g.pk for g in gone]).update(gone_at=now, due_at=now, digest="")
 
 
 def _is_outdated(facts: GoalFacts, goal: Goal, intake: Intake) -> bool:
-    """Half a goal, read while its other file is broken, must not replace the whole one."""
-    if goal.digest and not intake.damaged.isdisjoint({goal.goal_path, goal.progress_path}):
+    if goal.digest and _is_half(facts, goal, intake):
         return True
     if not intake.believed:
         return facts.iteration <= goal.iteration
     return intake.pushed and bool(goal.digest) and facts.iteration < goal.iteration
+
+
+def _is_half(facts: GoalFacts, goal: Goal, intake: Intake) -> bool:
+    """Whether one of its two files gave nothing. A bad value in a file holds nothing back."""
+    if intake.is_damaged(goal.goal_path) and not facts.goal_path:
+        return True
+    if not intake.is_damaged(goal.progress_path) or any(each.result for each in facts.iterations):
+        return False
+    return facts.iteration < goal.iteration or goal.iterations.exclude(result="").exists()
 
 
 def _store_goal(goal: Goal, facts: GoalFacts, intake: Intake) -> None:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import PurePosixPath
 
 import msgspec
 
@@ -27,6 +28,11 @@ class Intake:
     damaged: frozenset[str] = frozenset()
     """Paths that could not be read in full."""
     progress: Callable[[int], None] | None = None
+
+    def is_damaged(self, *paths: str) -> bool:
+        """Whether one of these files, or a folder above it, could not be read in full."""
+        files = [PurePosixPath(path) for path in paths if path]
+        return any(str(part) in self.damaged for file in files for part in (file, *file.parents))
 
 
 class LossError(Exception):

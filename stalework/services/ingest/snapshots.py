@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from posixpath import normpath
 from typing import Any
 
 import msgspec
@@ -57,7 +58,9 @@ def ingest(
         repository.committed_at = checkout.committed_at and min(checkout.committed_at, now)
         repository.read_at = now
         _set_health(repository, State.CURRENT, "", now, snapshot.settings_problems)
-    if not doubt or _is_elsewhere(repository, snapshot.checkout):
+    # Another branch keeps the project current, unless it could not see what is new.
+    is_blind = any(reading.state == "unreadable" for reading in snapshot.readings.values())
+    if not doubt or (_is_elsewhere(repository, snapshot.checkout) and not is_blind):
         if period and repository.is_late(now):
             reconsider(project, now=now)
         project.sources.update(synced_at=now, period=period)
@@ -159,7 +162,7 @@ def _believe_reading(intake: Intake, source: Source, reading: Reading[Any]) -> t
 
 
 def _store_items(intake: Intake, source: Source, reading: Reading[Any]) -> None:
-    damaged = frozenset(problem.path for problem in reading.problems if not problem.warning)
+    damaged = frozenset(normpath(each.path) for each in reading.problems if not each.warning)
     intake = replace(intake, prune=intake.believed, damaged=damaged)
     if source.key == Part.BEADS:
         intake = replace(intake, prune=intake.believed and reading.complete)

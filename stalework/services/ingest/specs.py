@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
+from msgspec.structs import replace
 
 from stalework.models import Gap, Project, Source, Spec
 from stalework.repository.snapshot import SpecFacts
+from stalework.rules.beads import CLOCK_TOLERANCE
 from stalework.services import history
 from stalework.services.batches import assign, batches
 from stalework.services.ingest.gaps import store_gap
@@ -41,17 +43,23 @@ def ingest_specs(intake: Intake, specs: Sequence[SpecFacts]) -> None:
             for facts in batch:
                 _store_spec(intake, facts)
     missing = known.keys() - {facts.id for facts in specs}
-    for key in missing if intake.prune and not intake.damaged else ():
+    for key in missing if intake.prune else ():
         with transaction.atomic():
             lock_project(intake.project.pk)
-            _mark_gone(list(Gap.objects.filter(spec__in=ours.filter(key=key))), intake.now)
-            ours.filter(key=key).update(gone_at=intake.now, digest="")
+            for spec in ours.filter(key=key):
+                if not intake.is_damaged(spec.spec_path, spec.index_path):
+                    _mark_gone(list(spec.gaps.all()), intake.now)
+                    ours.filter(key=key).update(gone_at=intake.now, digest="")
 
 
 def _store_spec(intake: Intake, facts: SpecFacts) -> Spec:
     spec, is_new = intake.project.specs.get_or_create(key=facts.id)
-    if not is_new and intake.pushed and _is_outdated(facts, spec, believed=intake.believed):
-        return spec
+    if not is_new and intake.pushed:
+        if _is_outdated(facts, spec, intake):
+            return spec
+        facts = _without_queue(facts, spec) if spec.index_path and not facts.index_path else facts
+    if _began_again(facts, spec):
+        spec.gaps.filter(phase=Gap.Phase.SPEC).update(first_iteration=None, restart_iteration=None)
     prunes = intake.prune and facts.complete and spec.source_id in (None, _source_id(intake))
     _take_loop(spec, facts, intake)
     # A digest promises that nothing is left to do for these facts, including the pruning.
@@ -97,14 +105,28 @@ def _take_loop(spec: Spec, facts: SpecFacts, intake: Intake) -> None:
     )
 
 
-def _is_outdated(facts: SpecFacts, spec: Spec, *, believed: bool) -> bool:
+def _began_again(facts: SpecFacts, spec: Spec) -> bool:
+    """A later run of the loop with a lower iteration, in which the old counts mean nothing."""
+    theirs, ours = facts.last_activity_at, spec.last_activity_at
+    is_later = bool(theirs and ours and theirs > ours)
+    return is_later and facts.iteration is not None and facts.iteration < (spec.iteration or 0)
+
+
+def _without_queue(facts: SpecFacts, spec: Spec) -> SpecFacts:
+    """An index may be kept out of git, so a clone that lacks it speaks only for the markers."""
+    queued = set(spec.gaps.exclude(phase=Gap.Phase.MARKER).values_list("key", flat=True))
+    return replace(facts, complete=False, gaps=tuple(g for g in facts.gaps if g.id not in queued))
+
+
+def _is_outdated(facts: SpecFacts, spec: Spec, intake: Intake) -> bool:
     """A tie goes to the clone, unless it is known to be behind or on another branch."""
     theirs, ours = facts.last_activity_at, spec.last_activity_at
-    if theirs and ours and theirs != ours:
+    # A mistyped date in the future would otherwise outrank every later sync.
+    if theirs and ours and theirs != ours and ours <= intake.now + CLOCK_TOLERANCE:
         return theirs < ours
-    if (facts.iteration or 0) != (spec.iteration or 0):
-        return (facts.iteration or 0) < (spec.iteration or 0)
-    return not believed
+    if facts.iteration is not None and facts.iteration != (spec.iteration or 0):
+        return facts.iteration < (spec.iteration or 0)
+    return not intake.believed
 
 
 def _mark_gone(gaps: Sequence[Gap], now: datetime) -> None:
