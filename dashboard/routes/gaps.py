@@ -6,6 +6,7 @@ from dashboard.views.gaps import consult, panel, specs, tables
 urlpatterns = [
     path("gaps/", tables.GapList.as_view(), name="gaps"),
     path("gaps/decide/", panel.decide, name="gap-decide"),
+    path("gaps/changes/", tables.ChangeList.as_view(), name="gap-changes"),
     path("gaps/consult/", consult.consult, name="gap-consult"),
     path("gaps/draft/", panel.draft, name="gap-draft"),
     path("gaps/<int:pk>/", panel.show, name="gap"),

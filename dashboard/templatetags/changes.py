@@ -1,8 +1,12 @@
 """What a change is, in words and as text to copy. Load them with `{% load changes %}`."""
 
-from django import template
+from collections.abc import Sequence
 
-from stalework.models import Change
+from django import template
+from django.utils import timezone
+
+from stalework.models import Change, Project
+from stalework.queries.gaps import recent_refusals
 from stalework.repository.preview import Passage, preview
 
 register = template.Library()
@@ -31,3 +35,8 @@ def change_title(change: Change) -> str:
 @register.filter
 def passages(change: Change) -> list[Passage]:
     return preview(change.edit)
+
+
+@register.inclusion_tag("gaps/refusals.html")
+def refusals_notice(projects: Sequence[Project]) -> dict[str, int]:
+    return {"count": recent_refusals(projects, now=timezone.now())}

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 
 from dashboard.views.access import visible_projects
 from dashboard.views.lists import ListPage, ProjectFilterSet
-from stalework.models import Gap, Role
+from stalework.models import Change, Gap, Role
 from stalework.queries import gaps, register
 from stalework.rules.gaps import OPEN_STATUSES
 from stalework.rules.verdict import Level
@@ -74,6 +74,28 @@ class GapList(GapsPage):
                 priority_rank=_rank("priority", Gap.Priority.values),
             )
         )
+
+
+class ChangeFilter(ProjectFilterSet):
+    search_fields = ("subject", "by", "reason")
+
+    state = django_filters.ChoiceFilter(
+        label="State",
+        choices=[
+            (state.value, state.label) for state in (Change.State.REFUSED, Change.State.PENDING)
+        ],
+        empty_label="Refused or pending",
+    )
+
+
+class ChangeList(ListPage):
+    template_name = "gaps/undelivered.html"
+    filterset_class = ChangeFilter
+    default_sort = "-state"
+    sorts = {"state": ("state", "at"), "decided": ("at",)}
+
+    def get_queryset(self) -> QuerySet[Change]:
+        return gaps.undelivered_decisions().select_related("project", "gap__spec", "spec", "goal")
 
 
 class KnownGapFilter(ProjectFilterSet):

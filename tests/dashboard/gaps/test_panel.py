@@ -133,6 +133,17 @@ def test_a_refused_change_shows_its_reason_and_can_be_tried_again(client, projec
     assert Change.objects.get(pk=change.pk).state == "pending"
 
 
+def test_a_refused_decision_is_announced_and_listed_until_it_is_replaced(client, project, checkout):
+    accept()
+    checkout.change(INDEX_PATH, "FR-003 | escalated", "FR-003 | resolved")
+    run_patrol(project)
+    for page in ("gaps", "known-gaps"):
+        assert "1 decision did not reach the files" in client.get(reverse(page)).text
+    assert "G-001 is now resolved" in client.get(reverse("gap-changes"), {"state": "refused"}).text
+    post(client, "gap-decide", form_of(action="reopen"))
+    assert "did not reach the files" not in client.get(reverse("gaps")).text
+
+
 def test_a_known_gaps_review_date_can_be_changed(client):
     accept()
     assert post(client, "gap-review-date", {"review_on": "2020-01-01"}, gap().pk).status_code == 422
