@@ -59,6 +59,7 @@ def command(path: Path, now: datetime | None, stuck_threshold: int | None, as_js
     unread = not all(problem.warning for problem in snapshot.problems)
 
     _print_sources(snapshot)
+    _print_uncounted(snapshot)
     print_problems(snapshot.problems)
     if as_json:
         print_json(found | {"problems": [msgspec.structs.asdict(p) for p in snapshot.problems]})
@@ -104,6 +105,22 @@ def _print_sources(snapshot: Snapshot) -> None:
             print_notice(f"Read {counted(len(reading.items), kind[:-1])} from {reading.origin}")
         elif reading.state == "absent":
             print_notice(f"Found no {kind}; looked for {reading.origin}")
+
+
+def _print_uncounted(snapshot: Snapshot) -> None:
+    """With no memory of earlier runs, a gap that the files do not date never grows stale."""
+    undated = sum(
+        gap.status in ("pending", "clarifying", "resolving")
+        and gap.restarted_at is None
+        and (gap.first_seen_at if gap.phase == "marker" else gap.first_iteration) is None
+        for spec in snapshot.specs.items
+        for gap in spec.gaps
+    )
+    if undated:
+        print_notice(
+            f"Neither the files nor git say when {counted(undated, 'open gap')} began. "
+            "`stalework serve` and `sync` count from when they first see a gap."
+        )
 
 
 def _print_tables(found: dict[str, list[Row]]) -> None:

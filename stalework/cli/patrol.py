@@ -16,6 +16,7 @@ from stalework.cli.output import (
     print_text,
     show_progress,
 )
+from stalework.repository.snapshot import Problem
 
 if TYPE_CHECKING:
     from stalework.models import Project
@@ -29,23 +30,14 @@ if TYPE_CHECKING:
 def command(slug: str | None, dry_run: bool, as_json: bool) -> None:
     """Sync local paths, sweep once, and finish the alerts, consultations and write-backs."""
     open_database()
-    from django.utils import timezone
-
     from stalework.models import Project
-    from stalework.services.patrol import patrol
 
     projects = [find_project(slug)] if slug else list(Project.objects.all())
     if not projects:
         print_notice("There is no project yet. Register one with `stalework sync PATH`.")
-    reports = {}
-    for project in projects:
-        with show_progress() as progress:
-            now = timezone.now()
-            reports[project] = patrol(
-                project, now=now, dry_run=dry_run, wait=True, progress=progress
-            )
+    reports = {project: _patrol(project, dry_run=dry_run) for project in projects}
     if not dry_run:
-        _finish(projects)
+        _finish(reports)
     problems = [problem for report in reports.values() for problem in report.problems]
     print_problems(problems)
     if as_json:
@@ -57,7 +49,22 @@ def command(slug: str | None, dry_run: bool, as_json: bool) -> None:
         raise SystemExit(BAD_INPUT)
 
 
-def _finish(projects: list["Project"]) -> None:
+def _patrol(project: "Project", *, dry_run: bool = False) -> "Report":
+    """A patrol that fails must not keep the other projects from theirs, nor hold the mail."""
+    from django.utils import timezone
+
+    from stalework.services.patrol import Report, patrol
+
+    try:
+        with show_progress() as progress:
+            now = timezone.now()
+            return patrol(project, now=now, dry_run=dry_run, wait=True, progress=progress)
+    except Exception as error:
+        message = f"Its patrol failed ({type(error).__name__}: {error}). Run it again."
+        return Report(ran=False, problems=[Problem(path=project.slug, message=message)])
+
+
+def _finish(reports: dict["Project", "Report"]) -> None:
     """Consult, write the advice back, and send one message for all of it."""
     from django.utils import timezone
 
@@ -65,27 +72,40 @@ def _finish(projects: list["Project"]) -> None:
     from stalework.models import Consultation
     from stalework.queries.deliveries import mail_health
     from stalework.services.consultations import due_consultations, run_consultation
-    from stalework.services.patrol import patrol
 
+    projects = list(reports)
     due = Consultation.objects.filter(pk__in=due_consultations(timezone.now()))
     consulted = set()
     for consultation in due.filter(project__in=projects).select_related("project"):
         run_consultation(consultation.pk)
         consulted.add(consultation.project)
     for project in consulted:
-        patrol(project, now=timezone.now(), wait=True)
+        again = _patrol(project)
+        reports[project].events.extend(again.events)
+        reports[project].problems.extend(() if again.ran else again.problems)
     deliver(now=timezone.now(), wait=True)
     if not (health := mail_health(projects)).ok:
         print_notice(health.text)
 
 
 def _print(project: "Project", report: "Report", dry_run: bool) -> None:
-    rows = [(e.kind or "project", e.subject, e.action, e.text) for e in report.events]
+    specs = _specs_of_gaps(project, report)
+    rows = [
+        (e.kind or "project", f"{specs.get(e.gap_id, '')} {e.subject}".lstrip(), e.action, e.text)
+        for e in report.events
+    ]
     title = f"{project.slug} (dry run: nothing was changed)" if dry_run else project.slug
     if rows:
         print_table(("Kind", "Item", "Would be" if dry_run else "Action", "Why"), rows, title)
-    else:
+    elif report.ran:
         print_text(f"{title}: nothing new to do.")
+
+
+def _specs_of_gaps(project: "Project", report: "Report") -> dict[int | None, str]:
+    """A gap's id is unique only within its spec."""
+    if not any(event.gap_id for event in report.events):
+        return {}
+    return dict(project.gaps.values_list("pk", "spec__key"))
 
 
 def _as_json(project: "Project", report: "Report", dry_run: bool) -> dict[str, object]:

@@ -63,3 +63,7 @@ def test_a_clean_repository_differs_from_an_empty_one(tmp_path):
 def test_a_missing_folder_is_named(tmp_path):
     result = check(tmp_path / "nowhere")
     assert (result.exit_code, "nowhere" in result.stderr) == (2, True)
+
+
+def test_it_says_how_many_open_gaps_it_cannot_date(checkout):
+    assert "say when 1 open gap began" in check(checkout.root).stderr
