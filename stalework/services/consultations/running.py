@@ -127,7 +127,7 @@ def _read_reply(consultation: Consultation, model: str, now: datetime) -> None:
     if consultation.purpose == Purpose.ADVICE:
         take_advice(consultation, _storable(parse_reply(reply)), by=model, now=now)
         return
-    Gap.objects.filter(pk=consultation.gap_id).update(
+    Gap.objects.filter(pk=consultation.item.pk).update(
         suggestions=parse_suggestions(reply), refined_count=None, due_at=now
     )
     consultation.state = State.ANSWERED
