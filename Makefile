@@ -1,5 +1,8 @@
 # Needs only Python 3.11 or newer. Everything is installed into .venv.
 
+# Without cached bytecode, every process that the tests start compiles the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin

@@ -91,7 +91,7 @@ def _executemany(folder: Path) -> float:
     with closing(sqlite3.connect(folder / "baseline.sqlite3")) as copy:
         copy.executescript(";".join(["PRAGMA journal_mode=WAL", *statements]))
         insert = f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})"
-        return seconds(lambda: (copy.executemany(insert, rows), copy.commit()))
+        return seconds(lambda: copy.executemany(insert, rows)) + seconds(copy.commit)
 
 
 def _at_rest(project: Project) -> Figures:

@@ -19,6 +19,13 @@ def variable(name: str, default: str = "") -> str:
     return os.environ.get(f"STALEWORK_{name}", "").strip() or default
 
 
+def count(name: str, default: int) -> int:
+    text = variable(name, str(default))
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text)):
+        raise ImproperlyConfigured(f"STALEWORK_{name} must be a whole number above 0.")
+    return int(text)
+
+
 def home() -> Path:
     """The data folder, created private to the user."""
     folder = Path(variable("HOME") or platformdirs.user_data_dir("stalework")).expanduser()

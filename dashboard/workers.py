@@ -2,16 +2,7 @@
 
 from typing import Any
 
-from django.core.exceptions import ImproperlyConfigured
-
 from dashboard import environment
-
-
-def _count(name: str, default: int) -> int:
-    text = environment.variable(name, str(default))
-    if not (text.isdecimal() and int(text) > 0):
-        raise ImproperlyConfigured(f"STALEWORK_{name} must be a whole number above 0.")
-    return int(text)
 
 
 def _broker() -> dict[str, str]:
@@ -24,7 +15,7 @@ def _broker() -> dict[str, str]:
 _TASK_SECONDS = 2000
 
 STALEWORK_METRICS_TOKEN = environment.variable("METRICS_TOKEN")
-STALEWORK_WATCHDOG_SECONDS = _count("WATCHDOG_SECONDS", 60)
+STALEWORK_WATCHDOG_SECONDS = environment.count("WATCHDOG_SECONDS", 60)
 
 Q_CLUSTER: dict[str, Any] = {
     "name": "stalework",
@@ -34,7 +25,7 @@ Q_CLUSTER: dict[str, Any] = {
         # A fresh worker for each gives back the memory of the model's SDK.
         "consultations": {"scheduler": False, "recycle": 1},
     },
-    "workers": _count("WORKERS", 2),
+    "workers": environment.count("WORKERS", 2),
     "timeout": _TASK_SECONDS,
     # A task that is taken may wait behind two others, and must not be offered again meanwhile.
     "retry": 4 * _TASK_SECONDS,

@@ -1,22 +1,13 @@
 """Settings of the REST API."""
 
-from django.core.exceptions import ImproperlyConfigured
-
-from dashboard.environment import variable
+from dashboard.environment import count
 
 MEGABYTE = 1024 * 1024
 
 
-def _limit(name: str, default: int) -> int:
-    text = variable(name, str(default))
-    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text)):
-        raise ImproperlyConfigured(f"STALEWORK_{name} must be a whole number above 0.")
-    return int(text)
-
-
-STALEWORK_REQUESTS_PER_MINUTE = _limit("REQUESTS_PER_MINUTE", 20_000)
-STALEWORK_MAX_BODY_MB = _limit("MAX_BODY_MB", 10)
-STALEWORK_MAX_SNAPSHOT_MB = _limit("MAX_SNAPSHOT_MB", 512)
+STALEWORK_REQUESTS_PER_MINUTE = count("REQUESTS_PER_MINUTE", 20_000)
+STALEWORK_MAX_BODY_MB = count("MAX_BODY_MB", 10)
+STALEWORK_MAX_SNAPSHOT_MB = count("MAX_SNAPSHOT_MB", 512)
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["dashboard.api.access.BearerAuthentication"],

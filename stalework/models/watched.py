@@ -16,9 +16,14 @@ class Watched(models.Model):
 
     kind: ClassVar[str]
 
-    project = models.ForeignKey("Project", models.CASCADE, related_name="%(class)ss")
+    project = models.ForeignKey("stalework.Project", models.CASCADE, related_name="%(class)ss")
     source = models.ForeignKey(
-        "Source", models.RESTRICT, null=True, blank=True, related_name="%(class)ss", db_index=False
+        "stalework.Source",
+        models.RESTRICT,
+        null=True,
+        blank=True,
+        related_name="%(class)ss",
+        db_index=False,
     )
     key = models.CharField("id", max_length=255)
     version = models.PositiveIntegerField(default=1, help_text="Moves with each decision.")
@@ -41,12 +46,12 @@ class About(models.Model):
 
     kind = models.CharField(max_length=16, blank=True)
     subject = models.CharField(max_length=255, blank=True)
-    gap = models.ForeignKey("Gap", models.SET_NULL, null=True, blank=True)
-    goal = models.ForeignKey("Goal", models.SET_NULL, null=True, blank=True)
-    bead = models.ForeignKey("Bead", models.SET_NULL, null=True, blank=True)
-    spec = models.ForeignKey("Spec", models.SET_NULL, null=True, blank=True)
-    source = models.ForeignKey("Source", models.SET_NULL, null=True, blank=True)
-    agent = models.ForeignKey("Agent", models.SET_NULL, null=True, blank=True)
+    gap = models.ForeignKey("stalework.Gap", models.SET_NULL, null=True, blank=True)
+    goal = models.ForeignKey("stalework.Goal", models.SET_NULL, null=True, blank=True)
+    bead = models.ForeignKey("stalework.Bead", models.SET_NULL, null=True, blank=True)
+    spec = models.ForeignKey("stalework.Spec", models.SET_NULL, null=True, blank=True)
+    source = models.ForeignKey("stalework.Source", models.SET_NULL, null=True, blank=True)
+    agent = models.ForeignKey("stalework.Agent", models.SET_NULL, null=True, blank=True)
 
     class Meta:
         abstract = True
