@@ -72,6 +72,7 @@ def _finish(reports: dict["Project", "Report"]) -> None:
     from stalework.models import Consultation
     from stalework.queries.deliveries import mail_health
     from stalework.services.consultations import due_consultations, run_consultation
+    from stalework.services.pruning import prune
 
     projects = list(reports)
     due = Consultation.objects.filter(pk__in=due_consultations(timezone.now()))
@@ -84,6 +85,7 @@ def _finish(reports: dict["Project", "Report"]) -> None:
         reports[project].events.extend(again.events)
         reports[project].problems.extend(() if again.ran else again.problems)
     deliver(now=timezone.now(), wait=True)
+    prune(now=timezone.now())
     if not (health := mail_health(projects)).ok:
         print_notice(health.text)
 

@@ -119,6 +119,8 @@ def receive_snapshot(
         policy = project.policy
         period = WATCH_INTERVALS * policy.patrol.interval if watch else policy.alerts.sync_period
         notices = []
+        if not watch and _is_watched(project, now):
+            write = write or project.write_back  # A sync from CI does not speak for a watcher.
         if is_read_here(project):
             notices.append("From now on the project follows pushes, not its path on the server.")
             history.record(project, "source changed", notices[0], now=now)
@@ -131,6 +133,11 @@ def receive_snapshot(
     request_patrol(project.pk, now=now)
     orders = pending_orders(project)
     return Receipt(" ".join(notices), fingerprints(project), orders, project.policy.patrol.interval)
+
+
+def _is_watched(project: Project, now: datetime) -> bool:
+    watching = project.sources.filter(period=WATCH_INTERVALS * project.policy.patrol.interval)
+    return any(not source.is_late(now) for source in watching)
 
 
 def receive_outcomes(

@@ -197,6 +197,15 @@ def test_a_throwaway_checkout_cannot_swallow_a_decision(world, checkout, reviewe
     assert decision.get().state == "applied"
 
 
+def test_a_sync_from_ci_leaves_a_watchers_write_back_on(world):
+    world.export(bead())
+    push(world, watch=True, write=True)
+    push(world)
+    assert world.project.write_back
+    push(world, watch=True)
+    assert not world.project.write_back
+
+
 def test_a_sync_judges_and_leaves_the_escalating_to_the_patrol(world):
     world.export(bead(idle="2h"))
     sync.sync_local(world.project, now=timezone.now())

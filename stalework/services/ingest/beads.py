@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 import msgspec
 from django.db import connection, transaction
@@ -102,7 +103,7 @@ def _store_changed(intake: Intake, beads: Sequence[BeadFacts], known: dict[str, 
     return count
 
 
-def _upsert(intake: Intake) -> tuple[str, list[object]]:
+def _upsert(intake: Intake) -> tuple[str, list[Any]]:
     """The statement, and the values that end each row. It is twice as fast as `bulk_create`."""
     blank = Bead(project=intake.project, source=intake.source)
     varying = ("key", "due_at", *_REPLACED)
@@ -127,7 +128,7 @@ def _upsert(intake: Intake) -> tuple[str, list[object]]:
     return statement, [*values, _time(intake.now)]
 
 
-def _values(facts: BeadFacts) -> list[object]:
+def _values(facts: BeadFacts) -> list[Any]:
     values = [getattr(facts, name) for name in _PLAIN]
     values += [(moment := getattr(facts, name)) and _time(moment) for name in _TIMES]
     values += [_json(items) if (items := getattr(facts, name)) else "[]" for name in _LISTS]

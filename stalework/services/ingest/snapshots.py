@@ -22,7 +22,8 @@ from stalework.services.ingest.specs import ingest_specs
 from stalework.services.projects import describe_changes
 from stalework.services.schedule import reconsider
 
-Part, State = Source.Part, Source.State
+Part = Source.Part
+State = Source.State
 
 
 def ingest(
