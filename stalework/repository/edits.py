@@ -87,6 +87,8 @@ class ReassignBead(BaseEdit, kw_only=True, tag="reassign"):
     seen_assignee: str
     seen_status: str
     seen_updated_at: datetime
+    seen_commented_at: datetime | None = None
+    seen_heartbeat_at: datetime | None = None
     comment: str
 
 

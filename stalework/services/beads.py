@@ -88,6 +88,8 @@ def move_beads(
             seen_assignee=bead.assignee,
             seen_status=bead.status,
             seen_updated_at=bead.updated_at,
+            seen_commented_at=bead.commented_at,
+            seen_heartbeat_at=bead.heartbeat_at,
             comment=f"{deed}{source} by {by}. {why}".strip(),
         )
         changes.append(draft_change(bead, edit, now=now, automatic=automatic))

@@ -1,5 +1,6 @@
 """The patrol against the real tracker."""
 
+import time
 from datetime import timedelta
 
 import pytest
@@ -65,3 +66,19 @@ def test_a_failing_bd_leaves_the_change_pending(world, claimed, reviewer, monkey
     assert (change.state, "database is locked" in change.reason) == ("pending", True)
     world.patrol()
     assert (Change.objects.get().state, world.bead(key).status) == ("applied", "open")
+
+
+@pytest.mark.parametrize(("synced", "state"), [(False, "refused"), (True, "applied")])
+def test_a_comment_refuses_the_write_unless_the_decision_saw_it(
+    world, claimed, reviewer, synced, state
+):
+    tracker, key = claimed
+    world.patrol()
+    # The clock of bd cannot be moved, and it counts whole seconds.
+    time.sleep(1.5)
+    tracker.run("comments", "add", key, "Still at it")
+    if synced:
+        world.patrol()
+    reassign([world.bead(key)], assignee="Blue", by=reviewer, now=timezone.now())
+    sync.write_back(world.project, now=timezone.now())
+    assert Change.objects.get().state == state

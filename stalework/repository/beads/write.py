@@ -1,7 +1,7 @@
 """Reassigns and releases beads through `bd`. An export is never edited."""
 
 import shlex
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
 
@@ -106,12 +106,14 @@ def _objection(bead: BeadFacts, edit: ReassignBead) -> str:
         return f"{bead.id} has changed since the decision: it is now {_describe(bead)}."
     if abs(bead.updated_at - edit.seen_updated_at) >= PRECISION:
         return f"{bead.id} has changed: it was last updated at {format_time(bead.updated_at)}."
-    signs: dict[str, datetime | None] = {
-        "got a comment": bead.commented_at,
-        "had its lease renewed": bead.heartbeat_at,
-    }
-    for sign, at in signs.items():
-        if at and at > edit.at - PRECISION:
+    # A sync fetches no comments of an open bead, so only those after the decision are news.
+    commented_at = edit.at if bead.status == "open" else edit.seen_commented_at
+    signs = (
+        ("got a comment", bead.commented_at, commented_at),
+        ("had its lease renewed", bead.heartbeat_at, edit.seen_heartbeat_at),
+    )
+    for sign, at, seen_at in signs:
+        if at and (at > edit.at - PRECISION or at >= (seen_at or edit.seen_updated_at) + PRECISION):
             return f"{bead.id} {sign} at {format_time(at)}, so someone may be working on it."
     return ""
 

@@ -91,13 +91,15 @@ else: sys.exit(13 if {"--if-assignee=Ann", "--if-status=in_progress"} < set(argu
 
 
 @pytest.mark.parametrize(
-    ("heartbeat", "cause"), [("02:00", "just before the write"), ("02:31", "lease renewed")]
+    ("heartbeat", "cause"),
+    [("02:00", "just before the write"), ("02:15", "lease renewed"), ("02:31", "lease renewed")],
 )
 def test_a_newer_bds_conditions_and_leases_refuse(tmp_path, monkeypatch, heartbeat, cause):
     name_a_database(tmp_path)
     shown = record(assignee="Ann", heartbeat_at=f"2026-01-03T{heartbeat}:00Z")
     stand_in_for_bd(monkeypatch, tmp_path, NEWER_BD % shown)
-    result, reason = reassign(tmp_path, EDIT, write=True)
+    edit = replace(EDIT, seen_heartbeat_at=datetime(2026, 1, 3, 2, tzinfo=UTC))
+    result, reason = reassign(tmp_path, edit, write=True)
     assert result == "refused"
     assert cause in reason
 
