@@ -51,7 +51,9 @@ def plan_recovery(
     """The verdict's cause is the holder's presence, or `held` for a dead one's bead."""
     if not bead.is_work or bead.status not in policy.active:
         return Plan(Verdict())
-    idle = judge_bead(bead, policy, min(now, situation.known_until or now))
+    # A reply or a reassignment may be newer than the last sync without any clock being wrong.
+    known_until = max(situation.known_until or now, bead.last_activity)
+    idle = judge_bead(bead, policy, min(now, known_until))
     presence, acts = liveness.presence, situation.source_current
     if presence is Presence.WAITING and (situation.waits_here or idle.level is Level.STALE):
         since = idle.since or holder.heartbeat_at
@@ -88,6 +90,8 @@ def plan_recovery(
             return Plan(replace(verdict, escalate=False, changes_at=now), reassign=True)
         reason = f"{verdict.reason}. A person has to reassign it: {hold}"
         verdict = replace(verdict, reason=reason, cause="held", escalate=True)
+        if situation.outage:  # It ends when other agents report, which makes only their beads due.
+            verdict = replace(verdict, changes_at=now)
     notify = (
         acts
         and "notify_orchestrator" in policy.actions

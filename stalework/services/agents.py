@@ -1,10 +1,11 @@
 """Heartbeats, and the switches that people set on an agent."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from stalework.models import Agent, Message, Project
 from stalework.queries.roster import active_beads
@@ -53,15 +54,35 @@ def record_heartbeat(
     report: dict[str, Any] = {"state": state, "bead_key": bead, "note": note, "paused_until": until}
     report |= {k: v for k, v in {"branch": branch, "unpushed": unpushed}.items() if v is not None}
 
-    # Most heartbeats repeat the last one, and cost a single narrow update.
-    repeats = Agent.objects.filter(
-        project=project, name=agent, heartbeat_at__gte=now - policy.heartbeat_window, **report
-    )
-    for key, runs in repeats.values_list("pk", "runs"):
-        if state != "exited" and runs[-1][0] == run:
-            Agent.objects.filter(pk=key).update(heartbeat_at=now)
-            return Beat(collect_messages(Agent(pk=key, project=project), now=now))
+    if state != "exited" and (beat := _record_repeat(project, agent, run, report, now)):
+        return beat
     return _record_news(project, agent, run, report, now)
+
+
+def _record_repeat(
+    project: Project, name: str, run: str, report: dict[str, Any], now: datetime
+) -> Beat | None:
+    """Nearly every heartbeat repeats the last. Building its queries would cost most of its time."""
+    agents, messages = Agent._meta.db_table, Message._meta.db_table
+    given = {column: value for column, value in report.items() if column != "paused_until"}
+    adapt = connection.ops.adapt_datetimefield_value
+    if until := report["paused_until"]:
+        given["paused_until"] = adapt(until)
+    same = " AND ".join(f"{column} = %s" for column in given)
+    alive_since = adapt(now - project.policy.patrol.heartbeat_window)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"""SELECT id, runs, EXISTS(
+                    SELECT 1 FROM {messages} m WHERE m.agent_id = a.id AND m.state = %s)
+                FROM {agents} a WHERE project_id = %s AND name = %s AND heartbeat_at >= %s
+                    AND {same} AND paused_until IS {"NOT NULL" if until else "NULL"}""",
+            [Message.State.QUEUED.value, project.pk, name, alive_since, *given.values()],
+        )
+        key, runs, has_mail = cursor.fetchone() or (None, "[]", False)
+        if [each[0] for each in json.loads(runs)[-1:]] != [run]:
+            return None
+        cursor.execute(f"UPDATE {agents} SET heartbeat_at = %s WHERE id = %s", [adapt(now), key])
+    return Beat(collect_messages(Agent(pk=key, project=project), now=now) if has_mail else [])
 
 
 @transaction.atomic
@@ -70,11 +91,15 @@ def _record_news(
 ) -> Beat:
     lock_project(project.pk)
     agent = find_agents(project, [name])[name]
-    before = _standing(agent, now)
+    agent.project = project
+    before, was_working = _standing(agent, now), agent.state in ("", "working")
     exited = report["state"] == "exited"
     runs, is_current = hear([Run(*each) for each in agent.runs], run, exited=exited)
     agent.runs = [list(each) for each in runs]
-    if is_current:
+    speaks = is_current or (not exited and _has_a_say(agent, run, report["state"]))
+    if not is_current and agent.unpushed:
+        report = report | {"unpushed": True}
+    if speaks:
         if agent.state != report["state"]:
             agent.state_since = now
         assign(agent, heartbeat_at=now, **report)
@@ -88,12 +113,25 @@ def _record_news(
         state=report["state"],
         bead_key=report["bead_key"],
         note=report["note"],
-        ignored=not is_current,
+        ignored=not speaks,
     )
     if _standing(agent, now) != before:
-        _reconsider(agent, now)
+        # That a working agent is still there changes no verdict but a stale one.
+        stale = project.beads.filter(assignee=name, level=Level.STALE)
+        if was_working and agent.state == "working" and not stale.exists():
+            history.touch(project.pk)
+        else:
+            _reconsider(agent, now)
     # A run that is leaving would read nothing, so its messages wait for the next.
     return Beat([] if exited else collect_messages(agent, now=now), exited and not is_current)
+
+
+def _has_a_say(agent: Agent, run: str, state: str) -> bool:
+    """A run beside the current one may ask or pause, and may take its own word back."""
+    if state != "working":
+        return True
+    heeded = agent.heartbeats.filter(ignored=False).order_by("pk")
+    return heeded.values_list("run", flat=True).last() == run
 
 
 def _standing(agent: Agent, now: datetime) -> tuple[object, ...]:
@@ -122,6 +160,8 @@ def set_switches(
             text = f"{name.capitalize()} {'on' if on else 'off'}"
             history.record(agent, "switched", text, by=by, now=now)
     agent.save(update_fields=[f"is_{name}" for name in switches])
+    if is_orchestrator:
+        agent.project.beads.filter(level=Level.STALE, notified_at=None).update(due_at=now)
     _reconsider(agent, now)
 
 

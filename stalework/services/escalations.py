@@ -9,6 +9,7 @@ from django.db import transaction
 from stalework.models import Agent, Alert, Bead, Escalation, Gap, Goal, Project, Role, Source, User
 from stalework.queries.sources import held_sources
 from stalework.rules.durations import format_duration
+from stalework.rules.liveness import Presence
 from stalework.services.batches import batches
 from stalework.services.counts import recount
 from stalework.services.raising import Ledger
@@ -41,7 +42,8 @@ def reopen(escalations: Sequence[Escalation], *, by: object, now: datetime) -> N
     with _handling(escalations, by, now) as (ledger, current):
         for each in current:
             if each.state != State.OPEN:
-                due_at = now + each.project.policy.alerts.remind_after
+                policy = each.project.policy.alerts
+                due_at = now + policy.remind_after if policy.max_reminders else None
                 ledger.move(each, "reopened", state=State.OPEN, reminders=0, due_at=due_at)
 
 
@@ -97,6 +99,7 @@ def raise_again(item: Gap | Goal | Bead, *, why: str, now: datetime) -> None:
 def follow_up(project: Project, *, now: datetime) -> int:
     """Send the reminders that are due, and end lapsed acknowledgements and snoozes."""
     due = project.escalations.filter(due_at__lte=now, resolved_at=None)
+    due = due.exclude(cause=Presence.PAUSED)
     if held := held_sources(project):
         for kind in ("gap", "goal", "bead"):
             due = due.exclude(**{f"{kind}__source__in": held})

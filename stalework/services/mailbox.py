@@ -51,11 +51,9 @@ def reply_to_agent(
 def collect_messages(agent: Agent, *, now: datetime) -> list[Message]:
     """Hand over what is queued, oldest first."""
     queued = Message.objects.filter(agent=agent, state=Message.State.QUEUED)
-    if not queued.exists():
-        return []
-    messages = list(queued.select_related("bead").order_by("pk"))
-    mark_delivered(messages, now=now)
-    history.touch(agent.project_id)
+    if messages := list(queued.select_related("bead").order_by("pk")):
+        mark_delivered(messages, now=now)
+        history.touch(agent.project_id)
     return messages
 
 

@@ -24,9 +24,11 @@ class Finding:
     verdict: Verdict
     severity: Severity
 
-    @property
-    def persists(self) -> bool:
-        """Whether an escalation that is already open still has its cause."""
+    def sustains(self, escalation: Escalation) -> bool:
+        """Whether an escalation that is already there still has its cause."""
+        if self.verdict.cause == Presence.PAUSED:
+            # Or each pause would wipe out an acknowledgement, and its end would be mailed.
+            return escalation.state != Escalation.State.OPEN
         reassured = self.verdict.cause in (Presence.ALIVE, Presence.PAUSED)
         return self.verdict.escalate or (self.verdict.level is Level.STALE and not reassured)
 
@@ -128,7 +130,7 @@ def reconcile(
         if escalation is None:
             if finding.verdict.escalate:
                 ledger.open(finding)
-        elif finding.persists:
+        elif finding.sustains(escalation):
             _update(ledger, escalation, finding)
         else:
             if by:
@@ -141,10 +143,15 @@ def reconcile(
 def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
     cause = finding.verdict.cause
     turned_urgent = cause in URGENT_CAUSES and cause != escalation.cause
+    asks_again = (
+        cause == Presence.WAITING
+        and escalation.state != Escalation.State.OPEN
+        and not escalation.reason.startswith(finding.verdict.reason)
+    )
     left_the_summary = escalation.severity == Severity.LOW and finding.severity < Severity.LOW
     if assign(escalation, **finding.facts):
         ledger.changed[escalation.pk] = escalation
-    if turned_urgent or left_the_summary:
+    if turned_urgent or asks_again or left_the_summary:
         ledger.reopen(escalation, escalation.reason)
 
 

@@ -1,6 +1,5 @@
 """Keeps each active bead's dependencies summarised on its row."""
 
-from dataclasses import asdict
 from datetime import datetime
 
 from django.db import transaction
@@ -22,12 +21,13 @@ def refresh_relations(project: Project, *, now: datetime) -> None:
     revision = outdated.values_list("revision", flat=True).first()
     if revision is None:
         return
-    beads = list(active_beads(project).only("key", *_FIELDS))
+    # Without `project`, Django fetches it for each bead, one query at a time.
+    beads = list(active_beads(project).only("key", "project", *_FIELDS))
     nodes = _nodes(project) if beads else {}
     found = relate(nodes.values(), (bead.key for bead in beads if bead.key in nodes), now)
     changed = []
     for bead in beads:
-        relations = asdict(found.get(bead.key, Relations()))
+        relations = vars(found.get(bead.key, Relations()))
         if assign(bead, **relations | {"waiting": list(relations["waiting"])}):
             bead.due_at = now
             changed.append(bead)
@@ -36,7 +36,9 @@ def refresh_relations(project: Project, *, now: datetime) -> None:
             lock_project(project.pk)
             save_rows(batch, (*_FIELDS, "due_at"))
     # If anything moved meanwhile, the next patrol looks again.
-    outdated.filter(revision=revision).update(relations_outdated=False)
+    row = Project.objects.filter(pk=project.pk)
+    if not row.filter(revision=revision).update(relations_outdated=False):
+        row.update(relations_outdated=True)
 
 
 def _nodes(project: Project) -> dict[str, Node]:

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from stalework.models import Bead, Gap, Goal, Project
 from stalework.queries.roster import Roster
+from stalework.queries.sources import held_sources
 from stalework.services.batches import batches
 from stalework.services.counts import recount
 from stalework.services.raising import Finding, reconcile
@@ -33,10 +34,24 @@ def review(
         lock_project(project_id)
         project = Project.objects.get(pk=project_id)
         for batch in batches(by_project[project_id]):
-            findings = judge_ahead(project, batch, now=now)
+            findings = _without_held(project, judge_ahead(project, batch, now=now))
             if reconcile(findings, now=now, by=by, resolution=resolution).alerts:
                 request_patrol(project_id, now=now)
         recount(project, now=now)
+
+
+def _without_held(project: Project, findings: list[Finding]) -> list[Finding]:
+    """A bead whose source cannot be read raises nothing new. It is due again once that can."""
+    if not any(isinstance(each.item, Bead) and each.verdict.escalate for each in findings):
+        return findings
+    held = {source.pk for source in held_sources(project)}
+    return [
+        each
+        for each in findings
+        if not (
+            isinstance(each.item, Bead) and each.verdict.escalate and each.item.source_id in held
+        )
+    ]
 
 
 def judge_ahead(project: Project, items: Sequence[Any], *, now: datetime) -> list[Finding]:

@@ -98,3 +98,20 @@ def test_a_quiet_patrol_reads_no_bead(world):
     with CaptureQueriesContext(connection) as queries:
         world.patrol()
     assert not [query for query in queries if '"stalework_bead"."title"' in query["sql"]]
+
+
+def test_a_snooze_outlasts_a_pause_and_ends_only_after_it(world, stalled, reviewer, mailoutbox):
+    escalations.snooze(stalled, duration=timedelta(hours=1), by=reviewer, now=timezone.now())
+    world.beat(state="paused", until=timezone.now() + timedelta(minutes=90))
+    world.live("80m", every="10m")
+    assert (world.escalations()[0].state, len(mailoutbox)) == ("snoozed", 1)
+    world.live("10m", every="10m")
+    assert (Escalation.objects.get().state, len(mailoutbox)) == ("open", 2)
+
+
+def test_one_changed_bead_costs_no_query_for_each_of_the_others(
+    world, django_assert_max_num_queries
+):
+    world.enter(*(bead(f"app-{n}", "1m") for n in range(100)))
+    with django_assert_max_num_queries(60):
+        world.enter(bead(idle="1s"))

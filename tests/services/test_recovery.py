@@ -10,7 +10,7 @@ from django.utils import timezone
 from stalework.models import Change, Event, Message
 from stalework.queries.beads import explain
 from stalework.services.agents import set_switches
-from stalework.services.beads import reassign
+from stalework.services.beads import ping, reassign
 from stalework.services.changes import cancel_change
 from stalework.services.mailbox import answer_message, find_agents, reply_to_agent
 from tests.work import ago, bead, link
@@ -315,3 +315,68 @@ def test_a_dry_run_reports_and_changes_nothing(world, mailoutbox):
     assert done >= {("app-1", "released"), ("app-2", "escalated"), ("app-2", "pinged")}
     assert (Event.objects.count(), world.escalations(), mailoutbox) == (events, [], [])
     assert (world.bead().assignee, world.project.patrolled_at) == ("Amber", None)
+
+
+def test_a_second_question_after_a_reply_is_mailed_too(world, reviewer, mailoutbox):
+    world.enter(bead(idle="2m"))
+    world.beat(state="waiting", note="May I migrate?")
+    world.patrol()
+    reply_to_agent(world.project.agents.get(), text="Yes", by=reviewer, now=timezone.now())
+    world.beat(state="waiting", note="May I drop the table?")
+    world.patrol()
+    assert (world.escalations()[0].state, len(mailoutbox)) == ("open", 2)
+
+
+def test_a_question_from_a_run_beside_the_current_one_is_heard(world):
+    world.enter(bead(idle="2m"))
+    world.beat(run="1"), world.beat(run="2")
+    world.beat(run="1", state="waiting", note="May I migrate?")
+    assert "May I migrate?" in world.escalations()[0].reason
+    world.beat(run="1")
+    assert world.escalations() == []
+
+
+def test_a_repeated_heartbeat_costs_two_queries(world, django_assert_num_queries):
+    world.beat(run="1", branch="fix/login", unpushed=True)
+    world.skip("1m")
+    with django_assert_num_queries(2):
+        world.beat(run="1", branch="fix/login", unpushed=True)
+    assert world.project.agents.get().heartbeat_at == timezone.now()
+
+
+def test_a_reply_after_the_last_push_is_no_clock_fault(world):
+    world.export(bead())
+    world.patrol()
+    world.project.sources.update(period=timedelta(days=1))
+    world.skip("5m")
+    answer_message(world.messages("ping")[0], text="On it", now=timezone.now())
+    assert world.bead().level == "ok"
+
+
+def test_the_last_dead_agents_bead_is_recovered_once_an_outage_is_over(world):
+    world.enter(*(bead(f"app-{name}", assignee=name) for name in "ABC"))
+    for name in "ABC":
+        world.beat(name, state="exited")
+    world.patrol()
+    world.live("5m", alive=["A", "B"])
+    assert [world.bead(f"app-{name}").assignee for name in "ABC"] == ["A", "B", ""]
+
+
+def test_a_new_orchestrator_is_told_what_has_stalled_already(world):
+    world.enter(bead(idle="2h", assignee=""))
+    world.patrol()
+    switch(world, "Conductor", is_orchestrator=True)
+    world.patrol()
+    assert "app-1" in world.messages("notice")[0].text
+
+
+def test_a_ping_raises_nothing_about_a_bead_whose_source_is_on_hold(world, reviewer):
+    world.export(bead())
+    world.patrol()
+    world.export()
+    world.live("40m", every="20m")
+    ping([world.bead()], by=reviewer, now=timezone.now())
+    assert [each.kind for each in world.escalations()] == ["source"]
+    world.export(bead(idle="71m"))
+    world.patrol()
+    assert [each.kind for each in world.escalations()] == ["bead"]
