@@ -1,6 +1,7 @@
 """Safe access to the files of a repository."""
 
 import hashlib
+import os
 import re
 import stat
 import time
@@ -35,25 +36,35 @@ def inside(root: Path, relative: str | Path) -> Path:
     return path
 
 
+def is_plain(root: Path, relative: str) -> bool:
+    """Whether a path stays in the repository with no link to follow. Cheaper than `inside`."""
+    path = str(root)
+    for part in relative.split("/"):
+        path += f"/{part}"
+        if part in ("", "..") or "\0" in part or os.path.islink(path):  # noqa: PTH114 - speed
+            return False
+    return True
+
+
 def cause(error: OSError) -> str:
     """What the system objected to, without the path on this machine."""
     return (error.strerror or type(error).__name__).lower()
 
 
-def fingerprint(paths: Iterable[Path]) -> str:
+def fingerprint(paths: Iterable[Path | str]) -> str:
     """A digest that changes when any of the files does; empty when that cannot be promised."""
     digest = hashlib.sha256()
     now = time.time_ns()
     for path in paths:
         try:
-            found = path.stat()
+            found = os.stat(path)  # noqa: PTH116 - making thousands of Paths costs more
         except (FileNotFoundError, NotADirectoryError):
             state = "absent"
         except (OSError, ValueError):
             return ""
         else:
             changes = (found.st_mtime_ns, found.st_ctime_ns)
-            if any(abs(now - changed) < SETTLING_NANOSECONDS for changed in changes):
+            if min(abs(now - changes[0]), abs(now - changes[1])) < SETTLING_NANOSECONDS:
                 return ""
             state = f"{found.st_size} {changes} {found.st_ino}"
         digest.update(f"{path}\0{state}\0".encode(errors="backslashreplace"))

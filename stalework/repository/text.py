@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from stalework.repository.files import UnreadableError, cause, clean, inside
+from stalework.repository.files import UnreadableError, cause, clean, inside, is_plain
 
 MEBIBYTE = 2**20
 LARGEST_FILE = 8 * MEBIBYTE
@@ -63,7 +63,8 @@ def read_text(root: Path, relative: str, *, largest: int = LARGEST_FILE) -> Text
 def list_folder(root: Path, relative: str) -> list[str]:
     """The sorted names in a folder of the repository; none if there is no such folder."""
     try:
-        return sorted(entry.name for entry in inside(root, relative).iterdir())
+        folder = f"{root}/{relative}" if is_plain(root, relative) else inside(root, relative)
+        return sorted(os.listdir(folder))  # noqa: PTH208 - only the names are needed
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:

@@ -33,7 +33,9 @@ def read_goals(root: Path, *, known: str = "") -> Reading[GoalFacts]:
     progress_paths = _json_files(root, folders.progress, reports)
     reading: Reading[GoalFacts] = Reading(origin=f"{folders.goals}/")
     if (goal_paths or progress_paths) and not any(report.problems for report in reports):
-        reading.fingerprint = fingerprint(root / p for p in (CONFIG, *goal_paths, *progress_paths))
+        reading.fingerprint = fingerprint(
+            f"{root}/{p}" for p in (CONFIG, *goal_paths, *progress_paths)
+        )
         if known and known == reading.fingerprint:
             return replace(reading, state="unchanged")
     goals = _by_id(root, goal_paths, ("id",), _GOAL_KEYS, reports)

@@ -36,7 +36,7 @@ class _Files:
 def read_specs(root: Path, *, known: str = "", in_git: bool = True) -> Reading[SpecFacts]:
     found, problems = _find(root)
     reading: Reading[SpecFacts] = Reading(origin=f"{FOLDER}/", problems=problems)
-    paths = [root / path for files in found for path in (files.spec, files.index) if path]
+    paths = [f"{root}/{path}" for files in found for path in (files.spec, files.index) if path]
     if paths and not problems:
         reading.fingerprint = fingerprint(paths)
         if known and known == reading.fingerprint:
