@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 from django_q.models import Schedule
 
 from stalework.alerts import outbox
+from stalework.consult.consultants import PERSON
 from stalework.locks import exclusive
 from stalework.models import Project
 from stalework.services import consultations, pruning, schedule, sync
@@ -43,6 +45,12 @@ class Job:
             return not held
 
 
+def clusters() -> list[str]:
+    """Those that this installation needs."""
+    has_model = settings.STALEWORK_CONSULTANT != PERSON
+    return [PATROLS, ERRANDS, CONSULTATIONS] if has_model else [PATROLS, ERRANDS]
+
+
 def due_jobs(now: datetime) -> Iterator[Job]:
     for project in schedule.due_projects(now):
         yield Job(PATROLS, patrol, (project.pk,))
@@ -50,8 +58,10 @@ def due_jobs(now: datetime) -> Iterator[Job]:
         yield Job(ERRANDS, deliver)
     for project in sync.projects_awaiting_write_back():
         yield Job(ERRANDS, write_back, (project.pk,))
+    # With no model there is no cluster for it, and what was queued earlier goes to a person.
+    cluster = CONSULTATIONS if CONSULTATIONS in clusters() else ERRANDS
     for pk in consultations.due_consultations(now):
-        yield Job(CONSULTATIONS, consult, (pk,))
+        yield Job(cluster, consult, (pk,))
 
 
 def patrol(project_id: int) -> None:

@@ -14,6 +14,7 @@ from stalework.cli.database import open_database, variable
 from stalework.cli.output import CommandError, print_notice, print_text
 from stalework.cli.processes.site import Address, free_address, run_site
 from stalework.cli.processes.supervisor import Child
+from stalework.cli.sync_round import describe_emptiness
 
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
@@ -115,14 +116,13 @@ def _register(paths: Sequence[Path], write: bool) -> None:
 def _notice_emptiness(root: Path) -> None:
     from stalework.repository.beads.source import find_source
     from stalework.repository.read import read_repository
+    from stalework.repository.specs import read as specs
 
-    # Beads can take minutes to read, which is the patrol's job.
-    if find_source(root).path:
+    # Beads, and the history of specs, can take minutes to read. That is the patrol's job.
+    if find_source(root).path or any(root.glob(f"{specs.FOLDER}/*/{specs.SPEC_NAME}")):
         return
-    readings = read_repository(root).readings
-    if all(reading.state == "absent" for reading in readings.values()):
-        sought = "".join(f"\n  {name}: {reading.origin}" for name, reading in readings.items())
-        print_notice(f"It has nothing to read yet. Looked for:{sought}")
+    if notice := describe_emptiness(read_repository(root)):
+        print_notice(notice)
 
 
 def _serve(address: Address, processes: int, *, with_workers: bool) -> None:
@@ -136,6 +136,8 @@ def _serve(address: Address, processes: int, *, with_workers: bool) -> None:
         children += startup.prepare_workers()
     link = first_admin_link()
     _print_notices(address)
+    if not link:
+        _notice_unheard_projects()
 
     def announce() -> bool:
         if not address.answers():
@@ -159,3 +161,13 @@ def _print_notices(address: Address) -> None:
         print_notice("No email is sent until STALEWORK_EMAIL_URL is set.")
     if address.is_every_interface and address.url == settings.STALEWORK_BASE_URL:
         print_notice("To let other machines in, set STALEWORK_BASE_URL to the address they use.")
+
+
+def _notice_unheard_projects() -> None:
+    from stalework.services.people import projects_without_followers
+
+    for project in projects_without_followers():
+        print_notice(
+            f"Nobody is mailed the alerts of {project.slug}. Join it on its Members page, or run:\n"
+            f"  stalework user add EMAIL --project {project.slug} --role admin"
+        )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from stalework.repository.snapshot import Problem, Snapshot
+from stalework.rules.verdict import counted
 
 DONE = ("written", "applied", "present")
 _WORDS = {"present": "confirmed", "pending": "waiting"}
@@ -31,17 +32,13 @@ class Round:
 
     @property
     def notices(self) -> list[str]:
-        readings = self.snapshot.readings
-        notices = [self.notice] if self.notice else []
-        if not self.problems and all(each.state == "absent" for each in readings.values()):
-            sought = "".join(f"\n  {name}: {each.origin}" for name, each in readings.items())
-            notices.append(f"There is nothing to read here yet. Looked for:{sought}")
-        return notices
+        emptiness = "" if self.standing else describe_emptiness(self.snapshot)
+        return [notice for notice in (self.notice, emptiness) if notice]
 
     @property
     def summary(self) -> str:
         parts = [
-            _counted(len(each.items), name[:-1]) if each.state == "read" else f"{name} {each.state}"
+            counted(len(each.items), name[:-1]) if each.state == "read" else f"{name} {each.state}"
             for name, each in self.snapshot.readings.items()
             if each.state != "absent"
         ]
@@ -50,7 +47,7 @@ class Round:
     @property
     def changes(self) -> list[str]:
         return [
-            f"{_counted(count, 'change')} {_WORDS.get(result, result)}. {reason}".strip()
+            f"{counted(count, 'change')} {_WORDS.get(result, result)}. {reason}".strip()
             for (result, reason), count in self.outcomes.items()
         ]
 
@@ -63,5 +60,10 @@ class Round:
         )
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def describe_emptiness(snapshot: Snapshot) -> str:
+    """What was looked for, if the repository has no source at all."""
+    readings = snapshot.readings
+    if snapshot.problems or any(each.state != "absent" for each in readings.values()):
+        return ""
+    sought = "".join(f"\n  {name}: {each.origin}" for name, each in readings.items())
+    return f"There is nothing to read here yet. Looked for:{sought}"

@@ -55,6 +55,11 @@ def add(
     summary = f"Updated the existing account {user}" if known else f"Added {user}"
     roles = ["superuser"] * user.is_superuser + [f"{role} in {slug}"] * bool(project)
     print_notice(f"{summary}: {' and '.join(roles)}." if roles else f"{summary}.")
+    if superuser and not user.memberships.exists():
+        print_notice(
+            "They get no alerts yet: a superuser is mailed only about the projects that they join. "
+            "Run this again with --project SLUG --role admin for each."
+        )
     if not user.has_usable_password():
         print_notice("Send them this link to set a password. It works once, for three days:")
         print_text(people.password_link(user))

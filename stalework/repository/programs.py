@@ -11,9 +11,9 @@ from typing import IO
 
 from stalework.repository.files import cause, clean
 
-# Its input is a pipe from this process, which closes however this process ends. A parent-death
-# signal would need code between fork and exec, which threads make unsafe, and spares grandchildren.
-_GUARD = ("/bin/sh", "-c", "read line; kill -s KILL 0")
+# It kills its process group when its input closes, as a pipe does however its writer ends. A
+# parent-death signal is unsafe to set up in a process with threads, and spares grandchildren.
+GUARD = ("/bin/sh", "-c", "read line; kill -s KILL 0")
 
 
 class ProgramError(Exception):
@@ -70,7 +70,7 @@ def run_program(
 def _guarded_group() -> Iterator[int]:
     """A new process group, which is killed if this process dies before the block ends."""
     with subprocess.Popen(
-        _GUARD,
+        GUARD,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -5,13 +5,15 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from stalework.alerts import outbox
 from stalework.alerts.channels import TRANSPORTS, webhook
 from stalework.alerts.channels.transport import Destination
 from stalework.alerts.timing import next_summary
-from stalework.models import Channel, Delivery, Project, Role, User
+from stalework.models import Channel, Delivery, Membership, Project, Role, User
 from stalework.services import history
+from stalework.services.people import set_role
 from stalework.services.refusals import RefusedError
 
 NO_MAIL_SERVER = "No mail server is set up. Set STALEWORK_EMAIL_URL and restart Stalework."
@@ -83,12 +85,15 @@ def choose_alerts(
     """
     user.time_zone, user.daily_summary = time_zone, daily_summary
     user.save(update_fields=["time_zone", "daily_summary"])
-    for project_id, least in least_severities.items():
+    for project_id, least in sorted(least_severities.items()):
         membership = user.memberships.filter(project=project_id)
         if least is None:
-            membership.update(alerts=False)
-        elif not membership.update(alerts=True, least_severity=least) and user.is_superuser:
-            user.memberships.create(project_id=project_id, role=Role.ADMIN, least_severity=least)
+            _stop_following(membership, now)
+            continue
+        if user.is_superuser and not membership.exists():
+            project = Project.objects.get(pk=project_id)
+            set_role(project, user=user, role=Role.ADMIN, by=user, now=now)
+        membership.update(alerts=True, least_severity=least)
     _move_summaries(user, now)
 
 
@@ -104,8 +109,13 @@ def _move_summaries(user: User, now: datetime) -> None:
 
 @transaction.atomic
 def unsubscribe(user: User, *, now: datetime) -> None:
-    """Switch off every project's alerts. The history says so, lest admins count on this person."""
-    following = user.memberships.filter(alerts=True)
-    for membership in following.select_related("project").order_by("project"):
-        history.record(membership.project, "unsubscribed", by=user, now=now)
+    """Switch off every project's alerts."""
+    _stop_following(user.memberships.all(), now)
+
+
+def _stop_following(memberships: QuerySet[Membership], now: datetime) -> None:
+    """The history says so, lest admins count on this person."""
+    following = memberships.filter(alerts=True)
+    for membership in following.select_related("project", "user").order_by("project"):
+        history.record(membership.project, "unsubscribed", by=membership.user, now=now)
     following.update(alerts=False)

@@ -126,6 +126,12 @@ def _unassign(member: Membership) -> None:
     theirs.update(assigned_to=None)
 
 
+def projects_without_followers() -> list[Project]:
+    """Those whose alerts no person gets. A superuser gets none without joining."""
+    followed = Membership.objects.filter(alerts=True, user__is_active=True).values("project")
+    return list(Project.objects.exclude(pk__in=followed).order_by("slug"))
+
+
 def password_link(user: User) -> str:
     """A link that sets this account's password, once. Give it to nobody but its owner."""
     parts = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]

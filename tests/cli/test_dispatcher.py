@@ -7,7 +7,9 @@ from django_q.models import OrmQ, Schedule
 from stalework import tasks
 from stalework.cli.processes.dispatcher import Dispatcher
 from stalework.models import Delivery, Project
+from stalework.services.consultations import consult_if_allowed
 from stalework.services.projects import save_settings
+from tests.goals import stuck_goal
 
 
 @pytest.fixture
@@ -74,3 +76,15 @@ def test_a_patrol_task_that_comes_twice_patrols_once(clock, project):
     assert patrolled_after(seconds=0)
     assert not patrolled_after(seconds=2)
     assert patrolled_after(minutes=4, seconds=40)
+
+
+def test_what_was_queued_for_a_model_that_is_switched_off_goes_to_a_person(tick, project, settings):
+    settings.STALEWORK_CONSULTANT = "openai"
+    asked = consult_if_allowed(stuck_goal(project), by="loop", now=timezone.now()).consultation
+    settings.STALEWORK_CONSULTANT = "person"
+
+    assert f"consult-{asked.pk}" in tick()
+    tasks.consult(asked.pk)
+
+    asked.refresh_from_db()
+    assert (asked.state, asked.alerts.count()) == ("waiting", 1)

@@ -149,3 +149,10 @@ def test_a_decision_reaches_its_file_without_waiting_for_a_patrol(stalework, tmp
 
     wait_until(lambda: shop.states(stalework, "change", "action = 'accept'") == ["applied"])
     assert shop.markers(checkout) == 1
+
+
+def test_a_project_whose_alerts_reach_nobody_is_named(stalework, tmp_path):
+    (folder := tmp_path / "app").mkdir()
+    assert "no alerts yet" in stalework.run("user", "add", shop.LEAD, "--superuser").stderr
+    server = stalework.serve(folder, "--no-worker")
+    assert "Nobody is mailed the alerts of app" in server.output

@@ -4,6 +4,7 @@ import pytest
 
 from stalework.models import Escalation, Membership, Project, User
 from stalework.services import people
+from stalework.services.channels import choose_alerts
 from stalework.services.refusals import RefusedError
 from tests.conftest import NOW, PASSWORD, join
 
@@ -66,3 +67,20 @@ def test_there_is_one_first_admin(project):
     with pytest.raises(RefusedError, match="exists already"):
         people.create_first_admin("second@example.com", password=PASSWORD, now=NOW)
     assert people.first_admin_link() is None
+
+
+def test_a_project_is_followed_only_by_active_members_with_alerts(project, viewer, superuser):
+    assert people.projects_without_followers() == [project]
+    reviewer = join(project, "reviewer", "new@example.com")
+    assert people.projects_without_followers() == []
+    User.objects.filter(pk=reviewer.pk).update(is_active=False)
+    assert people.projects_without_followers() == [project]
+
+
+def test_joining_and_leaving_the_alerts_on_ones_own_page_is_in_the_history(project, superuser):
+    for least in (2, None):
+        choices = {"least_severities": {project.pk: least}, "daily_summary": True}
+        choose_alerts(superuser, **choices, time_zone="UTC", now=NOW)
+    actions = project.events.order_by("pk").values_list("action", flat=True)
+    assert list(actions) == ["member added", "unsubscribed"]
+    assert superuser.memberships.values_list("alerts", "least_severity").get() == (False, 2)

@@ -43,7 +43,7 @@ class Dispatcher:
         self.scheduled_at: datetime | None = None
 
     def tick(self, now: datetime) -> None:
-        due = [job for job in tasks.due_jobs(now) if job.cluster in self.brokers]
+        due = list(tasks.due_jobs(now))
         if _has_passed(PRUNE_EVERY, self.pruned_at, now):
             due.append(PRUNING)
         self.offers = {job: self.offers[job] for job in due if job in self.offers}

@@ -33,9 +33,7 @@ def prepare_workers() -> list[Child]:
     for pk in Project.objects.values_list("pk", flat=True):
         request_patrol(pk, now=timezone.now())
     tasks.schedule_patrols()
-    clusters = [tasks.PATROLS, tasks.ERRANDS]
-    if settings.STALEWORK_CONSULTANT != "person":
-        clusters.append(tasks.CONSULTATIONS)
+    clusters = tasks.clusters()
     return [
         *(Child(f"{name} cluster", partial(run_cluster, name)) for name in clusters),
         Child("dispatcher", partial(run_dispatcher, clusters)),

@@ -16,6 +16,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
 
+from stalework.repository.programs import GUARD
+
 Beat = Callable[[], None]
 """What a watched child calls for as long as it keeps up with its work."""
 
@@ -25,8 +27,6 @@ LONGEST_PAUSE_SECONDS = 15
 STEADY_AFTER_SECONDS = 30
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
-# Only the supervisor can write to its input, which therefore closes when the supervisor dies.
-_GUARD = ("/bin/sh", "-c", "read line; kill -s KILL 0")
 _forks = multiprocessing.get_context("fork")
 logger = logging.getLogger(__name__)
 
@@ -95,9 +95,10 @@ class Supervised:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
         listening, held = self.lifeline
+        # Only the supervisor keeps this end, so the guard's input closes when it dies.
         os.close(held)
         quiet = subprocess.DEVNULL
-        self.guard = subprocess.Popen(_GUARD, stdin=listening, stdout=quiet, stderr=quiet)
+        self.guard = subprocess.Popen(GUARD, stdin=listening, stdout=quiet, stderr=quiet)
         self.child.run(self._beat)
 
     def _beat(self) -> None:
