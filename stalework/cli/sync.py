@@ -1,8 +1,6 @@
 """`stalework sync`: read a repository, here or for a server, and deliver its pending changes."""
 
-import re
 import time
-import unicodedata
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import timedelta
@@ -17,9 +15,9 @@ from stalework.cli.identity import project_option
 from stalework.cli.options import DURATION
 from stalework.cli.sync_round import Round
 from stalework.cli.syncing import register, sync_locally, sync_remotely
+from stalework.repository.naming import folder_slug
 from stalework.rules.durations import format_duration
 
-LONGEST_SLUG = 80
 FIRST_RETRY = timedelta(seconds=2)
 LONGEST_RETRY = timedelta(minutes=1)
 
@@ -43,7 +41,7 @@ def command(
     root = path.resolve()
     with ExitStack() as stack:
         if server_url():
-            slug = project or _folder_slug(root)
+            slug = project or folder_slug(root)
             connection = stack.enter_context(connect())
             sync = partial(sync_remotely, connection, slug, root, watch=watch, write=write)
         else:
@@ -54,13 +52,6 @@ def command(
     _report(done)
     if done.is_incomplete:
         raise click.exceptions.Exit(output.BAD_INPUT)
-
-
-def _folder_slug(root: Path) -> str:
-    """The slug that registering this folder gives, worked out without Django."""
-    name = unicodedata.normalize("NFKD", root.name).encode("ascii", "ignore").decode().lower()
-    slug = re.sub(r"[-.\s]+", "-", re.sub(r"[^\w.\s-]", "", name)).strip("-_")
-    return slug[:LONGEST_SLUG] or "project"
 
 
 def _watch(sync: Callable[[], Round], every: timedelta | None) -> None:

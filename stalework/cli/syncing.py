@@ -1,8 +1,7 @@
 """One round of `stalework sync`, against the local database or a server."""
 
-import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,16 +13,14 @@ from stalework.cli.connection import AwayError, Connection, route
 from stalework.cli.database import open_database
 from stalework.cli.output import CommandError, show_progress
 from stalework.cli.sync_round import Round
-from stalework.repository.edits import Order, Outcome, ReassignBead
+from stalework.repository.delivery import deliver_orders
+from stalework.repository.edits import Outcome
 from stalework.repository.read import read_repository
 from stalework.repository.remote import Known, Outcomes, Push, Reply
-from stalework.repository.snapshot import Checkout
-from stalework.repository.write import apply_orders
 
 if TYPE_CHECKING:
     from stalework.models import Project
 
-HANGING_SECONDS = 10
 Answer = TypeVar("Answer", Known, Reply)
 
 
@@ -84,7 +81,18 @@ def sync_remotely(
         snapshot = read_repository(root, known=known, progress=progress)
     push = Push(snapshot=snapshot, watch=watch, write=write)
     reply = _understood(connection.upload(address, push), Reply)
-    outcomes = _deliver(connection, project, root, reply.orders, snapshot.checkout, write=write)
+
+    def is_pending(change: int) -> bool:
+        return bool(connection.get(route(project, "changes", change))["state"] == "pending")
+
+    def report(outcomes: list[Outcome]) -> None:
+        """If this is lost, the next round finds the change present."""
+        body = Outcomes(checkout=snapshot.checkout, outcomes=outcomes)
+        connection.upload(route(project, "sync", "outcomes"), body)
+
+    outcomes = deliver_orders(
+        root, reply.orders, write=write, is_still_wanted=is_pending, report=report
+    )
     return Round(
         project=project,
         snapshot=snapshot,
@@ -93,38 +101,6 @@ def sync_remotely(
         interval=timedelta(seconds=reply.interval_seconds),
         notice=reply.notice,
     )
-
-
-def _deliver(
-    connection: Connection,
-    project: str,
-    root: Path,
-    orders: Sequence[Order],
-    checkout: Checkout,
-    *,
-    write: bool,
-) -> list[Outcome]:
-    """If the report of an outcome is lost, the next round finds the change present."""
-
-    def apply(some: Sequence[Order]) -> list[Outcome]:
-        outcomes = apply_orders(root, some, write=write)
-        if outcomes:
-            report = Outcomes(checkout=checkout, outcomes=outcomes)
-            connection.upload(route(project, "sync", "outcomes"), report)
-        return outcomes
-
-    moves = {o.change: o for o in orders if write and isinstance(o.edit, ReassignBead)}
-    outcomes = apply([order for order in orders if order.change not in moves])
-    for number, order in moves.items():
-        # bd is slow, and an agent that has come back in the meantime keeps its bead.
-        if connection.get(route(project, "changes", number))["state"] != "pending":
-            continue
-        began = time.monotonic()
-        outcomes += apply([order])
-        if outcomes[-1].result == "waiting" and time.monotonic() - began > HANGING_SECONDS:
-            # A bd that hangs would cost its timeout for each of the rest.
-            break
-    return outcomes
 
 
 def _understood(body: object, shape: type[Answer]) -> Answer:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils.text import slugify
 
 from stalework.models import Project, Source
+from stalework.repository.naming import folder_slug
 from stalework.rules.policy import find_setting
 from stalework.services import history
 from stalework.services.batches import assign
@@ -38,7 +38,7 @@ def register(path: Path, *, slug: str = "", write: bool, now: datetime) -> Proje
     path = path.expanduser().resolve()
     project = None if slug else Project.objects.filter(path=str(path)).first()
     if project is None:
-        wanted = slug or slugify(path.name.replace(".", "-"))[:80] or "project"
+        wanted = slug or folder_slug(path)
         project = Project.objects.filter(slug=wanted).first()
         if project is None:
             project = create_project(slug=wanted, by=COMMAND_LINE, now=now)

@@ -1,6 +1,5 @@
 """One sync, two transports: take a snapshot, hand over pending changes, record the outcomes."""
 
-import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -12,10 +11,10 @@ from django.db.models import QuerySet
 
 from stalework.locks import exclusive
 from stalework.models import Change, Project, Source
-from stalework.repository.edits import Order, Outcome, ReassignBead
+from stalework.repository.delivery import deliver_orders
+from stalework.repository.edits import Order, Outcome
 from stalework.repository.read import read_repository
 from stalework.repository.snapshot import Checkout, Snapshot
-from stalework.repository.write import apply_orders
 from stalework.services import history
 from stalework.services.changes import pending_orders, record_outcomes, withdraw_unfounded
 from stalework.services.ingest.snapshots import doubt_checkout, ingest
@@ -26,8 +25,6 @@ from stalework.services.sweep import judge_due
 
 Progress = Callable[[int], None] | None
 WATCH_INTERVALS = 3
-HANGING = 10
-"""Seconds after which a bd that got nowhere is not tried for the remaining changes."""
 
 
 @dataclass(frozen=True)
@@ -71,35 +68,27 @@ def write_back(project: Project, *, now: datetime) -> None:
     """Apply the pending changes at the project's path; without write-back, only look for them."""
     if not project.changes.filter(state=Change.State.PENDING).exists():
         return
+
+    def is_pending(change: int) -> bool:
+        withdraw_unfounded(project, now=now, only=change)
+        return project.changes.filter(pk=change, state=Change.State.PENDING).exists()
+
+    def report(outcomes: list[Outcome]) -> None:
+        record_outcomes(project, outcomes, now=now, lasting=True)
+        if any(outcome.result == "written" for outcome in outcomes):
+            request_patrol(project.pk, now=now)
+
     with exclusive(f"write-back-{project.pk}", wait=True):
         project.refresh_from_db()
-        if not is_read_here(project):
-            return
-        withdraw_unfounded(project, now=now)
-        orders = pending_orders(project)
-        one_by_one = [o for o in orders if project.write_back and isinstance(o.edit, ReassignBead)]
-        apart = {order.change for order in one_by_one}
-        _apply(project, [order for order in orders if order.change not in apart], now)
-        for order in one_by_one:
-            apart.remove(order.change)
-            # bd is slow, and an agent that came back meanwhile keeps its bead.
-            withdraw_unfounded(project, now=now, only=order.change)
-            still_pending = project.changes.filter(pk=order.change, state=Change.State.PENDING)
-            began = time.monotonic()
-            outcomes = _apply(project, [order], now) if still_pending.exists() else []
-            if outcomes and outcomes[0].result == "waiting" and time.monotonic() - began > HANGING:
-                reason = "bd did not answer in time for an earlier change"
-                rest = [Outcome(change=n, result="waiting", reason=reason) for n in apart]
-                record_outcomes(project, rest, now=now, lasting=True)
-                return
-
-
-def _apply(project: Project, orders: Sequence[Order], now: datetime) -> list[Outcome]:
-    outcomes = apply_orders(Path(project.path), orders, write=project.write_back)
-    record_outcomes(project, outcomes, now=now, lasting=True)
-    if any(outcome.result == "written" for outcome in outcomes):
-        request_patrol(project.pk, now=now)
-    return outcomes
+        if is_read_here(project):
+            withdraw_unfounded(project, now=now)
+            deliver_orders(
+                Path(project.path),
+                pending_orders(project),
+                write=project.write_back,
+                is_still_wanted=is_pending,
+                report=report,
+            )
 
 
 def projects_awaiting_write_back() -> QuerySet[Project]:

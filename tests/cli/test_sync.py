@@ -1,14 +1,16 @@
 import gzip
+import json
 from datetime import timedelta
 
 import httpx
 import pytest
 from django.utils import timezone
 
-from stalework.cli import sync, syncing
+from stalework.cli import sync
 from stalework.models import Bead, Change, Project
+from stalework.repository import delivery, write
 from stalework.repository.edits import Outcome
-from tests.api_client import api_client, ids
+from tests.api_client import api_client, bead_record, ids
 from tests.commands import either, local, remote, run  # noqa: F401
 from tests.processes import free_port
 from tests.repository.checkout import SPEC_PATH
@@ -86,6 +88,16 @@ class TestWithEitherTransport:
         run(f"sync {shop.root} --write")
         assert Change.objects.get(action="accept").state == "applied"
 
+    def test_a_bd_that_hangs_is_tried_once_and_the_rest_say_why(self, shop, project, monkeypatch):
+        shop.put(EXPORT_PATH, "\n".join(json.dumps(bead_record(f"app-{n}")) for n in (1, 2, 3)))
+        run(f"sync {shop.root}")
+        api_client(project).post("reassignments/", {"agent": "PinkHill", "assignee": ""})
+        monkeypatch.setattr(delivery, "HANGING_SECONDS", -1)
+        monkeypatch.setattr(write, "reassign", lambda *_, **__: ("waiting", "No answer"))
+        assert f"2 changes waiting. {delivery.BD_HANGS}" in run(f"sync {shop.root} --write").stdout
+        moves = Change.objects.filter(action="reassign", state="pending").order_by("pk")
+        assert [move.reason for move in moves] == ["No answer", *[delivery.BD_HANGS] * 2]
+
     def test_watching_reports_only_rounds_with_news(self, shop, pauses):
         pauses.steps = [nothing, lambda: shop.change(EXPORT_PATH, "PinkHill", "BlueLake")]
         result = run(f"sync {shop.root} --watch")
@@ -95,11 +107,13 @@ class TestWithEitherTransport:
 
 
 @pytest.mark.usefixtures("local")
-@pytest.mark.parametrize("name", ["My App.v2", "Café -- x_", "日本"])
-def test_a_folder_has_the_same_slug_here_and_for_a_server(tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "slug"), [("My App.v2", "my-app-v2"), ("Café -- x_", "cafe-x"), ("日本", "project")]
+)
+def test_a_project_is_named_after_its_folder(tmp_path, name, slug):
     (folder := tmp_path / name).mkdir()
     run(f"sync '{folder}'")
-    assert Project.objects.get().slug == sync._folder_slug(folder)
+    assert Project.objects.get().slug == slug
 
 
 @pytest.mark.usefixtures("local")
@@ -143,7 +157,7 @@ class TestAgainstAServer:
             applied.extend(order.change for order in orders)
             return [Outcome(change=order.change, result="waiting") for order in orders]
 
-        monkeypatch.setattr(syncing, "apply_orders", apply_slowly)
+        monkeypatch.setattr(delivery, "apply_orders", apply_slowly)
         assert run(f"sync {shop.root} --write").exit_code == 0
         assert result["change"] not in applied
 

@@ -1,0 +1,46 @@
+"""One round of write-back, the same for a path on the server and for a clone elsewhere."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from stalework.repository.edits import Order, Outcome, ReassignBead
+from stalework.repository.write import apply_orders
+
+HANGING_SECONDS = 10
+"""A bd that got nowhere in this long would cost its timeout for each of the remaining beads."""
+BD_HANGS = "bd did not answer in time for an earlier change"
+
+
+def deliver_orders(
+    root: Path,
+    orders: Sequence[Order],
+    *,
+    write: bool,
+    is_still_wanted: Callable[[int], bool],
+    report: Callable[[list[Outcome]], None],
+) -> list[Outcome]:
+    """Apply the orders, and `report` each outcome as soon as it is known.
+
+    bd is slow, and an agent that comes back meanwhile keeps its bead. So `is_still_wanted` is asked
+    about each reassignment, by the number of its change, just before it is made.
+    """
+    outcomes: list[Outcome] = []
+
+    def tell(news: list[Outcome]) -> None:
+        if news:
+            report(news)
+            outcomes.extend(news)
+
+    moves = {o.change: o for o in orders if write and isinstance(o.edit, ReassignBead)}
+    tell(apply_orders(root, [order for order in orders if order.change not in moves], write=write))
+    for number in list(moves):
+        order = moves.pop(number)
+        if not is_still_wanted(number):
+            continue
+        began = time.monotonic()
+        tell(apply_orders(root, [order], write=write))
+        if outcomes[-1].result == "waiting" and time.monotonic() - began > HANGING_SECONDS:
+            tell([Outcome(change=rest, result="waiting", reason=BD_HANGS) for rest in moves])
+            break
+    return outcomes
