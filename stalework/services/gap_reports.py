@@ -1,8 +1,8 @@
 """What a loop tells Stalework about its iteration and its gaps, when it does not use files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import msgspec
 from django.db import transaction
@@ -17,6 +17,9 @@ from stalework.services.refusals import lock_project
 from stalework.services.review import review
 
 USUAL_MAX_ITERATIONS = 10
+LONGEST_DELAY = timedelta(hours=1)
+"""No report is held up for longer, so a lower iteration after that is a new run of the loop."""
+ENDED_LOOPS = frozenset({"completed", "terminated"})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +56,18 @@ def report_loop(
     lock_project(project.pk)
     spec, _ = project.specs.get_or_create(key=key)
     stored = {gap.key: gap for gap in spec.gaps.prefetch_related("attempts")}
+    went_back = report.iteration < (spec.iteration or 0)
+    if went_back and not _is_new_run(report, spec, now):
+        notice = (
+            f"The loop is already at iteration {spec.iteration}, "
+            "so only new gaps and answers were taken from this report."
+        )
+        return _store(project, _late_news(report, spec, stored), now=now, prune=False), [notice]
     gaps, notices = [], []
     for said in report.gaps or ():
         gap = stored.pop(said.id, None) or Gap(key=said.id)
+        if went_back:
+            gap.first_iteration = None
         gaps.append(_believed(said, gap, report.iteration))
         if said.status == Gap.Status.KNOWN_GAP != gap.status:
             notices.append(f"{said.id} is not a known gap: only a reviewer can accept one.")
@@ -67,13 +79,46 @@ def report_loop(
         termination_reason=report.termination_reason or "",
         iteration=report.iteration,
         max_iterations=report.max_iterations or spec.max_iterations or USUAL_MAX_ITERATIONS,
+        last_activity_at=now if went_back else None,
         gaps=tuple(gaps),
     )
-    # A report that was overtaken does not know the gaps that were found since.
-    prune = report.gaps is not None and report.iteration >= (spec.iteration or 0)
+    return _store(project, facts, now=now, prune=report.gaps is not None), notices
+
+
+def _store(project: Project, facts: SpecFacts, *, now: datetime, prune: bool) -> Spec:
     (spec,) = store_specs(project, [facts], now=now, prune=prune)
     review(list(spec.gaps.filter(due_at__lte=now)), now=now)
-    return spec, notices
+    return spec
+
+
+def _is_new_run(report: LoopReport, spec: Spec, now: datetime) -> bool:
+    """Whether a lower iteration means that the loop began again. An index says so by itself."""
+    if spec.index_path:
+        return False
+    active_at = spec.last_activity_at
+    if active_at is None or now - active_at > LONGEST_DELAY:
+        return True
+    was_resumed = bool(spec.resumed_at and spec.resumed_at >= active_at)
+    return report.iteration <= 1 and (spec.loop_status in ENDED_LOOPS or was_resumed)
+
+
+def _late_news(report: LoopReport, spec: Spec, stored: Mapping[str, Gap]) -> SpecFacts:
+    """The loop as it stands, with the gaps and answers that only an overtaken report knows."""
+    gaps = []
+    for said in report.gaps or ():
+        if (gap := stored.get(said.id)) is None:
+            gaps.append(_believed(said, Gap(key=said.id), spec.iteration or 0))
+        elif not gap.gone_at and not gap.is_closed:
+            attempts = tuple(_attempts(said, gap, report.iteration))
+            gaps.append(replace(_as_stored(gap), attempts=attempts))
+    return SpecFacts(
+        id=spec.key,
+        loop_status=spec.source_status,
+        termination_reason=spec.source_termination,
+        iteration=spec.iteration,
+        max_iterations=spec.max_iterations,
+        gaps=tuple(gaps),
+    )
 
 
 def _believed(said: GapReport, gap: Gap, iteration: int) -> GapFacts:

@@ -70,6 +70,8 @@ def save_goal(
 ) -> Goal:
     """Create or update a goal. Iterations are added or corrected, and never removed."""
     goal = _reported_goal(project, key, by=by, now=now)
+    if facts.get("iteration", goal.iteration) < goal.iteration:
+        facts = {}  # It arrived late, so it only fills in the history.
     known = {each.number for each in goal.iterations.all()}
     for given in iterations:
         goal.iterations.update_or_create(

@@ -117,3 +117,11 @@ def test_a_failed_iteration_opens_an_achieved_goal_again(loop):
     done = loop.put("goals/G1/", {"iterations": [{"number": 1, "result": "achieved"}]}).json()
     again = loop.put("goals/G1/", {"iterations": [{"number": 2, "result": "failed"}]}).json()
     assert (done["status"], again["status"]) == ("achieved", "in_progress")
+
+
+def test_a_late_put_only_fills_in_the_history(loop):
+    loop.put("goals/G1/", {"iteration": 5, "current": 9, "status": "in_progress"})
+    earlier = {"iteration": 2, "current": 31, "status": "deferred", "iterations": [{"number": 2}]}
+    goal = loop.put("goals/G1/", earlier).json()
+    assert [goal[name] for name in ("iteration", "current", "level")] == [5, 9, "stale"]
+    assert [each["number"] for each in goal["iterations"]] == [2]

@@ -130,7 +130,9 @@ class GoalReport(GoalFacts):
 
     status = WordField(source="source_status", required=False)
     current = MeasureField()
-    iteration = _count(required=False, help_text="It never goes down.")
+    iteration = _count(
+        required=False, help_text="With a lower one than before, only `iterations` is taken."
+    )
     iterations = serializers.ListField(child=GoalIteration(), default=list, max_length=1000)
 
 

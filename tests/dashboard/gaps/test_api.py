@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from stalework.models import Escalation, Gap, KnownGap, Spec
@@ -120,6 +122,35 @@ def test_the_escalation_ends_when_the_loop_resolves_or_drops_the_gap(stale, repo
 def test_a_late_report_or_one_without_a_queue_drops_nothing(stale, report, agent):
     assert report(2, gaps=[])["stale_gaps"] == ["G-001"]
     assert agent.put(SPEC, {"iteration": 5}).json()["stale_gaps"] == ["G-001"]
+
+
+def test_a_late_report_adds_its_news_and_rolls_nothing_back(stale, report, agent):
+    agent.put(SPEC, {"iteration": 5, "status": "terminated", "termination_reason": "gave up"})
+    late = report(3, gaps=[GAP | {"status": "resolved", "last_answer": "Retry"}, {"id": "G-002"}])
+    assert (late["iteration"], late["action"], late["stale_gaps"]) == (5, "terminate", ["G-001"])
+    assert "already at iteration 5" in late["notices"][0]
+    first, second = late["gaps"]
+    assert [(each["iteration"], each["answer"]) for each in first["attempts"]] == [(3, "Retry")]
+    assert (first["stale_count"], second["id"], second["level"]) == (4, "G-002", "ok")
+
+
+def test_a_late_report_does_not_bring_back_a_gap_that_has_gone(stale, report):
+    report(5, gaps=[])
+    assert report(1)["gaps"] == []
+
+
+@pytest.mark.parametrize("after", ["an ending", "a reviewer's stop", "a long silence"])
+def test_a_loop_can_begin_again(report, agent, lead, clock, after):
+    report(6)
+    if after == "an ending":
+        agent.put(SPEC, {"iteration": 6, "status": "completed"})
+    elif after == "a reviewer's stop":
+        lead.post(DECISIONS, {"action": "edit"})
+        lead.post(f"{SPEC}resume/")
+    clock.shift(timedelta(minutes=61 if after == "a long silence" else 1))
+    again = report(1)
+    assert (again["iteration"], again["action"], again["notices"]) == (1, "continue", [])
+    assert report(4)["stale_gaps"] == ["G-001"]
 
 
 def test_a_report_does_not_prune_a_spec_of_the_repository(project, tmp_path, agent):
