@@ -92,6 +92,8 @@ def retry_change(change: Change, *, by: object, now: datetime) -> Change:
         raise ConflictError(f"This change is {change.state}; only a refused one can be retried.")
     if change.kind == Bead.kind:
         raise RefusedError("Look at the bead as it is now, and reassign it again if it needs it.")
+    if change.item is None:
+        raise RefusedError(f"The {change.kind} {change.subject} has been deleted since.")
     later = change.item.change_set.filter(pk__gt=change.pk, automatic=change.automatic)
     if later.exclude(state__in=(State.CANCELLED, State.REFUSED)).exists():
         raise RefusedError("A later decision has taken its place.")
@@ -134,18 +136,26 @@ def record_outcomes(
     now: datetime,
     lasting: bool,
     believed: bool = True,
+    unmerged: str = "",
 ) -> None:
     """Settle changes by what a checkout reported.
 
     A file written in a checkout that is not `lasting` may be thrown away, so its change stays
     pending until a later sync finds it. One that is not `believed` cannot refuse a file's change.
+    A branch may never be merged, so a decision found there waits, with `unmerged` as its reason.
     """
     lock_project(project.pk)
     changes = project.changes.select_related("bead").in_bulk([each.change for each in outcomes])
     moved = []
     for outcome in outcomes:
         change = changes.get(outcome.change)
-        if change and _take(change, outcome, now, lasting, believed) and change.bead:
+        if change is None:
+            continue
+        is_file_decision = not change.automatic and change.kind != Bead.kind
+        if unmerged and is_file_decision and outcome.result == "present":
+            change.written_at = change.written_at or now
+            outcome = Outcome(change=change.pk, result="waiting", reason=unmerged)
+        if _take(change, outcome, now, lasting, believed) and change.bead:
             moved.append(change)
     if moved:
         hand_over(project, moved, now=now)

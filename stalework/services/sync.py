@@ -133,8 +133,12 @@ def receive_outcomes(
     project: Project, outcomes: Sequence[Outcome], *, checkout: Checkout, now: datetime
 ) -> None:
     repository = project.sources.filter(key=Source.Part.REPOSITORY).first()
-    believed = not (repository and doubt_checkout(repository, checkout))
-    record_outcomes(project, outcomes, now=now, lasting=False, believed=believed)
+    believed, unmerged = True, ""
+    if repository and doubt_checkout(repository, checkout):
+        believed = False
+        if checkout.branch not in ("", repository.branch):
+            unmerged = f"The branch {checkout.branch} has it; waiting for {repository.branch}"
+    record_outcomes(project, outcomes, now=now, lasting=False, believed=believed, unmerged=unmerged)
 
 
 @transaction.atomic

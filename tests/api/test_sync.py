@@ -141,3 +141,11 @@ def test_a_refused_change_keeps_its_reason_and_can_be_retried(api, change):
     (refused,) = api.get("changes/", state="refused").json()["results"]
     assert refused["reason"] == "The gap is not in the index."
     assert api.post(f"changes/{change['id']}/retry/").json()["state"] == "pending"
+
+
+def test_a_change_whose_item_was_deleted_is_not_retried(api, change):
+    report(api, change, "refused", "The gap is not in the index.")
+    Gap.objects.all().delete()
+    response = api.post(f"changes/{change['id']}/retry/")
+    assert (response.status_code, state(api, change)) == (400, "refused")
+    assert "deleted" in response.text

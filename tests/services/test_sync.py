@@ -13,6 +13,8 @@ from stalework.repository.snapshot import Checkout as GitState
 from stalework.repository.write import apply_orders
 from stalework.services import gaps, sync
 from stalework.services.beads import reassign
+from stalework.services.gap_decisions import Decision, decide
+from stalework.services.loops import resume_loop
 from stalework.services.projects import register
 from stalework.services.refusals import RefusedError
 from tests.repository.checkout import GOAL, GOAL_PATH, INDEX, INDEX_PATH, SPEC, SPEC_PATH, Checkout
@@ -195,6 +197,45 @@ def test_a_throwaway_checkout_cannot_swallow_a_decision(world, checkout, reviewe
     assert decision.get().state == "pending"
     push(world)
     assert decision.get().state == "applied"
+
+
+def test_a_branch_that_is_never_merged_cannot_swallow_a_decision(world, checkout, reviewer):
+    push(world)
+    on_main = checkout.files()
+    accept(reviewer)
+    decision = Change.objects.filter(action="accept")
+    for _ in range(2):
+        push(world, branch="feature", write=True)
+    assert decision.get().state == "pending"
+    assert "feature has it; waiting for main" in decision.get().reason
+    for path, content in on_main.items():
+        path.write_bytes(content)
+    for _ in range(2):
+        push(world, write=True)
+    assert "[KNOWN GAP: G-001]" in checkout.text(SPEC_PATH)
+    assert decision.get().state == "applied"
+
+
+@pytest.mark.parametrize(
+    "actions", ["answer accept reopen accept", "accept reopen", "edit resume answer", "resolve"]
+)
+def test_decisions_that_wait_for_a_merge_are_written_once(world, checkout, reviewer, actions):
+    push(world)
+    texts = {"answer": "Five", "reason": "Later", "decision": "Build it", "note": "Done"}
+    for action in actions.split():
+        world.clock.shift(timedelta(minutes=1))
+        gap, act = Gap.objects.get(key="G-001"), {"by": reviewer, "now": timezone.now()}
+        if action == "resume":
+            resume_loop(gap.spec, **act)
+        else:
+            decide([gap], Decision(action=action, **texts), **act)
+        push(world, branch="feature", write=True)
+    checkout.change(INDEX_PATH, "4 / 10", "5 / 10")
+    written = checkout.files()
+    push(world, branch="feature", write=True)
+    assert checkout.files() == written
+    push(world)
+    assert set(Change.objects.filter(automatic=False).values_list("state")) == {("applied",)}
 
 
 def test_a_sync_from_ci_leaves_a_watchers_write_back_on(world):
