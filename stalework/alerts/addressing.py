@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from stalework.alerts.audience import Listener, listeners, wanted_by_any
 from stalework.alerts.timing import next_summary
@@ -27,6 +27,18 @@ def compose(project: Project, *, now: datetime) -> None:
     audience = listeners(project.pk)
     if waiting.filter(Q(announced_at=None) | wanted_by_any(audience)).exists():
         _address(project, waiting, audience, now)
+
+
+def readdress(lost: Sequence[Delivery]) -> None:
+    """Let the alerts of these deliveries wait for a recipient again, if nobody else has them."""
+    standing = (Delivery.State.PENDING, Delivery.State.SENT)
+    to_others = Delivery.objects.filter(alerts=OuterRef("pk"), channel=None, state__in=standing)
+    same_item = Q(escalation=OuterRef("escalation")) | Q(consultation=OuterRef("consultation"))
+    later = Alert.objects.filter(same_item, pk__gt=OuterRef("pk"))
+    stranded = Alert.objects.filter(
+        WORTH_SAYING, ~Exists(to_others), ~Exists(later), deliveries__in=lost
+    )
+    stranded.update(addressed_at=None)
 
 
 @transaction.atomic

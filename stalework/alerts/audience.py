@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
-from stalework.models import Alert, Membership, Role, User
+from stalework.models import Alert, Delivery, Membership, Role, User
 from stalework.rules.verdict import Severity
 
 REMINDERS = (Alert.Kind.REMINDER, Alert.Kind.LAST_REMINDER)
@@ -21,7 +21,11 @@ class Listener:
     membership: Membership | None
 
     def wants(self) -> Q:
-        """The alerts that are for this person."""
+        """The alerts that are for this person, less those that their mail server refused."""
+        refused = Delivery.objects.filter(user=self.user, state=Delivery.State.REFUSED)
+        return self._follows() & ~Q(Exists(refused.filter(alerts=OuterRef("pk"))))
+
+    def _follows(self) -> Q:
         wanted = Q(kind__in=[Alert.Kind.ASSIGNED, *REMINDERS], escalation__assigned_to=self.user)
         if not (membership := self.membership):
             return wanted

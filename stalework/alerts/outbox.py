@@ -13,7 +13,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from stalework import locks
-from stalework.alerts.addressing import compose
+from stalework.alerts.addressing import compose, readdress
 from stalework.alerts.audience import still_wanted
 from stalework.alerts.channels.transport import Destination, SendError
 from stalework.alerts.digest import Digest, build_digest
@@ -94,3 +94,6 @@ def _record(bundle: Sequence[Delivery], **fields: object) -> None:
     for project_id in sorted({each.project_id for each in bundle}):
         Project.objects.filter(pk=project_id).update(revision=F("revision") + 1)
     Delivery.objects.filter(pk__in=[each.pk for each in bundle]).update(**fields)
+    is_lost = fields.get("state") in (Delivery.State.DROPPED, Delivery.State.REFUSED)
+    if is_lost and bundle[0].user_id:
+        readdress(bundle)

@@ -12,7 +12,7 @@ from stalework.alerts import dispatch, outbox
 from stalework.models import Alert, Delivery, Escalation, Membership
 from stalework.queries.deliveries import mail_health
 from tests.alert_rows import alert, escalate, flush
-from tests.conftest import NOW
+from tests.conftest import NOW, join
 from tests.smtp import body
 
 pytestmark = pytest.mark.usefixtures("clock")
@@ -146,6 +146,45 @@ def test_what_is_no_longer_wanted_is_dropped(project, reviewer, mailoutbox, mean
     flush()
     assert not mailoutbox
     assert Delivery.objects.get().state == "dropped"
+
+
+@pytest.mark.parametrize("mishap", ["left", "refused"])
+def test_an_alert_that_reached_nobody_goes_to_the_next_person(project, reviewer, smtp, mishap):
+    escalate(project)
+    outbox.compose(project, now=NOW)
+    if mishap == "left":
+        Membership.objects.all().delete()
+    else:
+        smtp.replies[reviewer.email] = "550 No such user"
+    for _ in range(3):
+        flush(project)
+    assert (Delivery.objects.count(), mail_health([project]).ok) == (1, False)
+    successor = join(project, "admin")
+    for _ in range(2):
+        flush(project)
+    assert [message["To"] for message in smtp.messages] == [successor.email]
+
+
+def test_an_alert_that_reached_someone_is_not_sent_again(project, reviewer, project_admin, smtp):
+    smtp.replies[reviewer.email] = "550 No such user"
+    escalate(project)
+    for _ in range(3):
+        flush(project)
+    assert (len(smtp.messages), Delivery.objects.count()) == (1, 2)
+
+
+def test_nor_is_one_whose_reminder_did(project, reviewer, smtp):
+    smtp.replies[reviewer.email] = "451 Try later"
+    escalation = escalate(project)
+    flush(project)
+    Membership.objects.all().delete()
+    join(project, "admin")
+    alert(escalation, Alert.Kind.REMINDER)
+    flush(project)
+    Delivery.objects.update(due_at=NOW)
+    for _ in range(2):
+        flush(project)
+    assert [message["Subject"] for message in smtp.messages] == ["[shop] Reminder: 1 stale bead"]
 
 
 def test_only_one_process_sends_at_a_time(project, reviewer, mailoutbox):
