@@ -1,10 +1,17 @@
 """Throttling of sign-ins, by django-axes."""
 
+import ipaddress
 import unicodedata
 from collections.abc import Mapping
 from datetime import timedelta
 
+from django.conf import settings
 from django.http import HttpRequest
+
+from dashboard.environment import variable
+
+STALEWORK_CLIENT_IP_HEADER = variable("CLIENT_IP_HEADER")
+"""Never guessed: where no proxy sets the header, a visitor could name a new address each time."""
 
 
 def account_name(request: HttpRequest, credentials: Mapping[str, str] | None) -> str:
@@ -13,8 +20,18 @@ def account_name(request: HttpRequest, credentials: Mapping[str, str] | None) ->
     return unicodedata.normalize("NFKC", typed).strip().upper().lower().replace("\0", "")
 
 
-# Never by address alone: behind a proxy everyone has the same one.
+def client_address(request: HttpRequest) -> str | None:
+    """The last address in the header is the proxy's own word. The visitor can write the others."""
+    forwarded = request.headers.get(settings.STALEWORK_CLIENT_IP_HEADER, "")
+    try:
+        return str(ipaddress.ip_address(forwarded.rpartition(",")[2].partition("%")[0].strip()))
+    except ValueError:
+        return request.META.get("REMOTE_ADDR")
+
+
+# Never by address alone: a whole office may share one.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "dashboard.sign_in_settings.client_address"
 AXES_USERNAME_CALLABLE = "dashboard.sign_in_settings.account_name"
 AXES_USERNAME_FORM_FIELD = "username"
 AXES_FAILURE_LIMIT = 5

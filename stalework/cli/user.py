@@ -33,10 +33,10 @@ def add(
     if (slug is None) != (role is None):
         raise click.UsageError("Give --project and --role together.")
     open_database()
-    from stalework.services import people
+    from stalework.services import departures, people
     from stalework.services.refusals import RefusedError
 
-    project = None if slug is None else find_project(slug)
+    project, now = None if slug is None else find_project(slug), datetime.now(UTC)
     try:
         known = people.find_user(people.clean_email(email))
         needs_password = not (known and known.has_usable_password())
@@ -47,7 +47,7 @@ def add(
             role=role or "",
             superuser=superuser,
             by="command line",
-            now=datetime.now(UTC),
+            now=now,
         )
     except RefusedError as refusal:
         raise CommandError(f"{refusal} Nothing was changed.") from refusal
@@ -55,6 +55,8 @@ def add(
     summary = f"Updated the existing account {user}" if known else f"Added {user}"
     roles = ["superuser"] * user.is_superuser + [f"{role} in {slug}"] * bool(project)
     print_notice(f"{summary}: {' and '.join(roles)}." if roles else f"{summary}.")
+    for notice in departures.token_notices(project, user=user, since=now) if project else ():
+        print_notice(notice)
     if superuser and not user.memberships.exists():
         print_notice(
             "They get no alerts yet: a superuser is mailed only about the projects that they join. "

@@ -15,6 +15,7 @@ from django.utils.http import urlsafe_base64_encode
 from stalework.locks import exclusive
 from stalework.models import Membership, Project, Role, User
 from stalework.models.people import MEMBER_ROLES
+from stalework.services.departures import take_back_access
 from stalework.services.history import record
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol
@@ -90,6 +91,7 @@ def set_role(project: Project, *, user: User, role: str, by: object, now: dateti
     member.save()
     if before:
         record(project, "role changed", f"{user}, from {before} to {role}", by=by, now=now)
+        take_back_access(project, user=user, by=by, now=now)
     else:
         record(project, "member added", f"{user}, as {role}", by=by, now=now)
     if role == Role.VIEWER:
@@ -108,6 +110,7 @@ def remove_member(project: Project, *, user: User, by: object, now: datetime) ->
         _unassign(member)
         member.delete()
         record(project, "member removed", str(user), by=by, now=now)
+        take_back_access(project, user=user, by=by, now=now)
 
 
 def _keep_an_admin(leaving: Membership) -> None:

@@ -1,5 +1,8 @@
 """A project's members and invitations."""
 
+from datetime import datetime
+
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -13,7 +16,7 @@ from dashboard.views.teams.posting import PAGE_METHODS, posted, render_tab, repo
 from dashboard.views.teams.project_forms import InvitationForm
 from stalework.models import Invitation, Membership, Project, Role
 from stalework.models.people import MEMBER_ROLES
-from stalework.services import invitations, people
+from stalework.services import departures, invitations, people
 
 
 @never_cache
@@ -57,17 +60,20 @@ def join(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def change_role(request: HttpRequest, pk: int) -> HttpResponse:
     member = fetch(request, Membership.objects.all(), pk, Role.ADMIN)
-    role, by = request.POST.get("role", ""), user_of(request)
+    role, by, now = request.POST.get("role", ""), user_of(request), timezone.now()
     with reporting(request, f"{member.user} now has the role {role}."):
-        people.set_role(member.project, user=member.user, role=role, by=by, now=timezone.now())
+        people.set_role(member.project, user=member.user, role=role, by=by, now=now)
+    _tell_of_tokens(request, member, now)
     return redirect("project-members", member.project.slug)
 
 
 @require_POST
 def remove(request: HttpRequest, pk: int) -> HttpResponse:
     member, by = fetch(request, Membership.objects.all(), pk, Role.ADMIN), user_of(request)
+    now = timezone.now()
     with reporting(request, f"{member.user} is no longer a member of {member.project}."):
-        people.remove_member(member.project, user=member.user, by=by, now=timezone.now())
+        people.remove_member(member.project, user=member.user, by=by, now=now)
+    _tell_of_tokens(request, member, now)
     if Project.objects.visible_to(by).contains(member.project):
         return redirect("project-members", member.project.slug)
     return redirect("projects")
@@ -79,3 +85,8 @@ def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
     with reporting(request, f"The invitation of {invitation.email} is withdrawn."):
         invitations.withdraw(invitation, by=user_of(request), now=timezone.now())
     return redirect("project-members", invitation.project.slug)
+
+
+def _tell_of_tokens(request: HttpRequest, member: Membership, since: datetime) -> None:
+    for notice in departures.token_notices(member.project, user=member.user, since=since):
+        messages.warning(request, notice)

@@ -59,6 +59,24 @@ def test_five_wrong_passwords_pause_that_account_alone(client, viewer, reviewer,
     assert sign_in(client, viewer.email).status_code == 302
 
 
+def test_behind_a_proxy_a_stranger_pauses_only_themselves(viewer, settings):
+    settings.STALEWORK_CLIENT_IP_HEADER = "X-Forwarded-For"
+
+    def behind_proxy(forwarded):
+        return Client(headers={"X-Forwarded-For": forwarded})
+
+    lock_out(behind_proxy("192.0.2.1"), viewer.email)
+    assert sign_in(behind_proxy("192.0.2.7, 192.0.2.1"), viewer.email).status_code == 429
+    assert sign_in(behind_proxy("192.0.2.7"), viewer.email).status_code == 302
+    assert sign_in(behind_proxy("nonsense"), viewer.email).status_code == 302
+
+
+def test_a_header_that_no_proxy_is_known_to_set_does_not_end_a_pause(client, viewer):
+    lock_out(client, viewer.email)
+    claiming = Client(headers={"X-Forwarded-For": "192.0.2.7"})
+    assert sign_in(claiming, viewer.email).status_code == 429
+
+
 @pytest.mark.parametrize("typed", ["", "a\0b", "x" * 5000])
 def test_nonsense_for_an_email_shows_the_form_again(client, typed):
     assert sign_in(client, typed).context["form"].errors

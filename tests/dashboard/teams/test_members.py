@@ -6,7 +6,8 @@ from django.test import Client
 
 from stalework.models import Invitation, User
 from stalework.services import invitations
-from tests.conftest import NOW, PASSWORD
+from stalework.services.tokens import create_token
+from tests.conftest import NOW, PASSWORD, join
 from tests.smtp import body, smtp  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("clock")
@@ -102,6 +103,31 @@ def test_roles_change_and_members_leave(admin, viewer, project):
         ("role changed", "viewer@example.com, from viewer to reviewer"),
         ("member removed", "viewer@example.com"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("step", "role", "kept", "beyond"),
+    [
+        ("remove", "", ["viewer", "agent"], "ci-viewer, ci-agent"),
+        ("role", "viewer", ["viewer", "agent"], "ci-agent"),
+        ("role", "reviewer", ["viewer", "agent", "reviewer"], ""),
+    ],
+)
+def test_a_former_admin_keeps_no_way_to_decide(admin, project, step, role, kept, beyond):
+    leaver = join(project, "admin", "leaver@example.com")
+    for each in ("viewer", "agent", "reviewer", "admin"):
+        create_token(project, name=f"ci-{each}", role=each, by=leaver, now=NOW)
+    create_token(project, name="another's", role="admin", by="command line", now=NOW)
+    _, link = invitations.invite(project, email="own@example.com", role="admin", by=leaver, now=NOW)
+
+    address = f"/members/{leaver.memberships.get().pk}/{step}/"
+    page = admin.post(address, {"role": role}, follow=True).text
+    working = project.tokens.filter(revoked_at=None).order_by("pk")
+    assert [token.role for token in working] == [*kept, "admin"]
+    assert Client().get(link).status_code == 404
+    assert "Revoked the tokens that they made and that can decide:" in page
+    assert (f"still work: {beyond}." in page) == bool(beyond)
+    assert project.events.filter(action="tokens left").count() == bool(beyond)
 
 
 def test_the_last_admin_is_told_why_they_cannot_leave(admin, project_admin):
