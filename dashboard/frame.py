@@ -7,7 +7,7 @@ from hashlib import blake2b
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils import timezone
 
 from dashboard.views.access import user_of, visible_projects
@@ -96,14 +96,10 @@ class Frame:
         counts = total_counts(self.projects)
         match = self.request.resolver_match
         here = (match.url_name or "") if match else ""
-        sections = []
-        for route, label, count, others in SECTIONS:
-            try:
-                url = reverse(route)
-            except NoReverseMatch:
-                continue
-            sections.append(Section(url, label, counts[count], here.startswith((route, *others))))
-        return sections
+        return [
+            Section(reverse(route), label, counts[count], here.startswith((route, *others)))
+            for route, label, count, others in SECTIONS
+        ]
 
 
 def frame(request: HttpRequest) -> dict[str, Frame]:

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
@@ -13,6 +13,7 @@ from dashboard.views.access import fetch, fetch_project, user_of
 from dashboard.views.alerts.forms import LEAST_SEVERITIES, ChannelForm
 from dashboard.views.lists import paginate
 from dashboard.views.panels import refusals
+from dashboard.views.teams.posting import render_tab
 from stalework.models import Channel, Project, Role
 from stalework.queries.deliveries import delivery_log, mail_health
 from stalework.services import channels
@@ -63,7 +64,6 @@ def _page(
 ) -> HttpResponse:
     takes = dict(LEAST_SEVERITIES)
     context = {
-        "project": project,
         "form": form,
         "added": added,
         "channels": [
@@ -74,4 +74,4 @@ def _page(
         "has_mail_server": settings.STALEWORK_EMAIL_CONFIGURED,
         "page": paginate(request, delivery_log(project)),
     }
-    return render(request, "alerts/project.html", context, status=422 if form.errors else 200)
+    return render_tab(request, project, "alerts", **context)
