@@ -7,7 +7,7 @@ from datetime import timedelta
 from stalework.repository.snapshot import Problem, Snapshot
 from stalework.rules.verdict import counted
 
-DONE = ("written", "applied", "present")
+DONE = ("written", "applied")
 _WORDS = {"present": "confirmed", "pending": "waiting"}
 
 

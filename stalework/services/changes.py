@@ -151,8 +151,7 @@ def record_outcomes(
         change = changes.get(outcome.change)
         if change is None:
             continue
-        is_file_decision = not change.automatic and change.kind != Bead.kind
-        if unmerged and is_file_decision and outcome.result == "present":
+        if unmerged and outcome.result == "present" and _needs_merging(change):
             change.written_at = change.written_at or now
             outcome = Outcome(change=change.pk, result="waiting", reason=unmerged)
         if _take(change, outcome, now, lasting, believed) and change.bead:
@@ -160,6 +159,11 @@ def record_outcomes(
     if moved:
         hand_over(project, moved, now=now)
         request_patrol(project.pk, now=now)
+
+
+def _needs_merging(change: Change) -> bool:
+    """Decisions and advice in files. Flags and refined questions serve the loop where it runs."""
+    return change.kind == Goal.kind or not (change.automatic or change.kind == Bead.kind)
 
 
 def _take(change: Change, outcome: Outcome, now: datetime, lasting: bool, believed: bool) -> bool:

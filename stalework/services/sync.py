@@ -121,6 +121,8 @@ def receive_snapshot(
         withdraw_unfounded(project, now=now)
     request_patrol(project.pk, now=now)
     orders = pending_orders(project)
+    if orders and (followed := _awaited_branch(project, snapshot.checkout)):
+        notices.append(f"Decisions that are written here stay pending until {followed} has them.")
     return Receipt(" ".join(notices), fingerprints(project), orders, project.policy.patrol.interval)
 
 
@@ -133,12 +135,19 @@ def receive_outcomes(
     project: Project, outcomes: Sequence[Outcome], *, checkout: Checkout, now: datetime
 ) -> None:
     repository = project.sources.filter(key=Source.Part.REPOSITORY).first()
-    believed, unmerged = True, ""
-    if repository and doubt_checkout(repository, checkout):
-        believed = False
-        if checkout.branch not in ("", repository.branch):
-            unmerged = f"The branch {checkout.branch} has it; waiting for {repository.branch}"
+    believed = not (repository and doubt_checkout(repository, checkout))
+    unmerged = ""
+    if followed := _awaited_branch(project, checkout):
+        unmerged = f"The branch {checkout.branch} has it; waiting for {followed}"
     record_outcomes(project, outcomes, now=now, lasting=False, believed=believed, unmerged=unmerged)
+
+
+def _awaited_branch(project: Project, checkout: Checkout) -> str:
+    """The branch that the project follows, if this checkout is on another."""
+    repository = project.sources.filter(key=Source.Part.REPOSITORY).first()
+    if repository and doubt_checkout(repository, checkout):
+        return "" if checkout.branch in ("", repository.branch) else repository.branch
+    return ""
 
 
 @transaction.atomic

@@ -13,6 +13,7 @@ from stalework.repository.snapshot import Checkout as GitState
 from stalework.repository.write import apply_orders
 from stalework.services import gaps, sync
 from stalework.services.beads import reassign
+from stalework.services.consultations import edit_guidance
 from stalework.services.gap_decisions import Decision, decide
 from stalework.services.loops import resume_loop
 from stalework.services.projects import register
@@ -200,12 +201,15 @@ def test_a_throwaway_checkout_cannot_swallow_a_decision(world, checkout, reviewe
 
 
 def test_a_branch_that_is_never_merged_cannot_swallow_a_decision(world, checkout, reviewer):
+    checkout.put(GOAL_PATH, GOAL)
     push(world)
     on_main = checkout.files()
     accept(reviewer)
+    edit_guidance(world.project.goals.get(), approach="Page it", by=reviewer, now=timezone.now())
     decision = Change.objects.filter(action="accept")
     for _ in range(2):
-        push(world, branch="feature", write=True)
+        assert "until main has them" in push(world, branch="feature", write=True).notice
+    assert Change.objects.get(action="advice").state == "pending"
     assert decision.get().state == "pending"
     assert "feature has it; waiting for main" in decision.get().reason
     for path, content in on_main.items():
