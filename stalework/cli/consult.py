@@ -8,6 +8,7 @@ import click
 
 from stalework.cli import output
 from stalework.cli.connection import Connection, connect, route
+from stalework.cli.database import find_project
 from stalework.cli.guidance import print_advice
 from stalework.cli.identity import project_option
 
@@ -36,29 +37,30 @@ def command(goal: str, project: str, **flags: Any) -> None:
         asked = connection.post(route(project, "goals", goal, "consultations"), **flags)
         if flags["print_prompt"]:
             output.print_text(asked["prompt"].rstrip("\n"))
-        elif asked["consulted"]:
-            number = asked["consultation"]["id"]
-            if connection.is_local:
-                _finish_here(number)
+            return
+        number = asked["consultation"]["id"] if asked["consulted"] else None
+        if connection.is_local:
+            _finish_here(project, number)
+        if number:
             _print(_await(connection, route(project, "consultations", number)))
         else:
             output.print_text(f"Not consulted about {goal}. {asked['reason']}")
 
 
-def _finish_here(number: int) -> None:
-    """Do the workers' part, since there may be none."""
+def _finish_here(slug: str, number: int | None) -> None:
+    """Do the workers' part, since there may be none. Re-discovery has an alert to send too."""
     from stalework.alerts.outbox import compose, deliver
-    from stalework.models import Project
     from stalework.queries.deliveries import mail_health
     from stalework.services.consultations import run_consultation
     from stalework.services.sync import write_back
 
-    run_consultation(number)
-    project = Project.objects.get(consultations=number)
-    write_back(project, now=datetime.now(UTC))
+    project = find_project(slug)
+    if number:
+        run_consultation(number)
+        write_back(project, now=datetime.now(UTC))
     compose(project, now=datetime.now(UTC))
     deliver(now=datetime.now(UTC), wait=True)
-    if not (health := mail_health([project])).ok and project.alerts.exists():
+    if number and not (health := mail_health([project])).ok and project.alerts.exists():
         output.print_notice(health.text)
 
 
