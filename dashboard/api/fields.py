@@ -8,6 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from stalework.repository.snapshot import LONGEST_KEY
+from stalework.repository.specs.inline import words
 from stalework.repository.times import format_time, parse_time
 from stalework.rules.durations import format_duration, parse_duration
 from stalework.rules.verdict import Severity
@@ -28,6 +29,20 @@ class TextField(serializers.CharField):
     def __init__(self, **options: Any) -> None:
         defaults: dict[str, Any] = {"max_length": LONGEST_TEXT, "allow_blank": True, "default": ""}
         super().__init__(**defaults | options)
+
+
+class WordChoiceField(serializers.ChoiceField):
+    """`not-achieved` and `Not achieved` both mean `not_achieved`."""
+
+    default_error_messages = {"invalid_choice": '"{input}" is not one of {choices}.'}
+
+    def to_internal_value(self, data: Any) -> str:
+        if data == "" and self.allow_blank:
+            return ""
+        word = words(data) if isinstance(data, str) else ""
+        if word not in self.choices:
+            self.fail("invalid_choice", input=str(data)[:50], choices=", ".join(self.choices))
+        return word
 
 
 @extend_schema_field({"type": "string", "example": "1h30m"})

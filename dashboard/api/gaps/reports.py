@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from dashboard.api.fields import LONGEST_TEXT, KeyField, TextField
+from dashboard.api.fields import LONGEST_TEXT, KeyField, TextField, WordChoiceField
 from stalework.models import Gap
 from stalework.repository.report import LARGEST_COUNT
 from stalework.repository.snapshot import AttemptFacts
@@ -15,17 +15,6 @@ from stalework.services.gap_reports import GapReport, LoopReport
 
 MOST_GAPS = 2000
 MOST_ATTEMPTS = 200
-
-
-class WordField(serializers.ChoiceField):
-    """A choice in any case, with spaces or dashes for underscores."""
-
-    def to_internal_value(self, data: Any) -> str:
-        word = words(data) if isinstance(data, str) else ""
-        if word not in self.choices:
-            choices = ", ".join(map(str, self.choices))
-            raise serializers.ValidationError(f"Use one of these: {choices}.", "invalid_choice")
-        return word
 
 
 class CountField(serializers.IntegerField):
@@ -56,8 +45,10 @@ class GapEntry(serializers.Serializer[Any]):
 
     id = KeyField(help_text="Unique within the spec.")
     question = _text("The open question.")
-    priority = WordField(Gap.Priority.values, required=False, help_text="At first `important`.")
-    status = WordField(Gap.Status.values, default="pending")
+    priority = WordChoiceField(
+        Gap.Priority.values, required=False, help_text="At first `important`."
+    )
+    status = WordChoiceField(Gap.Status.values, default="pending")
     first_seen_iteration = CountField(
         required=False, allow_null=True, help_text="By default, when it was first reported."
     )
@@ -103,8 +94,8 @@ class SpecReport(serializers.Serializer[Any]):
 
 class GapQuery(serializers.Serializer[Any]):
     spec = KeyField(required=False)
-    level = WordField([level.value for level in Level], required=False)
-    status = WordField(Gap.Status.values, required=False)
+    level = WordChoiceField([level.value for level in Level], required=False)
+    status = WordChoiceField(Gap.Status.values, required=False)
 
 
 class VersionSeen(serializers.Serializer[Any]):
@@ -114,7 +105,7 @@ class VersionSeen(serializers.Serializer[Any]):
 
 
 class GapDecision(VersionSeen):
-    action = WordField(["answer", "accept", "edit", "resolve", "reopen"])
+    action = WordChoiceField(["answer", "accept", "edit", "resolve", "reopen"])
     answer = TextField(max_length=gaps.LONGEST_TEXT, help_text="Needed by `answer`.")
     reason = TextField(max_length=gaps.LONGEST_TEXT, help_text="Needed by `accept`.")
     decision = TextField(max_length=gaps.LONGEST_TEXT, help_text="Needed by `accept`.")

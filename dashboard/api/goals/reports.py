@@ -7,7 +7,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from dashboard.api.fields import LONGEST_TEXT, KeyField, TextField, TimeField
+from dashboard.api.fields import LONGEST_TEXT, KeyField, TextField, TimeField, WordChoiceField
 from stalework.consult.advice import ASSESSMENTS, CONFIDENCES
 from stalework.models import Consultation
 from stalework.models.watched import LEVELS
@@ -15,10 +15,6 @@ from stalework.rules.goals import RESULTS, Measure
 
 MOST_ITERATIONS = 1_000_000
 LONGEST_MEASURE = 255
-
-
-def _word(data: object) -> object:
-    return re.sub(r"[ -]", "_", data.strip().lower()) if isinstance(data, str) else data
 
 
 def _plain(number: float) -> float:
@@ -40,18 +36,7 @@ class WordField(serializers.CharField):
         super().__init__(**{"max_length": 100, "allow_blank": True} | options)
 
     def to_internal_value(self, data: Any) -> str:
-        return str(_word(super().to_internal_value(data)))
-
-
-class WordChoiceField(serializers.ChoiceField):
-    """`not-achieved` and `Not achieved` both mean `not_achieved`."""
-
-    default_error_messages = {"invalid_choice": '"{input}" is not one of {choices}.'}
-
-    def to_internal_value(self, data: Any) -> Any:
-        if _word(data) not in [*self.choices, *([""] if self.allow_blank else [])]:
-            self.fail("invalid_choice", input=str(data)[:50], choices=", ".join(self.choices))
-        return _word(data)
+        return re.sub(r"[ -]", "_", super().to_internal_value(data).lower())
 
 
 @extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string"}]})
