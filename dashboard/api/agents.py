@@ -27,10 +27,14 @@ class HeartbeatSerializer(serializers.Serializer[Any]):
     note = serializers.CharField(**OPTIONAL, allow_blank=True, max_length=LONGEST_TEXT)
     branch = KeyField(**OPTIONAL, allow_blank=True, help_text="Left out, it stays as it was.")
     unpushed = serializers.BooleanField(**OPTIONAL, help_text="Left out, it stays as it was.")
+    automatic = serializers.BooleanField(
+        **OPTIONAL, help_text="From a hook: it leaves a pause or an unanswered question standing."
+    )
+    keep_mail = serializers.BooleanField(**OPTIONAL, help_text="Leave the messages queued.")
 
 
 class BeatSerializer(MailSerializer):
-    ignored = serializers.BooleanField(help_text="It was an exit, but another run is still going.")
+    ignored = serializers.BooleanField(help_text="It was an exit, but not of the current run.")
 
 
 class LivenessSerializer(serializers.Serializer[Any]):

@@ -76,7 +76,7 @@ class SelectionView(ProjectAPIView):
             beads = beads.filter(assignee=body["agent"])
         else:
             if body["filter"]["status"]:
-                beads = self.project.beads.all()
+                beads = self.project.beads.filter(is_work=True)
             beads = bead_query(beads, **body["filter"], now=self.now)
         found = list(beads.order_by("updated_at", "pk")[: MOST_BEADS + 1])
         if len(found) > MOST_BEADS:

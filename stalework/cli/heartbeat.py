@@ -22,6 +22,10 @@ from stalework.rules.liveness import HEARTBEAT_STATES
 @click.option("--branch", help="Its git branch, for a hand-over.")
 @click.option("--unpushed/--pushed", default=None, help="Whether it has work that only it holds.")
 @click.option(
+    "--automatic", is_flag=True, help="For hooks: leave a pause or an unanswered question standing."
+)
+@click.option("--keep-mail", is_flag=True, help="Leave the messages for a later heartbeat.")
+@click.option(
     "--answer",
     "answers",
     type=(click.IntRange(min=1), str),
@@ -37,14 +41,17 @@ def command(
     if report["until"] and report["state"] != "paused":
         raise click.UsageError("--until is the end of a pause, so it needs --state paused.")
     with connect() as connection:
-        beat = connection.post(route(project, "heartbeats"), agent=agent, **report)
-        # Printed before anything else can fail, since they are delivered only once.
-        if as_json:
-            output.print_json(beat)
-        else:
-            _print_beat(beat)
-        for number, text in answers:
-            connection.post(route(project, "messages", number, "answer"), agent=agent, text=text)
+        # An answer is activity, so after an exit it would make that exit count for nothing.
+        try:
+            for number, text in answers:
+                address = route(project, "messages", number, "answer")
+                connection.post(address, agent=agent, text=text)
+        finally:
+            beat = connection.post(route(project, "heartbeats"), agent=agent, **report)
+            if as_json:
+                output.print_json(beat)
+            else:
+                _print_beat(beat)
 
 
 def _print_beat(beat: dict[str, Any]) -> None:
@@ -55,4 +62,4 @@ def _print_beat(beat: dict[str, Any]) -> None:
         if message["kind"] == "ping":
             output.print_text(f"Answer it with a heartbeat that has --answer {message['id']} TEXT.")
     if beat["ignored"]:
-        output.print_notice("The exit was ignored, since another run of this agent is still going.")
+        output.print_notice("The exit was ignored, since it is not of this agent's current run.")

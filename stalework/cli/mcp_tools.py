@@ -61,7 +61,8 @@ class Tools:
         """Report that you are alive, and get your waiting messages.
 
         `agent` is the name under which you hold beads. `waiting` means that you need a person: put
-        the question in `note`. `paused` takes `until`, a time or a duration such as `45m`. `exited`
+        the question in `note`, and look for the reply with `read_messages`, since `working` takes
+        the question back. `paused` takes `until`, a time or a duration such as `45m`. `exited`
         lets your beads go to someone else, so set `unpushed` if you have work that is not pushed.
         """
         return self._post(
@@ -89,9 +90,12 @@ class Tools:
             earlier = {"earlier": page["results"]}
         return self._post(self._route(project, "messages", "collect"), agent=name) | earlier
 
-    def answer_message(self, message_id: int, text: str, project: str | None = None) -> Answer:
+    def answer_message(
+        self, message_id: int, text: str, agent: str | None = None, project: str | None = None
+    ) -> Answer:
         """Answer a message. To a ping, say where the work stands: it counts as activity."""
-        return self._post(self._route(project, "messages", message_id, "answer"), text=text)
+        address = self._route(project, "messages", message_id, "answer")
+        return self._post(address, text=text, agent=agent or self.agent)
 
     def report_attempt(
         self,

@@ -55,9 +55,17 @@ def plan_recovery(
     known_until = max(situation.known_until or now, bead.last_activity)
     idle = judge_bead(bead, policy, min(now, known_until))
     presence, acts = liveness.presence, situation.source_current
+    notify = (
+        acts
+        and "notify_orchestrator" in policy.actions
+        and idle.escalate
+        and presence not in (Presence.PAUSED, Presence.PERSON)
+        and _is_new(idle.since, situation.notified_at)
+    )
     if presence is Presence.WAITING and (situation.waits_here or idle.level is Level.STALE):
         since = idle.since or holder.heartbeat_at
-        return Plan(Verdict(Level.STALE, liveness.evidence, presence, escalate=True, since=since))
+        asked = Verdict(Level.STALE, liveness.evidence, presence, True, since, idle.changes_at)
+        return Plan(asked, notify=notify)
 
     pause_ended = holder.paused_until if presence is not Presence.PAUSED else None
     pinged_at = situation.pinged_at
@@ -82,7 +90,9 @@ def plan_recovery(
         ),
     )
     grace_until = situation.grace_until
-    if grace_until and now <= grace_until and holder.heartbeat_at and presence in _UNPROVEN:
+    # An agent that exited may have started again while nobody was listening.
+    is_unproven = presence in _UNPROVEN or (presence is Presence.DEAD and holder.probe != "dead")
+    if grace_until and now <= grace_until and holder.heartbeat_at and is_unproven:
         return Plan(replace(verdict, escalate=False, changes_at=grace_until), ping=ping)
     if counts_as_dead(presence, policy) and not situation.change_pending:
         hold = find_hold(bead, holder, situation, policy, now)
@@ -92,13 +102,6 @@ def plan_recovery(
         verdict = replace(verdict, reason=reason, cause="held", escalate=True)
         if situation.outage:  # It ends when other agents report, which makes only their beads due.
             verdict = replace(verdict, changes_at=now)
-    notify = (
-        acts
-        and "notify_orchestrator" in policy.actions
-        and idle.escalate
-        and presence not in (Presence.PAUSED, Presence.PERSON)
-        and _is_new(idle.since, situation.notified_at)
-    )
     return Plan(verdict, ping=ping, notify=notify)
 
 

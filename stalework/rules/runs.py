@@ -19,7 +19,8 @@ def hear(runs: Sequence[Run], run_id: str, *, exited: bool) -> tuple[list[Run], 
     An exit counts only when no run is left that may still be working.
     """
     others = [run for run in runs if run.id != run_id][-REMEMBERED:]
-    if not runs or runs[-1].exited:
+    is_known = any(run.id == run_id for run in runs)
+    if not runs or (runs[-1].exited and not (exited and is_known)):
         return [*others, Run(run_id, exited)], True
     current = runs[-1]
     if run_id == current.id:
@@ -28,6 +29,6 @@ def hear(runs: Sequence[Run], run_id: str, *, exited: bool) -> tuple[list[Run], 
             others.remove(survivor)
             return [*others, Run(run_id, exited), Run(survivor.id)], False
         return [*others, Run(run_id, exited)], True
-    if exited or any(run.id == run_id for run in runs):
+    if exited or is_known:
         return [*others[:-1], Run(run_id, exited, overlaps=not exited), current], False
     return [*others, Run(run_id)], True

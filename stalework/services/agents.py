@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import connection, transaction
 
@@ -23,6 +23,8 @@ from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.review import review
 from stalework.services.schedule import request_patrol
 
+_WORK = ("branch", "unpushed")
+
 
 @dataclass(frozen=True)
 class Beat:
@@ -31,37 +33,52 @@ class Beat:
     """It was the exit of a run that is not the agent's current one."""
 
 
+class _Heard(NamedTuple):
+    agent_id: int
+    may_have_mail: bool = True
+    ignored: bool = False
+
+
 def record_heartbeat(
     project: Project,
     *,
     agent: str,
     run: str = "",
     state: str = "working",
-    bead: str = "",
+    bead: str | None = None,
     until: datetime | None = None,
-    note: str = "",
+    note: str | None = None,
     branch: str | None = None,
     unpushed: bool | None = None,
+    automatic: bool = False,
+    keep_mail: bool = False,
     now: datetime,
 ) -> Beat:
-    """Take a report, and hand over the agent's messages. `branch` and `unpushed` carry over."""
+    """Take a report, and hand over the agent's messages.
+
+    `branch` and `unpushed` carry over. So do `bead` and `note`, within a state and into an exit.
+    """
     if state not in HEARTBEAT_STATES:
         raise RefusedError(f"The state is one of {', '.join(HEARTBEAT_STATES)}.", field="state")
     if not agent.strip():
         raise RefusedError("An agent needs a name.", field="agent")
     policy = project.policy.patrol
-    until = min(until, now + policy.max_pause) if until and state == "paused" else None
-    report: dict[str, Any] = {"state": state, "bead_key": bead, "note": note, "paused_until": until}
-    report |= {k: v for k, v in {"branch": branch, "unpushed": unpushed}.items() if v is not None}
+    until = min(until or now + policy.escalate_after, now + policy.max_pause)
+    given = {"bead_key": bead, "note": note, "branch": branch, "unpushed": unpushed}
+    report: dict[str, Any] = {"state": state, "paused_until": until if state == "paused" else None}
+    report |= {column: value for column, value in given.items() if value is not None}
 
-    if state != "exited" and (beat := _record_repeat(project, agent, run, report, now)):
-        return beat
-    return _record_news(project, agent, run, report, now)
+    heard = None if state == "exited" else _record_repeat(project, agent, run, report, now)
+    heard = heard or _record_news(project, agent, run, report, automatic, now)
+    # A run that is leaving would read nothing, so its messages wait for the next.
+    if state == "exited" or keep_mail or not heard.may_have_mail:
+        return Beat([], heard.ignored)
+    return Beat(collect_messages(Agent(pk=heard.agent_id, project=project), now=now))
 
 
 def _record_repeat(
     project: Project, name: str, run: str, report: dict[str, Any], now: datetime
-) -> Beat | None:
+) -> _Heard | None:
     """Nearly every heartbeat repeats the last. Building its queries would cost most of its time."""
     agents, messages = Agent._meta.db_table, Message._meta.db_table
     given = {column: value for column, value in report.items() if column != "paused_until"}
@@ -78,43 +95,45 @@ def _record_repeat(
                     AND {same} AND paused_until IS {"NOT NULL" if until else "NULL"}""",
             [Message.State.QUEUED.value, project.pk, name, alive_since, *given.values()],
         )
-        key, runs, has_mail = cursor.fetchone() or (None, "[]", False)
+        key, runs, has_mail = cursor.fetchone() or (0, "[]", False)
         if [each[0] for each in json.loads(runs)[-1:]] != [run]:
             return None
         cursor.execute(f"UPDATE {agents} SET heartbeat_at = %s WHERE id = %s", [adapt(now), key])
-    return Beat(collect_messages(Agent(pk=key, project=project), now=now) if has_mail else [])
+    return _Heard(key, has_mail)
 
 
 @transaction.atomic
 def _record_news(
-    project: Project, name: str, run: str, report: dict[str, Any], now: datetime
-) -> Beat:
+    project: Project, name: str, run: str, report: dict[str, Any], automatic: bool, now: datetime
+) -> _Heard:
     lock_project(project.pk)
     agent = find_agents(project, [name])[name]
     agent.project = project
     before, was_working = _standing(agent, now), agent.state in ("", "working")
     exited = report["state"] == "exited"
+    defers = automatic and report["state"] == "working" and _word_stands(agent, run, now)
     runs, is_current = hear([Run(*each) for each in agent.runs], run, exited=exited)
     agent.runs = [list(each) for each in runs]
     speaks = is_current or (not exited and _has_a_say(agent, run, report["state"]))
     if not is_current and agent.unpushed:
         report = report | {"unpushed": True}
-    if speaks:
-        if agent.state != report["state"]:
-            agent.state_since = now
-        assign(agent, heartbeat_at=now, **report)
+    if defers:
+        assign(agent, heartbeat_at=now, **{k: report[k] for k in _WORK if k in report})
+    elif speaks:
+        _take_report(agent, report, now)
     elif not exited:
         agent.heartbeat_at = now
         agent.unpushed = agent.unpushed or report.get("unpushed", False)
     agent.save()
-    agent.heartbeats.create(
-        at=now,
-        run=run,
-        state=report["state"],
-        bead_key=report["bead_key"],
-        note=report["note"],
-        ignored=not speaks,
-    )
+    if not defers:
+        agent.heartbeats.create(
+            at=now,
+            run=run,
+            state=report["state"],
+            bead_key=report.get("bead_key", ""),
+            note=report.get("note", ""),
+            ignored=not speaks,
+        )
     if _standing(agent, now) != before:
         # That a working agent is still there changes no verdict but a stale one.
         stale = project.beads.filter(assignee=name, level=Level.STALE)
@@ -122,8 +141,27 @@ def _record_news(
             history.touch(project.pk)
         else:
             _reconsider(agent, now)
-    # A run that is leaving would read nothing, so its messages wait for the next.
-    return Beat([] if exited else collect_messages(agent, now=now), exited and not is_current)
+    return _Heard(agent.pk, ignored=exited and not is_current)
+
+
+def _word_stands(agent: Agent, run: str, now: datetime) -> bool:
+    """Whether it has a pause or an unanswered question, which a hook knows nothing about."""
+    if all(known != run for known, *_ in agent.runs):
+        return False
+    if agent.state == "waiting":
+        replies = agent.messages.filter(kind=Message.Kind.REPLY, at__gte=agent.state_since or now)
+        return not replies.exists()
+    return agent.paused_until is not None and now < agent.paused_until
+
+
+def _take_report(agent: Agent, report: dict[str, Any], now: datetime) -> None:
+    state = report["state"]
+    asks_anew = state == "waiting" and report.get("note", agent.note) != agent.note
+    if state != agent.state or asks_anew:
+        agent.state_since = now
+    if state not in (agent.state, "exited"):
+        agent.bead_key = agent.note = ""
+    assign(agent, heartbeat_at=now, **report)
 
 
 def _has_a_say(agent: Agent, run: str, state: str) -> bool:
@@ -183,7 +221,7 @@ def review_waiting(project: Project, agents: list[Agent], *, now: datetime) -> b
     for agent in agents:
         liveness = assess(agent.holder(), Signs(), project.policy.patrol, now)
         verdict = Verdict()
-        carried = active_beads(project).filter(assignee=agent.name, cause=Presence.WAITING)
+        carried = active_beads(project).filter(assignee=agent.name, reason=liveness.evidence)
         if liveness.presence is Presence.WAITING and not carried.exists():
             verdict = Verdict(
                 Level.STALE, liveness.evidence, Presence.WAITING, True, agent.state_since

@@ -17,7 +17,7 @@ from stalework.services import history
 from stalework.services.batches import batches, save_rows
 from stalework.services.changes import draft_change
 from stalework.services.escalations import mark_all_decided
-from stalework.services.handover import hand_over
+from stalework.services.handover import hand_over, work_left_by
 from stalework.services.mailbox import find_agents
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.review import review
@@ -54,6 +54,7 @@ def reassign(
         message = f"A name is one line of at most {LONGEST_KEY} characters."
         raise RefusedError(message, field="assignee")
     results: dict[int, Result] = {}
+    told = set()
     for project, batch in _locked(beads):
         moves = []
         for bead in batch:
@@ -64,6 +65,10 @@ def reassign(
         mark_all_decided([move.bead for move in moves], by=by, now=now)
         for move, change in zip(moves, move_beads(project, moves, by=by, now=now), strict=True):
             results[move.bead.pk] = _result(project, move.bead, change)
+            if change.state == Change.State.APPLIED:
+                told.add(project.pk)
+    for project_id in told:
+        request_patrol(project_id, now=now)  # It runs the ping command.
     return [results[key] for key in dict.fromkeys(bead.pk for bead in beads) if key in results]
 
 
@@ -77,9 +82,11 @@ def move_beads(
 ) -> list[Change]:
     """Record a change for each move, and make those that need no tracker."""
     changes, events = [], []
+    holders = find_agents(project, (move.bead.assignee for move in moves))
     for bead, assignee, why in moves:
         deed = f"Reassigned to {assignee}" if assignee else "Released"
         source = f" from {bead.assignee}" if bead.assignee else ""
+        lines = (f"{deed}{source} by {by}. {why}".strip(), work_left_by(holders.get(bead.assignee)))
         edit = ReassignBead(
             at=now,
             by=str(by),
@@ -90,7 +97,7 @@ def move_beads(
             seen_updated_at=bead.updated_at,
             seen_commented_at=bead.commented_at,
             seen_heartbeat_at=bead.heartbeat_at,
-            comment=f"{deed}{source} by {by}. {why}".strip(),
+            comment="\n".join(filter(None, lines)),
         )
         changes.append(draft_change(bead, edit, now=now, automatic=automatic))
         action = "reassigned" if assignee else "released"
@@ -107,15 +114,16 @@ def move_beads(
 def ping(beads: Sequence[Bead], *, by: object, now: datetime, text: str = "") -> list[Result]:
     results = []
     for project, batch in _locked(beads):
-        held = [bead for bead in batch if bead.assignee]
+        obstacles = {bead: _ping_obstacle(bead) for bead in batch}
+        held = [bead for bead in batch if not obstacles[bead]]
         send_pings(project, held, by=by, now=now, text=text)
         review(held, now=now)
         request_patrol(project.pk, now=now)
         results += [
-            Result(bead, "queued", f"In the mailbox of {bead.assignee}")
-            if bead.assignee
-            else Result(bead, "refused", "Nobody holds it, so there is nobody to ping")
-            for bead in batch
+            Result(bead, "refused", obstacle)
+            if obstacle
+            else Result(bead, "queued", f"In the mailbox of {bead.assignee}")
+            for bead, obstacle in obstacles.items()
         ]
     return results
 
@@ -160,11 +168,19 @@ def _locked(beads: Sequence[Bead]) -> Iterator[tuple[Project, list[Bead]]]:
             yield project, list(project.beads.filter(pk__in=batch).order_by("pk"))
 
 
-def _obstacle(bead: Bead, assignee: str, seen_version: int | None) -> str:
+def _why_over(bead: Bead) -> str:
     if bead.gone_at:
         return "It is gone from its source"
-    if bead.status in FINISHED_STATUSES:
-        return f"It is already {bead.status}"
+    return f"It is already {bead.status}" if bead.status in FINISHED_STATUSES else ""
+
+
+def _ping_obstacle(bead: Bead) -> str:
+    return _why_over(bead) if bead.assignee else "Nobody holds it, so there is nobody to ping"
+
+
+def _obstacle(bead: Bead, assignee: str, seen_version: int | None) -> str:
+    if why_over := _why_over(bead):
+        return why_over
     if bead.pending_assignee is not None:
         return f"A change to {bead.pending_assignee or 'nobody'} is pending; cancel that first"
     if seen_version is not None and bead.version != seen_version:

@@ -23,13 +23,15 @@ def hand_over(project: Project, changes: Sequence[Change], *, now: datetime) -> 
         if change.bead and isinstance(edit := change.edit, ReassignBead)
     ]
     agents = find_agents(project, (n for *_, e in moves for n in (e.assignee, e.seen_assignee)))
+    replies = Message.objects.filter(kind=Message.Kind.REPLY, state=Message.State.QUEUED)
+    unread = list(replies.filter(agent__in=agents.values()).order_by("pk"))
     messages = []
     for change, bead, edit in moves:
         _move(bead, edit, automatic=change.automatic, now=now)
         old, new = agents.get(edit.seen_assignee), agents.get(edit.assignee)
         letters = (
             (old, Message.Kind.NOTICE, f"Stop work on {bead.key}. {edit.comment}"),
-            (new, Message.Kind.HANDOVER, _handover_note(bead, edit, old)),
+            (new, Message.Kind.HANDOVER, _handover_note(bead, edit, old, unread)),
         )
         messages += [
             Message(agent=agent, bead=bead, kind=kind, text=text, by=change.by, at=now)
@@ -64,14 +66,24 @@ def _move(bead: Bead, edit: ReassignBead, *, automatic: bool, now: datetime) -> 
     bead.version += 1
 
 
-def _handover_note(bead: Bead, edit: ReassignBead, old: Agent | None) -> str:
-    lines = [f"{bead.key} is yours now: {bead.title}", edit.comment]
+def work_left_by(old: Agent | None) -> str:
+    """Where its work is. This goes on the bead, since a released one has no new holder to tell."""
     if old and old.unpushed:
-        lines.append(f"{old} reported unpushed work on {old.branch or 'a branch it did not name'}.")
-    elif old and old.branch:
-        lines.append(f"{old} was working on the branch {old.branch}.")
+        return f"{old} reported unpushed work on {old.branch or 'a branch it did not name'}."
+    return f"{old} was working on the branch {old.branch}." if old and old.branch else ""
+
+
+def _handover_note(
+    bead: Bead, edit: ReassignBead, old: Agent | None, unread: Sequence[Message]
+) -> str:
+    lines = [f"{bead.key} is yours now: {bead.title}", edit.comment]
     if old and old.note:
-        lines.append(f"Its last note: {old.note}")
+        lines.append(f"The last note of {old}: {old.note}")
+    lines += [
+        f"A reply from {reply.by} that {old} never read: {reply.text}"
+        for reply in unread
+        if old and reply.agent_id == old.pk and reply.bead_id in (bead.pk, None)
+    ]
     if bead.comments:
         lines.append(f"The latest comment: {bead.comments[-1].get('text', '')}")
     return "\n".join(lines)

@@ -11,6 +11,7 @@ from stalework.services import history
 from stalework.services.escalations import mark_all_decided, mark_decided
 from stalework.services.refusals import ConflictError, RefusedError, lock_project
 from stalework.services.review import review
+from stalework.services.schedule import request_patrol
 
 
 def find_agents(project: Project, names: Iterable[str]) -> dict[str, Agent]:
@@ -45,6 +46,7 @@ def reply_to_agent(
         waiting = active_beads(agent.project).filter(assignee=agent.name, cause="waiting")
         mark_all_decided(list(waiting), by=by, now=now)
         mark_decided(agent, by=by, now=now)
+    request_patrol(agent.project_id, now=now)  # It runs the ping command.
     return send_message(agent, kind=Message.Kind.REPLY, text=text, by=by, now=now, bead=bead)
 
 

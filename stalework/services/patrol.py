@@ -1,17 +1,21 @@
 """One patrol of one project: sync, check the agents, sweep, write back, address the alerts."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import msgspec
+from django.conf import settings
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Q
 
 from stalework.alerts.outbox import compose
 from stalework.models import Change, Event, Project
 from stalework.queries.roster import active_beads
 from stalework.repository.snapshot import Problem, Snapshot
-from stalework.services import reach
+from stalework.services import history, reach
+from stalework.services.changes import withdraw_unfounded
 from stalework.services.ingest.snapshots import ingest
 from stalework.services.sweep import sweep
 from stalework.services.sync import Progress, is_read_here, read_local, turn_at, write_back
@@ -78,21 +82,30 @@ def _patrol(project: Project, now: datetime, progress: Progress) -> None:
 def _rehearse(project: Project, now: datetime, progress: Progress) -> Report:
     """Run the real sweep and roll it back. Slow programs run first, outside the transaction."""
     snapshot = read_local(project, progress) if is_read_here(project) else None
-    replies = reach.probe(reach.agents_to_probe(project, now) | _holders(project, snapshot))
+    replies = {}
+    if settings.STALEWORK_PROBE_COMMAND:
+        with _trial(project, snapshot, now):
+            names = reach.agents_to_probe(project, now)
+        replies = reach.probe(names)
+    last_event = _last_event()
+    with _trial(project, snapshot, now):
+        _inspect(project, replies, now)
+        withdraw_unfounded(project, now=now)
+        if project.write_back and is_read_here(project):
+            for change in project.changes.filter(state=Change.State.PENDING).order_by("pk"):
+                history.record(change.item or project, "written", str(change), now=now)
+        return _report(project, last_event)
+
+
+@contextmanager
+def _trial(project: Project, snapshot: Snapshot | None, now: datetime) -> Iterator[None]:
+    """The project as it would be after a sync. Nothing done to it is kept."""
     with transaction.atomic():
-        last_event = _last_event()
         if snapshot:
             ingest(project, snapshot, now=now)
-        _inspect(project, replies, now)
-        report = _report(project, last_event)
+        yield
         transaction.set_rollback(True)
     project.refresh_from_db()
-    return report
-
-
-def _holders(project: Project, snapshot: Snapshot | None) -> set[str]:
-    beads, active = snapshot.beads.items if snapshot else [], project.policy.patrol.active
-    return {bead.assignee for bead in beads if bead.assignee and bead.status in active}
 
 
 def _inspect(project: Project, replies: dict[str, reach.Reply], now: datetime) -> None:
@@ -110,9 +123,10 @@ def _notice_downtime(project: Project, now: datetime) -> None:
     # Never twice in a row, or patrols run seldom from cron would never mail anyone.
     had_grace = project.grace_until and last <= project.grace_until
     cut_off = project.agents.filter(
-        state__in=("working", "paused"),
+        Q(state__in=("working", "paused"), heartbeat_at__gte=last - policy.heartbeat_window)
+        | Q(state="exited", heartbeat_at__gte=last - policy.stale_threshold),
         is_person=False,
-        heartbeat_at__range=(last - policy.heartbeat_window, now - policy.heartbeat_window),
+        heartbeat_at__lte=now - policy.heartbeat_window,
         name__in=active_beads(project).values("assignee"),
     )
     if now - last > policy.escalate_after and not had_grace and cut_off.exists():

@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from stalework.models import Message, Project
+from stalework.queries.holders import liveness_of, with_beads_held
 from stalework.queries.roster import active_beads
 from stalework.repository.files import clean
 from stalework.repository.programs import ProgramError, run_program
+from stalework.rules.liveness import Presence
 from stalework.services import history
 from stalework.services.batches import save_rows
 from stalework.services.mailbox import find_agents, mark_delivered
@@ -31,19 +34,22 @@ class Reply(NamedTuple):
 
 
 def agents_to_probe(project: Project, now: datetime) -> set[str]:
-    """Once any bead is idle, all holders: an outage shows only beside those that live."""
-    held = active_beads(project).exclude(assignee="")
-    idle = held.filter(updated_at__lt=now - project.policy.patrol.stale_threshold)
-    if not settings.STALEWORK_PROBE_COMMAND or not idle.exists():
+    """Once any bead is idle, all holders: an outage shows only beside those that live.
+
+    And always the dead for whom mail waits, to learn when it can be delivered.
+    """
+    if not settings.STALEWORK_PROBE_COMMAND:
         return set()
-    names = {*held.values_list("assignee", flat=True).distinct()}
-    names |= {*project.agents.filter(is_backup=True).values_list("name", flat=True)}
+    undeliverable = _queued(project, now).filter(agent__probe="dead")
+    names = {*undeliverable.values_list("agent__name", flat=True)}
+    held = active_beads(project).exclude(assignee="")
+    if held.filter(updated_at__lt=now - project.policy.patrol.stale_threshold).exists():
+        names |= {*held.values_list("assignee", flat=True).distinct()}
+        names |= {*project.agents.filter(is_backup=True).values_list("name", flat=True)}
     return names - {*project.agents.filter(is_person=True).values_list("name", flat=True)}
 
 
 def probe(names: Iterable[str]) -> dict[str, Reply]:
-    if not settings.STALEWORK_PROBE_COMMAND:
-        return {}
     replies = _ask(settings.STALEWORK_PROBE_COMMAND, dict.fromkeys(names, ""))
     for name, reply in replies.items():
         if not reply.error and reply.output not in ("alive", "dead"):
@@ -73,14 +79,18 @@ def store_probes(project: Project, replies: Mapping[str, Reply], *, now: datetim
 
 
 def push_messages(project: Project, *, now: datetime) -> None:
-    """Deliver each agent's queued messages through the ping command."""
+    """Deliver queued messages through the ping command. A dead agent's wait for its next run."""
     if not settings.STALEWORK_PING_COMMAND:
         return
-    queued = Message.objects.filter(
-        agent__project=project, state=Message.State.QUEUED, at__gt=now - GIVE_UP_AFTER
-    )
+    queued = _queued(project, now)
     mailboxes = defaultdict(list)
-    for message in queued.select_related("agent").order_by("pk"):
+    agents = with_beads_held(project.agents.filter(pk__in=queued.values("agent")), [project])
+    dead = [
+        agent
+        for agent, liveness in zip(agents, liveness_of(list(agents), now), strict=True)
+        if liveness.presence is Presence.DEAD
+    ]
+    for message in queued.exclude(agent__in=dead).select_related("agent").order_by("pk"):
         mailboxes[message.agent.name].append(message)
     texts = {
         name: "".join(f"[{message.kind} {message.pk}] {message.text}\n" for message in messages)
@@ -93,6 +103,12 @@ def push_messages(project: Project, *, now: datetime) -> None:
             mark_delivered(mailboxes[name], now=now)
     if texts:
         history.touch(project.pk)
+
+
+def _queued(project: Project, now: datetime) -> QuerySet[Message]:
+    return Message.objects.filter(
+        agent__project=project, state=Message.State.QUEUED, at__gt=now - GIVE_UP_AFTER
+    )
 
 
 def _ask(command: str, texts: Mapping[str, str]) -> dict[str, Reply]:

@@ -112,6 +112,12 @@ def test_a_filter_reassigns_what_the_query_lists(api, beads):
     assert list(states(response)) == ["oldest", "loose"]
 
 
+def test_a_filter_by_status_leaves_out_what_is_not_work(api):
+    api.post("beads/", [bead_record(), bead_record("app-2", issue_type="agent")])
+    body = {"filter": {"status": "in_progress"}, "assignee": ""}
+    assert ids(api.post("reassignments/", body)) == ["app-1"]
+
+
 def test_a_bead_decided_since_it_was_seen_is_refused(api, beads):
     seen = {"stale": api.get("beads/stale/").json()["version"]}
     api.post("reassignments/", {"beads": ["stale"], "assignee": "GreenFox"})

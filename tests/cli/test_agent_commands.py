@@ -41,6 +41,17 @@ class TestWithEitherTransport:
         assert json.loads(run(f"{BEAT} --answer {number} Yes --json").stdout)["messages"] == []
         assert Message.objects.get().answer == "Yes"
 
+    def test_an_answer_given_with_an_exit_does_not_outdate_it(self, project):
+        api = api_client(project)
+        api.post("beads/", [bead_record()])
+        api.post("pings/", {"beads": ["app-1"]})
+        run(f"{BEAT} --state exited --answer {Message.objects.get().pk} 'Giving up'")
+        assert api.get("agents/PinkHill/").json()["liveness"]["presence"] == "dead"
+
+    def test_a_wrong_answer_is_an_error_but_the_heartbeat_counts(self):
+        result = run(f"{BEAT} --answer 999 Yes")
+        assert (result.exit_code, Agent.objects.get().state) == (2, "working")
+
     def test_bad_input_names_its_option_and_records_nothing(self):
         result = run("attempt lint --project shop --result meh")
         assert result.exit_code == 2

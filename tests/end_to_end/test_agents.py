@@ -59,7 +59,9 @@ def test_an_agent_runs_its_whole_loop_over_mcp(stalework, tmp_path):
         (ping,) = (await call(client, "heartbeat", bead="app-1"))["messages"]
         mail = await call(client, "read_messages", include_earlier=True)
         assert (mail["messages"], mail["earlier"]) == ([], [ping])
-        await call(client, "answer_message", message_id=ping["id"], text="In a long build")
+        answer = {"message_id": ping["id"], "text": "In a long build"}
+        assert "is for PinkHill" in await refusal(client, "answer_message", agent="Blue", **answer)
+        await call(client, "answer_message", **answer)
         assert (await call(client, "list_stale_work"))["beads"] == []
 
         for _ in range(4):
@@ -88,21 +90,45 @@ def test_against_a_server_the_project_is_the_tokens(other_project):
     assert Agent.objects.get().project.slug == "shop"
 
 
-@pytest.mark.usefixtures("remote")
-def test_the_manuals_hook_reports_unpushed_work_and_hands_over_the_mail(project, tmp_path):
+@pytest.fixture
+def hook(remote, tmp_path):  # noqa: F811
+    """Runs the manual's script in a checkout with unpushed work, and returns what it printed."""
     require("jq")
-    subprocess.run([require("git"), "init", "-q", "-b", "fix", tmp_path], check=True)
+    checkout = tmp_path / "checkout"
+    subprocess.run([require("git"), "init", "-q", "-b", "fix", checkout], check=True)
     manual = (CHECKOUT / "docs/agents.md").read_text()
-    (tmp_path / "hook").write_text(re.search(r"```sh\n(#!/bin/sh.*?)```", manual, re.DOTALL)[1])
+    (checkout / "hook").write_text(re.search(r"```sh\n(#!/bin/sh.*?)```", manual, re.DOTALL)[1])
+    env = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "STALEWORK_AGENT": "PinkHill",
+        "STALEWORK_PROJECT": "shop",
+        "STALEWORK_RUN": "s1",
+    }
+
+    def fire(state, cwd=checkout, **event):
+        command = ["sh", checkout / "hook", state]
+        return subprocess.check_output(command, input=json.dumps(event).encode(), cwd=cwd, env=env)
+
+    return fire
+
+
+def test_the_manuals_hook_hands_the_mail_to_the_main_agent(hook, project):
     api = api_client(project)
     api.post("beads/", [bead_record()])
     api.post("pings/", {"beads": ["app-1"]})
+    assert hook("working", agent_id="a1") == b""
+    assert Agent.objects.get().heartbeats.get().run == "s1"
+    assert "app-1" in json.loads(hook("working"))["hookSpecificOutput"]["additionalContext"]
 
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | {"PATH": path, "STALEWORK_AGENT": "PinkHill", "STALEWORK_PROJECT": "shop"}
-    printed = subprocess.check_output(
-        ["sh", "hook", "working"], input=b"{}", cwd=tmp_path, env=env | {"STALEWORK_RUN": "s1"}
-    )
-    assert "app-1" in json.loads(printed)["hookSpecificOutput"]["additionalContext"]
+
+def test_the_manuals_hook_keeps_a_question_and_unpushed_work_until_a_real_exit(
+    hook, project, tmp_path
+):
+    asking = {"agent": "PinkHill", "run": "s1", "state": "waiting", "note": "May I migrate?"}
+    api_client(project).post("heartbeats/", asking)
+    hook("working")
+    hook("exited", reason="clear"), hook("exited", reason="resume")
+    assert Agent.objects.get().state == "waiting"
+    hook("exited", cwd=tmp_path, reason="other")
     agent = Agent.objects.get()
-    assert (agent.branch, agent.unpushed, agent.heartbeats.get().run) == ("fix", True, "s1")
+    assert (agent.state, agent.branch, agent.unpushed) == ("exited", "fix", True)

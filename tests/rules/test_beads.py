@@ -100,6 +100,8 @@ def test_cycles_and_dangling_links_are_harmless():
         ("1 2 1 -2 -1", True),
         ("1 -9", False),
         ("1 -1 1", False),
+        ("1 -1 -1", True),
+        ("1 -1 -2", True),
     ],
 )
 def test_an_exit_counts_only_when_no_run_may_still_be_working(beats, dead):

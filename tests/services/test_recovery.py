@@ -13,6 +13,7 @@ from stalework.services.agents import set_switches
 from stalework.services.beads import ping, reassign
 from stalework.services.changes import cancel_change
 from stalework.services.mailbox import answer_message, find_agents, reply_to_agent
+from stalework.services.schedule import due_projects
 from tests.work import ago, bead, link
 
 pytestmark = pytest.mark.usefixtures("reviewer")
@@ -380,3 +381,167 @@ def test_a_ping_raises_nothing_about_a_bead_whose_source_is_on_hold(world, revie
     world.export(bead(idle="71m"))
     world.patrol()
     assert [each.kind for each in world.escalations()] == ["bead"]
+
+
+def test_an_earlier_runs_exit_is_ignored_even_after_the_current_one_exited(world):
+    world.enter(bead())
+    world.beat(run="1")
+    world.beat(run="2"), world.beat(run="2", state="exited", unpushed=True)
+    assert world.beat(run="1", state="exited", unpushed=False).ignored
+    world.patrol()
+    assert (world.bead().assignee, world.bead().cause) == ("Amber", "held")
+
+
+@pytest.mark.parametrize(("alive", "assignee"), [(["Amber"], "Amber"), ([], "")])
+def test_an_agent_that_restarted_while_stalework_was_down_gets_time_to_say_so(
+    world, alive, assignee
+):
+    world.enter(bead(idle="1m"))
+    world.beat(state="exited")
+    world.patrol()
+    world.skip("8h")
+    world.patrol()
+    assert world.bead().assignee == "Amber"
+    world.live("15m", alive=alive)
+    assert world.bead().assignee == assignee
+
+
+def test_a_question_outlasts_a_heartbeat_that_does_not_repeat_it(world):
+    world.enter(bead(idle="2m"), bead("app-2", idle="2m"))
+    world.beat(state="waiting", bead="app-2", note="May I migrate?")
+    world.beat(state="waiting")
+    (escalation,) = world.escalations()
+    assert (escalation.subject, "May I migrate?" in escalation.reason) == ("app-2", True)
+
+
+def test_a_hooks_heartbeat_leaves_each_question_standing_until_its_reply(world, reviewer):
+    world.enter(bead(idle="2m"))
+    for question in ("May I migrate?", "May I drop the table?"):
+        world.skip("1m")
+        world.beat(state="waiting", note=question)
+        world.beat(automatic=True, unpushed=True)
+        assert question in world.escalations(state="open")[0].reason
+        world.skip("1m")
+        reply_to_agent(world.project.agents.get(), text="Yes", by=reviewer, now=timezone.now())
+    assert [message.text for message in world.beat(automatic=True).messages] == ["Yes"]
+    assert (world.escalations(), world.project.agents.get().unpushed) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("later", "report", "state"),
+    [
+        ("44m", {"run": "1"}, "paused"),
+        ("45m", {"run": "1"}, "working"),
+        ("1m", {"run": "2"}, "working"),
+        ("1m", {"run": "1", "state": "exited"}, "exited"),
+    ],
+)
+def test_a_hooks_heartbeat_leaves_a_pause_standing_while_it_and_its_run_last(
+    world, later, report, state
+):
+    world.beat(run="1", state="paused", until=timezone.now() + timedelta(minutes=45))
+    world.skip(later)
+    world.beat(automatic=True, **report)
+    agent = world.project.agents.get()
+    assert (agent.state, agent.heartbeat_at) == (state, timezone.now())
+
+
+def test_a_pause_without_an_end_lasts_an_hour(world):
+    world.beat(state="paused")
+    assert world.project.agents.get().paused_until == timezone.now() + timedelta(hours=1)
+
+
+def test_a_new_question_is_heard_while_its_beads_source_is_on_hold(world):
+    world.export(bead(idle="2m"))
+    world.patrol()
+    world.beat(state="waiting", note="May I migrate?")
+    world.export()
+    world.patrol()
+    assert world.escalations(kind="agent") == []
+    world.beat(state="waiting", note="May I drop the table?")
+    assert "May I drop the table?" in world.escalations(kind="agent")[0].reason
+
+
+def test_the_orchestrator_is_told_of_a_bead_that_has_waited_for_an_hour(world):
+    switch(world, "Conductor", is_orchestrator=True)
+    world.enter(bead(idle="2m"))
+    world.beat(state="waiting", note="May I migrate?")
+    world.live("55m")
+    assert world.messages("notice") == []
+    world.live("15m")
+    assert ["May I migrate?" in each.text for each in world.messages("notice")] == [True]
+
+
+def test_the_handover_has_the_last_note_and_the_replies_that_were_never_read(world, reviewer):
+    world.enter(bead(), bead("app-2", "1m"))
+    switch(world, "Blue", is_backup=True)
+    world.beat(state="waiting", note="May I migrate?")
+    amber = world.project.agents.get(name="Amber")
+    for key, text in (("app-1", "Only on staging"), ("app-2", "Not this one")):
+        reply_to_agent(amber, text=text, by=reviewer, now=timezone.now(), bead=world.bead(key))
+    world.beat(state="exited"), world.beat("Blue")
+    world.patrol()
+    (note,) = (message.text for message in world.beat("Blue").messages)
+    assert all(words in note for words in ("May I migrate?", "Only on staging"))
+    assert "Not this one" not in note
+
+
+def test_a_released_bead_names_the_branch_for_whoever_claims_it(world, reviewer):
+    world.enter(bead())
+    world.beat(state="exited", branch="fix/login", unpushed=True)
+    (result,) = reassign([world.bead()], assignee="", by=reviewer, now=timezone.now())
+    assert result.change.edit.comment.endswith("Amber reported unpushed work on fix/login.")
+
+
+def test_the_ping_command_leaves_a_dead_agents_mail_for_its_next_run(world, settings):
+    settings.STALEWORK_PING_COMMAND = script("")
+    world.enter(bead())
+    world.beat(run="1", state="exited")
+    world.patrol()
+    assert "Stop work on app-1" in world.beat(run="2").messages[0].text
+
+
+def test_the_ping_command_waits_until_the_probe_finds_a_dead_agent_alive(world, settings):
+    settings.STALEWORK_PING_COMMAND = script("")
+    world.enter(bead())
+    for answer, state in (("dead", "queued"), ("alive", "delivered")):
+        settings.STALEWORK_PROBE_COMMAND = script(f"print({answer!r})")
+        world.live("10m")
+        assert world.messages("notice")[0].state == state
+
+
+@pytest.mark.parametrize("act", ["reply", "reassign"])
+def test_a_persons_word_reaches_the_ping_command_without_waiting_an_interval(world, reviewer, act):
+    world.enter(bead(idle="1m"))
+    world.patrol()
+    if act == "reply":
+        reply_to_agent(world.project.agents.get(), text="Yes", by=reviewer, now=timezone.now())
+    else:
+        reassign([world.bead()], assignee="Blue", by=reviewer, now=timezone.now())
+    assert list(due_projects(timezone.now())) == [world.project]
+
+
+def test_nobody_is_pinged_about_a_finished_bead(world, reviewer):
+    world.enter(bead(status="closed"))
+    (result,) = ping([world.bead()], by=reviewer, now=timezone.now())
+    assert (result.state, world.messages("ping")) == ("refused", [])
+
+
+def test_a_dry_run_probes_only_those_that_a_patrol_would(world, settings):
+    settings.STALEWORK_PROBE_COMMAND = script("print('dead')")
+    switch(world, "Pat", is_person=True)
+    world.export(bead(), bead("app-2", assignee="Pat"))
+    rehearsed, done = (
+        [(event.subject, event.action) for event in world.patrol(dry_run=dry_run).events]
+        for dry_run in (True, False)
+    )
+    assert (rehearsed, ("Amber", "probed") in done) == (done, True)
+
+
+def test_a_dry_run_names_the_changes_that_it_would_write(world, reviewer):
+    world.export(bead())
+    world.watch(write=True)
+    world.patrol()
+    reassign([world.bead()], assignee="Blue", by=reviewer, now=timezone.now())
+    (event,) = world.patrol(dry_run=True).events
+    assert (event.subject, event.action) == ("app-1", "written")
