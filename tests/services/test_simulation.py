@@ -1,7 +1,7 @@
 """Two hundred agents over a day, through the real services and with default settings."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 
 from django.utils import timezone
@@ -23,14 +23,11 @@ class Worker:
     run: int = 1
     quiet_until: int = 0
     died_at: object = None
-    late_exit: list = field(default_factory=list)
 
     def act(self, world, step, dice):
         """Live for one step, and say whether the bead was updated."""
         if self.died_at or step < self.quiet_until:
             return False
-        if self.late_exit:
-            world.beat(self.name, run=self.late_exit.pop(), state="exited")
         if step >= self.fails_at:
             self.fails_at += dice.randrange(60, 140)
             if self.mishap(world, step, dice):
@@ -41,8 +38,12 @@ class Worker:
 
     def mishap(self, world, step, dice):
         if self.habit == "restarting":
-            self.late_exit.append(str(self.run))
+            reports = [(self.run, "exited"), (self.run + 1, "working")]
+            for run, state in dice.sample(reports, 2):
+                world.beat(self.name, run=str(run), state=state)
             self.run += 1
+            # A long build follows, or the next heartbeat would hide an exit that was believed.
+            self.quiet_until = step + dice.randrange(8, 16)
         elif self.habit in ("crashing", "vanishing"):
             self.died_at = timezone.now()
             if self.habit == "crashing":
