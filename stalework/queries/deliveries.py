@@ -43,7 +43,8 @@ def mail_health(projects: Iterable[Project]) -> MailHealth:
     )
     if not settings.STALEWORK_EMAIL_CONFIGURED:
         text = "Alerts not sent: no mail server" if found["mail"] else "No mail server is set up"
-        return MailHealth(False, text)
+        is_failing = found["failing"] > found["failing_mail"] or found["refused"]
+        return MailHealth(False, f"{text}, and a channel is failing" if is_failing else text)
     for trouble, text in _TROUBLES.items():
         if found[trouble]:
             return MailHealth(False, text)

@@ -148,10 +148,11 @@ def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
         and escalation.state != Escalation.State.OPEN
         and not escalation.reason.startswith(finding.verdict.reason)
     )
-    left_the_summary = escalation.severity == Severity.LOW and finding.severity < Severity.LOW
+    # Those who follow only the graver severity have not heard of it yet.
+    grew_graver = finding.severity < escalation.severity
     if assign(escalation, **finding.facts):
         ledger.changed[escalation.pk] = escalation
-    if turned_urgent or asks_again or left_the_summary:
+    if turned_urgent or asks_again or grew_graver:
         ledger.reopen(escalation, escalation.reason)
 
 

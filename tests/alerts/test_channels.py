@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 
 from stalework.models import Delivery
+from stalework.queries.deliveries import mail_health
 from stalework.rules.verdict import Severity
 from stalework.services import channels
 from stalework.services.refusals import RefusedError
@@ -114,3 +115,12 @@ def test_chat_without_apprise_says_what_to_install(project, receiver, monkeypatc
     escalate(project)
     flush(project)
     assert "stalework[chat]" in Delivery.objects.get(state="pending").error
+
+
+def test_a_failing_channel_shows_where_there_is_no_mail_server(project, receiver, settings):
+    settings.STALEWORK_EMAIL_CONFIGURED = False
+    add(project, "webhook", f"http://{receiver.host}/hook")
+    receiver.status = 503
+    escalate(project)
+    flush(project)
+    assert mail_health([project]).text == "No mail server is set up, and a channel is failing"

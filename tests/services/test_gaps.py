@@ -3,12 +3,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from stalework.alerts.outbox import deliver
 from stalework.models import Change, Escalation, KnownGap, Spec
+from stalework.rules.verdict import Severity
 from stalework.services import gaps, loops
 from stalework.services.changes import cancel_change
 from stalework.services.refusals import ConflictError, RefusedError
 from tests.gaps import accept, answer, connect, gap, run_patrol, signed
-from tests.repository.checkout import INDEX_PATH, SPEC_PATH
+from tests.repository.checkout import INDEX, INDEX_PATH, SPEC_PATH
 
 MINUTE = timedelta(minutes=1)
 
@@ -232,3 +234,18 @@ def test_a_spec_without_an_index_is_stopped_and_resumed_with_no_file_change(proj
     assert spec.loop_status == "terminated"
     assert loops.resume_loop(spec, **signed()) is None
     assert {"loop terminated", "loop resumed"} <= {event.action for event in spec.event_set.all()}
+
+
+def test_a_gap_that_turns_critical_reaches_those_who_follow_only_that(
+    project, reviewer, tmp_path, clock, mailoutbox
+):
+    reviewer.memberships.update(least_severity=Severity.CRITICAL)
+    checkout = connect(project, tmp_path, write=False, index=INDEX.replace("Critical", "Important"))
+    deliver(now=timezone.now())
+    assert (is_escalated(), mailoutbox) == (True, [])
+
+    index = checkout.root / INDEX_PATH
+    index.write_text(index.read_text().replace("Important | G-001", "Critical | G-001"))
+    run_patrol(project, 2)
+    deliver(now=timezone.now())
+    assert [message.to for message in mailoutbox] == [[reviewer.email]]
