@@ -4,7 +4,7 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.forms import AdminUserCreationForm, UserChangeForm
 from django.db.models import QuerySet
@@ -13,7 +13,8 @@ from django.utils import timezone
 
 from stalework.admin.scope import BY_PROJECT, ScopedAdmin, signed_in
 from stalework.admin.site import site
-from stalework.models import Membership, User
+from stalework.models import Membership, Project, User
+from stalework.services.departures import take_back_access, token_notices
 from stalework.services.people import find_user, remove_member, set_role
 
 
@@ -76,6 +77,15 @@ class UserAdmin(ScopedAdmin, auth_admin.UserAdmin[Any]):
         """Nobody can lock themselves out, so one superuser always remains."""
         own = ("is_active", "is_superuser") if obj == request.user else ()
         return ("joined_at", "last_login", *own)
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if {"is_active", "is_superuser"} & set(form.changed_data):
+            now = timezone.now()
+            for project in Project.objects.order_by("pk"):
+                take_back_access(project, user=obj, by=signed_in(request), now=now)
+                for notice in token_notices(project, user=obj, since=now):
+                    self.message_user(request, f"{project}: {notice}", messages.WARNING)
 
 
 @admin.register(Membership, site=site)

@@ -16,7 +16,7 @@ _DECIDING = Role.at_least(Role.REVIEWER)
 
 def take_back_access(project: Project, *, user: User, by: object, now: datetime) -> None:
     """Call it once the role has changed. Agents and syncs depend on their tokens, so those stay."""
-    if Project.objects.visible_to(user, Role.ADMIN).contains(project):
+    if user.is_active and Project.objects.visible_to(user, Role.ADMIN).contains(project):
         return
     for invitation in project.invitations.filter(invited_by=str(user)):
         invitation.delete()
@@ -41,9 +41,9 @@ def token_notices(project: Project, *, user: User, since: datetime) -> list[str]
 
 def _beyond_role(project: Project, user: User) -> QuerySet[Token]:
     """The tokens that this person made and that may do more than they now may."""
-    if user.is_superuser:
+    if user.is_active and user.is_superuser:
         return project.tokens.none()
-    member = project.memberships.filter(user=user).first()
+    member = project.memberships.filter(user=user, user__is_active=True).first()
     beyond = Role.at_least(member.role)[1:] if member else Role.values
     return project.tokens.filter(created_by=str(user), role__in=beyond).order_by("pk")
 

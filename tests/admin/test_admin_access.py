@@ -4,6 +4,7 @@ from django.utils import timezone
 from stalework.admin import site
 from stalework.models import Consultation, Gap, Goal, Project, Spec, User
 from stalework.services.beads import reassign
+from stalework.services.tokens import create_token, find_token
 from tests.bead_pages import add_beads, numbered, queries_for, submit
 from tests.conftest import PASSWORD, join
 
@@ -159,3 +160,17 @@ def test_roles_change_but_a_project_keeps_an_admin(client, project, project_admi
     assert "is the only admin" in refused.text
     submit(client, client.get(address.format(other.pk, "change")), role="reviewer")
     assert set(project.memberships.values_list("role", flat=True)) == {"admin", "reviewer"}
+
+
+def test_switching_an_account_off_revokes_its_tokens_that_can_decide(
+    client, project, project_admin, superuser
+):
+    secrets = [
+        create_token(project, name=role, role=role, by=project_admin, now=timezone.now())[1]
+        for role in ("admin", "agent")
+    ]
+    client.force_login(superuser)
+    form = {"email": project_admin.email, "time_zone": "UTC"}
+    page = client.post(f"/admin/stalework/user/{project_admin.pk}/change/", form, follow=True)
+    assert [bool(find_token(secret)) for secret in secrets] == [False, True]
+    assert "still work: agent" in page.text
