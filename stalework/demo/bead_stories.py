@@ -19,11 +19,12 @@ _SHOP_AGENTS = ("BlueHeron", "BlueHeron", "GreenFinch", "RedMaple")
 
 
 def daily_work(stage: Stage) -> Moments:
-    """Each day two beads are finished. On some days one stalls first, and a person steps in."""
+    """Each day two beads are finished. On some days one waits first, for a build or a reply."""
     chance, tracker = random.Random(1), stage.tracker
     chores = [" ".join(words) for words in product(_CHORES, _PAGES)]
     chance.shuffle(chores)
-    stalls = {28: 55, 25: 50, 22: 42, 17: 45, 14: 30, 11: 34, 7: 25, 6: 22, 4: 20, 2: 20, 1: 12}
+    stalls = {28: 55, 25: 50, 22: 42, 17: 45, 14: 30, 11: 34, 7: 25, 6: 32, 4: 24, 2: 26, 1: 18}
+    slow_builds = (25, 14, 7)
     for day in range(29, 0, -1):
         yield days(day)
         agent, done, slow = chance.choice(_SHOP_AGENTS), f"shop-{day}a", f"shop-{day}b"
@@ -31,12 +32,16 @@ def daily_work(stage: Stage) -> Moments:
             tracker.start(key, chores.pop(), stage.now - minutes(chance.randint(70, 300)), agent)
         tracker.close(done, stage.now - minutes(chance.randint(0, 50)))
         if day in stalls:
-            stage.heartbeat(agent, bead=slow)
+            asks = day not in slow_builds
+            report = {"state": "waiting", "note": "May I add a dependency?"} if asks else {}
+            stage.heartbeat(agent, bead=slow, **report)
             yield days(day) - minutes(stalls[day])
-            waiting = stage.escalations(stage.project.beads.get(key=slow))
-            escalations.acknowledge(waiting, **stage.decision)
-            for ping in stage.heartbeat(agent, bead=slow):
-                mailbox.answer_message(ping, text="The build was slow. Done now.", now=stage.now)
+            if asks:
+                asker = stage.project.agents.get(name=agent)
+                mailbox.reply_to_agent(asker, text="Yes, if it is maintained.", **stage.decision)
+            for letter in stage.heartbeat(agent, bead=slow):
+                if letter.kind == letter.Kind.PING:
+                    mailbox.answer_message(letter, text="The build was slow.", now=stage.now)
             stage.heartbeat(agent, state="exited")
         tracker.close(slow, stage.now)
 
@@ -89,8 +94,8 @@ def crashes(stage: Stage) -> Moments:
         yield days(day)
         services = _SERVICES[day % 6 :][: lost.get(day, 0)]
         titles = {f"infra-{day}.{n}": f"Patch the {each} hosts" for n, each in enumerate(services)}
-        for key, title in titles.items():
-            tracker.start(key, title, stage.now - minutes(35), "RustyCrab")
+        for number, (key, title) in enumerate(titles.items()):
+            tracker.start(key, title, stage.now - minutes(35 + 4 * day * number), "RustyCrab")
         if titles:
             stage.heartbeat("SilverOwl")
             stage.heartbeat("RustyCrab", state="exited")

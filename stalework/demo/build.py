@@ -31,7 +31,7 @@ def build_demo(home: Path, *, now: datetime) -> list[Project]:
         for stage, stories in (
             (shop, (*gap_stories.SHOP, *goal_stories.SHOP, *bead_stories.SHOP)),
             (infra, bead_stories.INFRA),
-            (mobile, bead_stories.MOBILE),
+            (mobile, (*gap_stories.MOBILE, *bead_stories.MOBILE)),
         ):
             play(stage, stories, end=now)
     return list(demo)

@@ -36,7 +36,7 @@ def search(stage: Stage) -> Moments:
 
 
 def returns(stage: Stage) -> Moments:
-    """Stale gaps that wait a few days for their decisions."""
+    """Three stale gaps: one is resolved, and two are accepted together."""
     yield days(19)
     requirements = ["Customers can return an order", "Refunds go to the original payment method"]
     loop = SpecLoop(stage, "010-returns", "Returns", requirements)
@@ -46,10 +46,10 @@ def returns(stage: Stage) -> Moments:
     for day in (18, 17, 16):
         yield days(day)
         loop.iterate()
-    yield days(15)
+    yield days(16) - minutes(40)
     note = "The returns policy says that we do, for faulty goods only."
     gaps.resolve(loop.gaps(key="G-001"), note=note, **stage.decision)
-    yield days(13)
+    yield days(16) - minutes(95)
     gaps.accept_as_known(
         [*loop.gaps(key="G-002"), *loop.gaps(key="G-003")],
         reason="It happens about twice a month.",
@@ -122,4 +122,19 @@ def wishlists(stage: Stage) -> Moments:
     escalations.snooze(waiting, duration=days(7), **stage.decision)
 
 
+def offline_cart(stage: Stage) -> Moments:
+    """A decision that stays pending, since the checkout syncs without writing."""
+    yield days(3) + minutes(125)
+    spec = SpecFile(stage, "002-offline", "Offline use", ["The cart works without a network"])
+    spec.mark(1, "Which cart wins when two devices disagree?")
+    yield minutes(120)
+    gaps.accept_as_known(
+        spec.gaps(),
+        reason="Few customers use two devices.",
+        decision="Keep the cart that was changed last.",
+        **stage.decision,
+    )
+
+
 SHOP = (search, returns, gift_cards, checkout, wishlists)
+MOBILE = (offline_cart,)

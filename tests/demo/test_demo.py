@@ -14,6 +14,7 @@ from stalework.models import (
     Tally,
     User,
 )
+from stalework.queries import insights
 from stalework.queries.beads import agent_liveness
 from stalework.services.patrol import patrol
 from tests.conftest import NOW, join
@@ -48,7 +49,9 @@ def test_the_demo_shows_every_state_and_touches_nothing_outside(db, tmp_path, se
     assert presences >= {"alive", "waiting", "paused", "silent", "dead", "person", "unknown"}
     assert values(Escalation.objects, "state") == set(Escalation.State.values)
     assert values(Escalation.objects, "cause") >= {"late", "held", "idle", "rediscovery", "age"}
-    assert values(Change.objects, "state") == {"applied"}
+    assert values(Change.objects, "state") == {"applied", "pending"}
+    decisions = insights.decision_times(projects, insights.last_days(NOW, 7), most=100)
+    assert len(set(filter(None, decisions.by_day))) >= 4
     assert values(Event.objects.filter(action="reassigned"), "by") == {"patrol", "demo reviewer"}
     assert len(values(Tally.objects, "day")) >= 29
     assert not Event.objects.exclude(at__range=(NOW - timedelta(days=30), NOW)).exists()
