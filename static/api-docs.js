@@ -4,7 +4,6 @@ const reference = document.getElementById("reference");
 SwaggerUIBundle({
   domNode: reference,
   url: reference.dataset.schema,
-  deepLinking: true,
   defaultModelsExpandDepth: -1,
   validatorUrl: null,
 });
