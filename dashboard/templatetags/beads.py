@@ -1,6 +1,7 @@
 """Parts of the pages about beads. Load them with `{% load beads %}`."""
 
 import re
+from dataclasses import dataclass
 from datetime import datetime
 
 from django import template
@@ -9,21 +10,37 @@ from django.utils.html import format_html
 
 from dashboard.templatetags.stalework import age, ago, duration, state_tag, words
 from stalework.models import Bead
-from stalework.rules.liveness import Presence
 from stalework.rules.verdict import Level
 
 register = template.Library()
 
+
+@dataclass(frozen=True)
+class Wording:
+    tone: str
+    tag: str
+    button: str
+
+
 CAUSES = {
-    "held": ("red", "Needs a person"),
-    "refused": ("red", "Change refused"),
-    "clock": ("amber", "Clock is wrong"),
-    Presence.DEAD: ("red", "Agent gone"),
-    Presence.SILENT: ("red", "Agent silent"),
-    Presence.WAITING: ("amber", "Waiting on you"),
-    Presence.PAUSED: ("amber", "Stale, paused"),
-    Presence.ALIVE: ("amber", "Stale, agent alive"),
+    "held": Wording("red", "Agent gone", "Reassign"),
+    "refused": Wording("red", "Change refused", "Inspect"),
+    "clock": Wording("amber", "Clock is wrong", "Inspect"),
+    "dead": Wording("red", "Agent gone", "Reassign"),
+    "silent": Wording("red", "Agent silent", "Reassign"),
+    "waiting": Wording("amber", "Waiting on you", "Reply"),
+    "alive": Wording("amber", "Alive, but idle", "Inspect"),
+    "paused": Wording("amber", "Agent paused", "Inspect"),
+    "person": Wording("amber", "Held by a person", "Inspect"),
+    "nobody": Wording("amber", "Unassigned", "Assign"),
+    "unknown": Wording("amber", "No sign of life", "Reassign"),
 }
+
+
+@register.filter
+def cause_wording(cause: str) -> Wording:
+    """How every page names a stalled bead or agent, and the likeliest thing to do about it."""
+    return CAUSES.get(cause, Wording("amber", "Stale", "Inspect"))
 
 
 @register.filter
@@ -36,8 +53,8 @@ def bead_tag(bead: Bead) -> str:
     """Why it needs attention, or else its status."""
     if bead.level == Level.OK:
         return state_tag("in_progress" if is_in_progress(bead) else "", words(bead.status))
-    tone, label = CAUSES.get(bead.cause, ("red", "Stale"))
-    return format_html('<span class="tag {}">{}</span>', tone, label)
+    wording = cause_wording(bead.cause)
+    return format_html('<span class="tag {}">{}</span>', wording.tone, wording.tag)
 
 
 @register.simple_tag

@@ -30,9 +30,11 @@ TONE_OF = {word: tone for tone, words in TONES.items() for word in words.split()
 
 @register.filter
 def duration(length: timedelta | None) -> str:
-    """The largest unit and the next: `40s`, `1h 12m`, `3d`. stalework.js writes the same."""
+    """The largest unit and the next: `40s`, `1h 12m`, `9d`. script/times.js writes the same."""
     if not isinstance(length, timedelta):
         return ""
+    if length.days >= 7:
+        return f"{length.days}d"
     seconds = max(0, int(length.total_seconds()))
     for place, (unit, size) in enumerate(UNITS):
         if seconds >= size:
@@ -149,6 +151,12 @@ def escalation_controls(context: RequestContext, item: Any) -> dict[str, Any]:
 def words(name: str) -> str:
     """A stored name as a person would write it."""
     return name.replace("_", " ").capitalize()
+
+
+@register.filter
+def sentence(reason: str) -> str:
+    """With a full stop, unless it ends in a quoted sentence's own mark."""
+    return reason if reason.endswith((".", "?", "!", "…")) or not reason else f"{reason}."
 
 
 @register.simple_block_tag

@@ -7,40 +7,22 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
+from dashboard.templatetags.beads import Wording, beyond_idleness, cause_wording
 from dashboard.templatetags.stalework import duration
 from dashboard.views.selection import group_url
 from stalework.models import Escalation
 from stalework.queries.inbox import Row
+from stalework.rules.goals import Measure, describe_values
 from stalework.rules.verdict import Severity, counted
 
-HOLDER_CAUSES = {
-    # The tag's tone, the tag, and the button.
-    "waiting": ("amber", "Waiting on you", "Reply"),
-    "dead": ("red", "Agent gone", "Reassign"),
-    "held": ("red", "Agent gone", "Reassign"),
-    "silent": ("red", "Agent silent", "Reassign"),
-    "refused": ("red", "Change refused", "Inspect"),
-    "alive": ("amber", "Alive, but idle", "Inspect"),
-    "paused": ("grey", "Paused", "Inspect"),
-    "person": ("amber", "Held by a person", "Inspect"),
-    "nobody": ("amber", "Unassigned", "Assign"),
-    "unknown": ("amber", "No word", "Reassign"),
-}
 GOAL_CAUSES = {"idle": "Idle", "rediscovery": "Re-discovery"}
 SEVERITY_TONES = {Severity.CRITICAL: "red", Severity.HIGH: "amber", Severity.LOW: "grey"}
 VALUES_SHOWN = 8
 
 
-@dataclass(frozen=True)
-class Wording:
-    tone: str
-    tag: str
-    button: str
-
-
 def wording(escalation: Escalation) -> Wording:
     if escalation.kind in ("bead", "agent"):
-        return Wording(*HOLDER_CAUSES.get(escalation.cause, ("amber", "Stale", "Inspect")))
+        return cause_wording(escalation.cause)
     tone = SEVERITY_TONES[Severity(escalation.severity)]
     if gap := escalation.gap:
         return Wording(tone, gap.get_priority_display(), "Decide")
@@ -78,12 +60,18 @@ class ShownRow:
         return group_url(self.group) if self.row.is_group else panel_url(self.row.lead)
 
     @property
-    def answers(self) -> str:
+    def why(self) -> str:
+        """The reason, without what the tag and the length of the stall say already."""
         lead = self.row.lead
-        if not lead.gap or lead.resolved_at:
-            return ""
-        count = len(lead.gap.attempts.all())
-        return f"; {counted(count, 'answer')} so far" if count else "; never answered"
+        if lead.resolved_at:
+            return lead.resolution or lead.reason
+        if lead.gap and lead.cause in ("iterations", "age"):
+            if not (count := len(lead.gap.attempts.all())):
+                return "Never answered"
+            return f"{counted(count, 'answer')}; {lead.gap.why_open or 'still open'}"
+        if lead.goal and lead.cause == "stuck" and self.values:
+            return describe_values(self.values, lead.goal.target)
+        return beyond_idleness(lead.reason)
 
     @property
     def length(self) -> str:
@@ -96,7 +84,8 @@ class ShownRow:
         count = lead.gap.stale_count if lead.gap else lead.goal.iteration if lead.goal else 0
         return counted(count, "iteration") if count else ""
 
-    @property
-    def values(self) -> list[object]:
+    @cached_property
+    def values(self) -> list[Measure]:
         goal = self.row.lead.goal
-        return [each.value for each in goal.iterations.all()][-VALUES_SHOWN:] if goal else []
+        iterations = goal.iterations.all() if goal else []
+        return [each.value for each in iterations if each.value is not None][-VALUES_SHOWN:]

@@ -3,13 +3,14 @@ import { TYPED, all, on, one } from "./page.js";
 import { currentRow, makeCurrent } from "./selection.js";
 
 const drafts = new Map();
-let openedUrl = "";
+let opened = location.href;
+let selections = 0;
 let takesFocus = false;
 
 const panel = () => one("#panel");
-const draftKey = (field) => [openedUrl, field.form?.getAttribute("action"), field.name].join(" ");
+const draftKey = (field) => [opened, field.form?.getAttribute("action"), field.name].join(" ");
 export const isPanelOpen = () => Boolean(one(".side #panel > *"));
-export const coversList = () => isPanelOpen() && getComputedStyle(one(".side")).position === "fixed";
+export const coversList = () => isPanelOpen() && matchMedia("(width < 75rem)").matches;
 
 export function openPanel(link, { focus = true } = {}) {
   const row = link.closest("[data-row]");
@@ -37,16 +38,7 @@ on("click", "[data-row]", (row, event) => {
 
 on("click", "[data-close-panel]", closePanel);
 
-// The panel ends where the window does, wherever it starts, so that its buttons are in view.
-function fitPanel() {
-  const side = one(".side");
-  side?.style.setProperty("--top", `${Math.max(side.parentElement.getBoundingClientRect().top, 12)}px`);
-}
-for (const type of ["scroll", "resize", "htmx:afterSwap"]) addEventListener(type, fitPanel, { passive: true });
-
-on("input", `#panel :is(${TYPED}):not([type=password])`, (field) => {
-  if (openedUrl) drafts.set(draftKey(field), field.value);
-});
+on("input", `#panel :is(${TYPED}):not([type=password])`, (field) => drafts.set(draftKey(field), field.value));
 
 document.addEventListener("written", ({ detail: { succeeded, sent, sender } }) => {
   if (!succeeded) return;
@@ -65,12 +57,21 @@ document.addEventListener("htmx:afterSwap", ({ detail: { target, requestConfig, 
   const asker = requestConfig.elt;
   const isFromBulkBar = Boolean(asker.closest("#bulk"));
   if (asker === panel() || asker.matches("[data-first]") || isFromBulkBar) {
-    openedUrl = isFromBulkBar ? "" : xhr.responseURL;
+    opened = isFromBulkBar ? `selection ${++selections}` : xhr.responseURL;
     panel().parentElement.scrollTop = 0;
     if (takesFocus || isFromBulkBar) panel().focus({ preventScroll: true });
   } else if (document.activeElement === document.body) {
     panel().focus({ preventScroll: true });
   }
-  for (const field of all(TYPED, panel())) field.value = drafts.get(draftKey(field)) ?? field.value;
-  one(".errorlist", panel())?.scrollIntoView({ block: "nearest" });
+  one(".errorlist", panel())?.scrollIntoView({ block: "center" });
+});
+
+// This also covers what was typed while the new form was on its way. The event renews a preview.
+on("htmx:afterSettle", "#panel", (_, { target }) => {
+  for (const field of all(TYPED, target)) {
+    const draft = drafts.get(draftKey(field)) ?? field.value;
+    if (draft === field.value) continue;
+    field.value = draft;
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+  }
 });

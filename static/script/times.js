@@ -3,6 +3,7 @@ import { all, on } from "./page.js";
 
 const TICK_MS = 10_000;
 const UNITS = [["d", 86_400], ["h", 3_600], ["m", 60]];
+const WEEK = 7 * 86_400;
 // The server's clock decides what is stale, and this computer's may be wrong.
 const skew = Date.parse(document.querySelector("[data-now]").dataset.now) - Date.now();
 
@@ -10,7 +11,7 @@ function duration(seconds) {
   const place = UNITS.findIndex(([, size]) => seconds >= size);
   if (place < 0) return `${Math.max(seconds, 0)}s`;
   const [[unit, size], [smaller, less] = []] = UNITS.slice(place);
-  const rest = Math.floor((seconds % size) / less);
+  const rest = seconds < WEEK && Math.floor((seconds % size) / less);
   return `${Math.floor(seconds / size)}${unit}${rest ? ` ${rest}${smaller}` : ""}`;
 }
 

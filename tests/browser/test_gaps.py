@@ -1,11 +1,15 @@
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
+from django.utils import timezone
 from playwright.sync_api import expect
 
+from stalework.alerts.outbox import deliver
 from stalework.cli.main import cli
 from stalework.models import KnownGap
+from tests.conftest import PASSWORD
 from tests.gaps import accept, connect, run_patrol
 from tests.repository.checkout import SPEC_PATH
 
@@ -55,9 +59,55 @@ def test_a_selection_is_accepted_and_one_gap_is_reopened(page, checkout, check_a
     page.get_by_role("link", name=QUESTION).click()
     expect(page.locator("#panel")).to_contain_text("After the launch")
     check_accessibility()
+    page.get_by_text("Reopen it", exact=True).click()
     page.get_by_role("button", name="Reopen the gap").click()
     expect(page.locator("#list")).not_to_contain_text(QUESTION)
     assert KnownGap.objects.get(reopened_at=None).gap.key == "G-002"
+
+
+def test_text_typed_while_the_form_is_redrawn_is_kept_and_previewed(page, checkout):
+    page.goto("/gaps/")
+    page.get_by_role("link", name=QUESTION).click()
+    page.get_by_role("button", name="Accept as known gap").click()
+    reason = page.get_by_label("Reason", exact=True)
+    expect(reason).to_be_visible()
+    held = []
+    page.route("**/gaps/draft/", lambda route: held.append(route), times=1)
+
+    with page.expect_request("**/gaps/draft/"):
+        page.get_by_role("button", name="Accept as known gap").click()
+    reason.fill("Typed meanwhile")
+    expect(page.locator("#preview")).to_contain_text("**Reason**: Typed meanwhile")
+    held[0].continue_()
+
+    expect(page.locator("#decision .htmx-request")).to_have_count(0)
+    expect(reason).to_have_value("Typed meanwhile")
+    expect(page.locator("#preview")).to_contain_text("**Reason**: Typed meanwhile")
+
+
+def test_an_emails_link_leads_through_sign_in_to_a_decision_that_fits_a_laptop(
+    page, project, reviewer, tmp_path, mailoutbox
+):
+    connect(project, tmp_path)
+    deliver(now=timezone.now())
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(re.search(r"/escalations/\d+/", mailoutbox[0].body)[0])
+    page.get_by_label("Email").fill(reviewer.email)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+
+    page.get_by_role("button", name="Accept as known gap").click()
+    reason = page.get_by_label("Reason", exact=True)
+    send = page.get_by_role("button", name="Document known gap")
+    expect(reason).to_be_in_viewport(ratio=1)
+    expect(send).to_be_in_viewport(ratio=1)
+    field = reason.bounding_box()
+    assert field["y"] + field["height"] < send.bounding_box()["y"]
+    reason.fill("After the launch")
+    send.click()
+
+    expect(page.locator("#list")).not_to_contain_text(QUESTION)
+    assert KnownGap.objects.get().reason == "After the launch"
 
 
 def test_the_second_reviewer_keeps_what_they_typed(page, checkout):

@@ -15,6 +15,11 @@ def test_a_duration_has_its_largest_unit_and_the_next(seconds, text):
     assert duration(timedelta(seconds=seconds)) == text
 
 
+def test_a_duration_past_a_week_is_in_whole_days():
+    assert duration(timedelta(days=6, hours=23)) == "6d 23h"
+    assert duration(timedelta(days=367, hours=12)) == "367d"
+
+
 def test_a_time_is_relative_with_the_exact_local_time_on_hover(clock):
     with timezone.override("Asia/Tokyo"):
         past = ago(NOW - timedelta(minutes=5))

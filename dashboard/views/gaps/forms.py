@@ -67,6 +67,8 @@ CHOICES = {
         ),
     )
 }
+FOLDED = ("decision", "review_on")
+"""Most acceptances leave these as they are."""
 
 
 def _text(label: str, rows: int, initial: str = "") -> forms.CharField:
@@ -101,7 +103,18 @@ class DecisionForm(ReviewDateForm):
 
     @property
     def shown(self) -> list[BoundField]:
-        return [self[name] for name in self.choice.fields]
+        return [self[name] for name in self.choice.fields if name not in FOLDED]
+
+    @property
+    def folded(self) -> list[BoundField]:
+        return [self[name] for name in self.choice.fields if name in FOLDED]
+
+    @property
+    def has_used_fold(self) -> bool:
+        return any(
+            field.errors or (field.value() or "") != (field.field.initial or "")
+            for field in self.folded
+        )
 
     @property
     def kept(self) -> list[BoundField]:
@@ -114,8 +127,12 @@ class DecisionForm(ReviewDateForm):
 
     def typed(self) -> dict[str, str]:
         """The chosen decision's texts as they stand, valid or not."""
-        texts = (field for field in self.shown if field.name != "review_on")
-        return _renamed({field.name: (field.value() or "")[:LONGEST_TEXT] for field in texts})
+        texts = (self[name] for name in self.choice.fields if name != "review_on")
+        typed = {field.name: (field.value() or "")[:LONGEST_TEXT] for field in texts}
+        if "answer" in typed:
+            # An empty one would be previewed with the words of a resolution.
+            typed["answer"] = typed["answer"].strip() or "…"
+        return _renamed(typed)
 
     def decided(self) -> Decision:
         said = {name: self.cleaned_data[name] for name in self.choice.fields}

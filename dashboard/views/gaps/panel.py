@@ -114,7 +114,8 @@ def _form_context(
 
 
 def _gap_context(request: HttpRequest, gap: Gap) -> dict[str, Any]:
-    known = gap.acceptance
+    known, attempts = gap.acceptance, list(gap.attempts.all())
+    is_told = gap.is_closed or (attempts and attempts[-1].shortfall == gap.why_open)
     changes = list(queries.changes_of(gap).select_related("project")[:CHANGES_SHOWN])
     unoffered = any(change.state == "pending" and not change.offered_at for change in changes)
     return {
@@ -122,7 +123,8 @@ def _gap_context(request: HttpRequest, gap: Gap) -> dict[str, Any]:
         "policy": gap.project.policy.gaps,
         "can_decide": has_role(request, gap.project_id, Role.REVIEWER),
         "refinement": queries.refinement(gap),
-        "causes": likely_causes([attempt.answer for attempt in gap.attempts.all()]),
+        "causes": likely_causes([attempt.answer for attempt in attempts]),
+        "why_open": "" if is_told else gap.why_open,
         "known": known,
         "review_form": ReviewDateForm(
             initial={"review_on": known and known.review_on}, auto_id="known_%s"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from stalework.models import Iteration
 from stalework.rules.goals import Measure, describe_values, format_measure
 
-WIDTH, HEIGHT = 360, 170
-LEFT, RIGHT, TOP, BOTTOM = 42, 350, 14, 146
+WIDTH, HEIGHT = 400, 170
+LEFT, RIGHT, TOP, BOTTOM = 42, 390, 14, 146
 MOST_POINTS = 60
 
 

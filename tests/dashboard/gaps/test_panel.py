@@ -70,6 +70,20 @@ def test_the_preview_is_the_text_that_is_written(client, project, checkout):
     assert f"\n{previewed}\n" in checkout.text(SPEC_PATH)
 
 
+def test_an_answer_that_is_not_typed_yet_is_not_previewed_as_a_resolution(client):
+    shown = post(client, "gap-draft", form_of(action="answer"), **{"HX-Target": "preview"}).text
+    assert "A: …" in shown
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_open"),
+    [({}, False), ({"decision": "Ship it"}, True), ({"review_on": "2027-01-01"}, True)],
+)
+def test_what_was_typed_is_never_folded_away(client, typed, is_open):
+    shown = post(client, "gap-draft", form_of(action="accept", **typed)).text
+    assert ('<details class="fold" open>' in shown) == is_open
+
+
 def test_choosing_another_decision_keeps_the_typed_text_and_the_version_seen(client):
     typed = form_of(**ACCEPT | {"action": "answer"})
     answer()

@@ -45,6 +45,28 @@ def test_one_holders_beads_are_one_row_that_names_the_most_urgent(client, projec
     assert "<html" not in panel.text
 
 
+def test_a_row_says_why_without_repeating_how_long(client, project):
+    stale_gap(project, "G-001", priority="critical")
+    answered = stale_gap(project, "G-002", why_open="needs a number")
+    answered.attempts.create(answer="A few times")
+    stuck_goal(project)
+    idle_beads(project, "shop-1")
+
+    assert {shown.row.lead.subject: shown.why for shown in client.get("/").context["page"]} == {
+        "G-001": "Never answered",
+        "G-002": "1 answer; needs a number",
+        "P3-queries": "31 → 9 → 9 → 9, target 0",
+        "shop-1": "Nobody holds it",
+    }
+
+
+def test_a_stalled_bead_has_the_same_tag_on_every_page(client, project):
+    [bead] = idle_beads(project, "shop-1", holder="AmberFox")
+
+    for url in ("/", "/beads/", f"/beads/{bead.pk}/"):
+        assert ">No sign of life</span>" in client.get(url).text, url
+
+
 def test_the_same_name_in_two_projects_is_two_groups(client, project, other_project, superuser):
     idle_beads(project, "a", "b", holder="AmberFox")
     idle_beads(other_project, "c", "d", holder="AmberFox")
