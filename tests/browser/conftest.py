@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from django.conf import settings
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
@@ -12,6 +12,17 @@ from tests.programs import require
 
 REFUSED_FORM = re.compile(r"status of (409|422)")
 """Chromium logs these, though they are how a form reports bad input."""
+
+COLOUR_RULES = ["color-contrast", "link-in-text-block"]
+SERIOUS_VIOLATIONS = """async (options) => {
+  // The admin's links fade into a new theme, and each passes its colour on to the next.
+  while (document.getAnimations().length) document.getAnimations().forEach((each) => each.finish());
+  // To preload, axe adds styles of its own, which the content security policy refuses.
+  const { violations } = await axe.run({ ...options, preload: false, resultTypes: ["violations"] });
+  return violations
+    .filter(({ impact }) => ["serious", "critical"].includes(impact))
+    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+}"""
 
 expect.set_options(timeout=15_000)
 
@@ -69,13 +80,12 @@ def check_accessibility(page):
     """Fails if axe finds a serious violation on the page as it stands, in either theme."""
 
     def check():
-        for theme in ("dark", "light"):
-            page.emulate_media(color_scheme=theme, reduced_motion="reduce")
-            serious = [
-                (violation["id"], [node["html"] for node in violation["nodes"]])
-                for violation in Axe().run(page).response["violations"]
-                if violation["impact"] in ("serious", "critical")
-            ]
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE_SCRIPT)
+        # A theme changes colours alone, so the other rules need to run only once.
+        for theme, options in (("dark", {"runOnly": COLOUR_RULES}), ("light", {})):
+            page.emulate_media(color_scheme=theme)
+            serious = page.evaluate(SERIOUS_VIOLATIONS, options)
             assert serious == [], f"{page.url} in the {theme} theme"
 
     return check

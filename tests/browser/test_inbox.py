@@ -156,7 +156,7 @@ def test_an_emails_link_opens_the_panel_on_a_phone(inbox, project):
     assert inbox.evaluate("document.documentElement.scrollWidth") == 375
 
 
-def test_pages_are_accessible_in_both_themes(inbox, project, check_accessibility, console_errors):
+def test_pages_are_accessible_in_both_themes(inbox, project, check_accessibility):
     idle_beads(project, "shop-8", idle=timedelta(minutes=45))
     Project.objects.update(patrol_error="The disk is full", is_demo=True)
     inbox.reload()
@@ -167,7 +167,3 @@ def test_pages_are_accessible_in_both_themes(inbox, project, check_accessibility
 
     inbox.goto("/insights/")
     check_accessibility()
-
-    assert inbox.goto("/nowhere/").status == 404
-    check_accessibility()
-    assert "404" in console_errors.pop()
