@@ -245,6 +245,17 @@ def test_silence_is_death_only_by_choice(world, opted_in, assignee):
     assert [each.cause for each in world.escalations()] == ([] if opted_in else ["silent"])
 
 
+def test_agents_that_fall_silent_together_are_an_outage_however_their_pings_are_spread(world):
+    world.configure(patrol__silent_is_dead=True)
+    names = [f"agent-{n}" for n in range(5)]
+    world.enter(*(bead(name, f"{29 - 7 * n}m", name) for n, name in enumerate(names)))
+    for name in names:
+        world.beat(name)
+    world.live("65m")
+    assert [world.bead(name).assignee for name in names] == names
+    assert len(world.escalations()) == 5
+
+
 def test_after_downtime_agents_get_time_to_report_and_then_one_message_goes(world, mailoutbox):
     world.configure(patrol__silent_is_dead=True, patrol__actions=["ping_agent"])
     world.enter(*(bead(f"app-{name}", "1m", name) for name in ("Amber", "Blue", "")))
