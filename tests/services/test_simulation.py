@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from stalework.models import Change, Escalation
@@ -56,6 +57,8 @@ class Worker:
         return self.died_at or self.quiet_until > step
 
 
+# In one transaction, PostgreSQL would walk every old version of a row at each update.
+@pytest.mark.django_db(transaction=True)
 def test_no_live_agent_loses_a_bead_and_no_dead_agents_bead_is_forgotten(world):
     dice = random.Random(2026)
     workers = [
