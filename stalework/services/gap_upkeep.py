@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.db.models import prefetch_related_objects
 
 from stalework.models import Gap, KnownGap, Project, Spec
@@ -21,13 +22,9 @@ from stalework.services.refusals import lock_project
 
 def reopen_due_reviews(project: Project, *, now: datetime) -> None:
     """Reopen the known gaps whose review date has come, and put them before a reviewer."""
-    due = KnownGap.objects.filter(
-        review_on__lte=now.date(),
-        reopened_at=None,
-        gap__project=project,
-        gap__status=Gap.Status.KNOWN_GAP,
-        gap__gone_at=None,
-    )
+    # Given a join, SQLite would walk all of the project's gaps.
+    accepted = project.gaps.filter(pk=OuterRef("gap"), status=Gap.Status.KNOWN_GAP, gone_at=None)
+    due = KnownGap.objects.filter(Exists(accepted), review_on__lte=now.date(), reopened_at=None)
     if not due.exists():
         return
     with transaction.atomic():

@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from stalework.models import Bead, Gap, Goal, Project, Source
+from stalework.models import Bead, Escalation, Gap, Goal, Project, Source
 from stalework.queries.roster import Roster
 from stalework.queries.sources import held_sources
 from stalework.rules.durations import format_duration
@@ -108,9 +108,9 @@ def _enlist_holders(project: Project, beads: Sequence[Bead]) -> None:
 @transaction.atomic
 def _sweep_waiting_agents(project: Project, now: datetime) -> bool:
     """The bead that carried an agent's question may have closed, or arrived."""
-    escalated = project.escalations.filter(resolved_at=None, agent__isnull=False).values("agent")
+    escalated = Escalation.objects.filter(agent=OuterRef("pk"), resolved_at=None)
     lock_project(project.pk)
-    agents = list(project.agents.filter(Q(state="waiting") | Q(pk__in=escalated)))
+    agents = list(project.agents.filter(Q(state="waiting") | Exists(escalated)))
     return review_waiting(project, agents, now=now)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -28,6 +29,7 @@ _TIMES = (
 )  # fmt: skip
 _LISTS = ("parents", "blockers", "labels", "comments")
 _REPLACED = ("digest", *_PLAIN, *_TIMES, *_LISTS)
+_plain_of, _times_of, _lists_of = attrgetter(*_PLAIN), attrgetter(*_TIMES), attrgetter(*_LISTS)
 
 
 @transaction.atomic
@@ -129,15 +131,17 @@ def _upsert(intake: Intake) -> tuple[str, list[Any]]:
 
 
 def _values(facts: BeadFacts) -> list[Any]:
-    values = [getattr(facts, name) for name in _PLAIN]
-    values += [(moment := getattr(facts, name)) and _time(moment) for name in _TIMES]
-    values += [_json(items) if (items := getattr(facts, name)) else "[]" for name in _LISTS]
-    return values
+    return [
+        *_plain_of(facts),
+        *[moment and _time(moment) for moment in _times_of(facts)],
+        *[_json(items) if items else "[]" for items in _lists_of(facts)],
+    ]
 
 
 def _time(moment: datetime) -> str:
     """As Django stores it in SQLite. Its PostgreSQL sessions are in UTC, and read the same."""
-    return moment.astimezone(UTC).isoformat(" ").removesuffix("+00:00")
+    spelled: str = msgspec.to_builtins(moment.astimezone(UTC))  # Faster than isoformat().
+    return spelled[:-1].replace("T", " ")
 
 
 def _json(items: object) -> str:
