@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from benchmarks import load
 from benchmarks.repository import generate
-from benchmarks.timing import Figures, peak_megabytes, run_quietly, seconds
+from benchmarks.timing import Figures, peak_megabytes, run_quietly, seconds, side_by_side
 from dashboard.frame import revision_stamp
 from stalework.alerts.outbox import deliver
 from stalework.models import Bead, Project, User
@@ -58,16 +58,17 @@ def measure(folder: Path, size: int) -> Figures:
         deliver(now=timezone.now())
         figures |= _at_rest(project) | _pages(client) | _heartbeats(port, token)
     figures["idle MB"] = load.idle_megabytes()
+    figures["sync of one new bead"] = _sync_one_more(project, export)
     return figures | _escalating(100) | _escalating(1000)
 
 
 def _list(export: Path, now: datetime) -> Figures:
     ours = [sys.executable, "-m", "stalework", "list", str(export), "--stale", "30m", "--json"]
-    figures = {"list MB": peak_megabytes(ours), "list": seconds(partial(run_quietly, ours), 5)}
+    commands = {"list": partial(run_quietly, ours)}
     if jq := shutil.which("jq"):
         theirs = [jq, "-c", "--argjson", "now", str(now.timestamp()), JQ_FILTER, str(export)]
-        figures["jq"] = seconds(partial(run_quietly, theirs), 3)
-    return figures
+        commands["jq"] = partial(run_quietly, theirs)
+    return {"list MB": peak_megabytes(ours)} | side_by_side(5, commands)
 
 
 def _first_sync(project: Project, client: Client, token: str, port: int) -> Figures:
@@ -103,6 +104,13 @@ def _at_rest(project: Project) -> Figures:
     }
 
 
+def _sync_one_more(project: Project, export: Path) -> float:
+    bead = {"id": "app-new", "status": "open", "updated_at": timezone.now().isoformat()}
+    with export.open("a") as file:
+        print(json.dumps(bead), file=file)
+    return seconds(lambda: sync_local(project, now=timezone.now()))
+
+
 def _pages(client: Client) -> Figures:
     figures: Figures = {}
     for name, path in PAGES.items():
@@ -119,7 +127,7 @@ def _pages(client: Client) -> Figures:
     if poll().status_code != 204:
         raise RuntimeError("The poll did not find the page unchanged")
     bare = partial(client.get, "/bare/signed-in/")
-    return figures | {"poll": seconds(poll, 201), "bare view": seconds(bare, 201)}
+    return figures | side_by_side(201, {"poll": poll, "bare view": bare})
 
 
 def _heartbeats(port: int, token: str) -> Figures:

@@ -4,7 +4,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 Figures = dict[str, float]
 
@@ -17,6 +17,12 @@ def seconds(work: Callable[[], object], repeat: int = 1) -> float:
         work()
         taken.append(time.perf_counter() - began)
     return statistics.median(taken)
+
+
+def side_by_side(repeat: int, works: Mapping[str, Callable[[], object]]) -> Figures:
+    """The median of each. They take turns, so that a busy moment costs all alike."""
+    rounds = [{name: seconds(work) for name, work in works.items()} for _ in range(repeat)]
+    return {name: statistics.median(each[name] for each in rounds) for name in works}
 
 
 def run_quietly(command: Sequence[str]) -> None:
