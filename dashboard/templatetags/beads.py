@@ -33,7 +33,7 @@ CAUSES = {
     "paused": Wording("amber", "Agent paused", "Inspect"),
     "person": Wording("amber", "Held by a person", "Inspect"),
     "nobody": Wording("amber", "Unassigned", "Assign"),
-    "unknown": Wording("amber", "No sign of life", "Reassign"),
+    "unknown": Wording("amber", "No word from agent", "Reassign"),
 }
 
 

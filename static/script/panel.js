@@ -63,6 +63,8 @@ document.addEventListener("htmx:afterSwap", ({ detail: { target, requestConfig, 
   } else if (document.activeElement === document.body) {
     panel().focus({ preventScroll: true });
   }
+  // What a decision did is said at the top, however far down its button was.
+  if (xhr.status < 300 && requestConfig.triggeringEvent?.submitter?.matches(".primary, .danger")) panel().parentElement.scrollTop = 0;
   one(".errorlist", panel())?.scrollIntoView({ block: "center" });
 });
 

@@ -104,8 +104,11 @@ def test_an_emails_link_leads_through_sign_in_to_a_decision_that_fits_a_laptop(
     field = reason.bounding_box()
     assert field["y"] + field["height"] < send.bounding_box()["y"]
     reason.fill("After the launch")
+    page.set_viewport_size({"width": 1280, "height": 400})
     send.click()
 
+    expect(page.get_by_role("heading", name="Known gap", exact=True)).to_be_in_viewport()
+    expect(page.get_by_role("heading", name=QUESTION)).to_be_in_viewport()
     expect(page.locator("#list")).not_to_contain_text(QUESTION)
     assert KnownGap.objects.get().reason == "After the launch"
 

@@ -63,5 +63,6 @@ def test_a_waiting_agent_gets_a_reply_and_a_switch_is_set(
     panel.get_by_label("Your message").fill("Go ahead")
     panel.get_by_role("button", name="Send reply").click()
     expect(panel.get_by_text("Queued")).to_be_visible()
+    expect(panel.get_by_text("A reply waits in its mailbox: “Go ahead”")).to_be_in_viewport()
     check_accessibility()
     assert agent.messages.get().text == "Go ahead"

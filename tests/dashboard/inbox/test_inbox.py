@@ -64,7 +64,7 @@ def test_a_stalled_bead_has_the_same_tag_on_every_page(client, project):
     [bead] = idle_beads(project, "shop-1", holder="AmberFox")
 
     for url in ("/", "/beads/", f"/beads/{bead.pk}/"):
-        assert ">No sign of life</span>" in client.get(url).text, url
+        assert ">No word from agent</span>" in client.get(url).text, url
 
 
 def test_the_same_name_in_two_projects_is_two_groups(client, project, other_project, superuser):
