@@ -3,6 +3,7 @@
 from stalework.demo.loops import SpecFile, SpecLoop
 from stalework.demo.stage import Moments, Stage, days, minutes
 from stalework.services import escalations, gaps
+from stalework.services.changes import cancel_change
 
 
 def search(stage: Stage) -> Moments:
@@ -56,6 +57,23 @@ def returns(stage: Stage) -> Moments:
         decision="Support handles it by hand.",
         **stage.decision,
     )
+    loop.finish()
+
+
+def reviews(stage: Stage) -> Moments:
+    """One decision is taken back, and another is refused because its row has changed."""
+    yield days(14)
+    loop = SpecLoop(stage, "008-reviews", "Reviews", ["Customers can review what they bought"])
+    loop.ask("G-001", "Important", 1, "Can a review be edited after it is published?")
+    for day in (13, 12, 11):
+        yield days(day)
+        loop.iterate()
+    yield days(11) - minutes(30)
+    gaps.resolve(loop.gaps(), note="Answered in the wrong spec.", **stage.decision)
+    cancel_change(loop.gaps()[0].change_set.get(action="resolve"), **stage.decision)
+    yield days(11) - minutes(35)
+    gaps.answer_again(loop.gaps(), answer="Yes, for 30 days.", **stage.decision)
+    loop.drop("G-001")
     loop.finish()
 
 
@@ -136,5 +154,5 @@ def offline_cart(stage: Stage) -> Moments:
     )
 
 
-SHOP = (search, returns, gift_cards, checkout, wishlists)
+SHOP = (search, returns, reviews, gift_cards, checkout, wishlists)
 MOBILE = (offline_cart,)

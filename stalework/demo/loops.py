@@ -77,6 +77,9 @@ class SpecLoop(SpecFile):
     def set_status(self, gap: str, status: str) -> None:
         _replace(self.index, rf"^\| {gap} \|[^|]*", f"| {gap} | {status} ")
 
+    def drop(self, gap: str) -> None:
+        _replace(self.index, rf"^\| {gap} \|.*\n", "")
+
     def finish(self) -> None:
         self._state("Loop Status", "completed")
 

@@ -49,7 +49,7 @@ def test_the_demo_shows_every_state_and_touches_nothing_outside(db, tmp_path, se
     assert presences >= {"alive", "waiting", "paused", "silent", "dead", "person", "unknown"}
     assert values(Escalation.objects, "state") == set(Escalation.State.values)
     assert values(Escalation.objects, "cause") >= {"late", "held", "idle", "rediscovery", "age"}
-    assert values(Change.objects, "state") == {"applied", "pending"}
+    assert values(Change.objects, "state") == set(Change.State.values)
     decisions = insights.decision_times(projects, insights.last_days(NOW, 7), most=100)
     assert len(set(filter(None, decisions.by_day))) >= 4
     assert values(Event.objects.filter(action="reassigned"), "by") == {"patrol", "demo reviewer"}
