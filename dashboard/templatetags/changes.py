@@ -1,4 +1,4 @@
-"""What a change is, in words and as text to copy. Load them with `{% load changes %}`."""
+"""Changes as text to copy, and those that were refused. Load them with `{% load changes %}`."""
 
 from collections.abc import Sequence
 
@@ -10,26 +10,6 @@ from stalework.queries.gaps import recent_refusals
 from stalework.repository.preview import Passage, preview
 
 register = template.Library()
-
-TITLES = {
-    "answer": "New answer",
-    "accept": "Known gap marker",
-    "resolve": "Resolution",
-    "reopen": "Reopening",
-    "refine": "Refined question",
-    "stop": "Termination of the loop",
-    "resume": "Resumption of the loop",
-    "flag": "Lists of stale and warning gaps",
-    "advice": "Advice for the progress file",
-}
-
-
-@register.filter
-def change_title(change: Change) -> str:
-    if change.action == "reassign":
-        assignee = change.payload["assignee"]
-        return f"Reassignment to {assignee}" if assignee else "Release"
-    return TITLES[change.action]
 
 
 @register.filter

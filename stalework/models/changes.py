@@ -7,6 +7,18 @@ from django.utils import timezone
 from stalework.models.watched import About
 from stalework.repository.edits import Edit
 
+_TITLES = {
+    "answer": "New answer",
+    "accept": "Known gap marker",
+    "resolve": "Resolution",
+    "reopen": "Reopening",
+    "refine": "Refined question",
+    "stop": "Termination of the loop",
+    "resume": "Resumption of the loop",
+    "flag": "Lists of stale and warning gaps",
+    "advice": "Advice for the progress file",
+}
+
 
 class Change(About):
     class State(models.TextChoices):
@@ -32,7 +44,14 @@ class Change(About):
         indexes = [models.Index(fields=["project", "state"], name="change_state")]
 
     def __str__(self) -> str:
-        return f"{self.action.capitalize()} {self.kind} {self.subject}"
+        return f"{self.title} ({self.subject})"
+
+    @property
+    def title(self) -> str:
+        if self.action == "reassign":
+            assignee = self.payload["assignee"]
+            return f"Reassignment to {assignee}" if assignee else "Release"
+        return _TITLES[self.action]
 
     @property
     def edit(self) -> Edit:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from stalework.models import Project, Source
+from django.db.models import Exists, OuterRef
+
+from stalework.models import Bead, Gap, Goal, Project, Source
 from stalework.queries.health import health_of
 from stalework.rules.verdict import counted
 
@@ -26,12 +28,14 @@ class ProjectSummary:
     project: Project
     sources: list[SourceHealth]
     patrol_trouble: str
+    has_items: bool
 
     @property
     def is_known(self) -> bool:
         """Whether an empty inbox can be believed."""
         states = {each.state for each in self.found}
-        return not self.patrol_trouble and states == {Source.State.CURRENT}
+        is_current = states == {Source.State.CURRENT} if states else self.has_items
+        return is_current and not self.patrol_trouble
 
     @property
     def found(self) -> list[SourceHealth]:
@@ -65,11 +69,18 @@ def summarize(projects: Sequence[Project], *, now: datetime) -> list[ProjectSumm
     found = Source.objects.filter(project__in=projects)
     for source in sorted(found, key=lambda each: Source.Part.values.index(each.key)):
         sources[source.project_id].append(source)
+    gaps, goals, beads = (
+        Exists(model.objects.filter(project=OuterRef("pk"), gone_at=None))
+        for model in (Gap, Goal, Bead)
+    )
+    in_use = Project.objects.filter(gaps | goals | beads, pk__in=[each.pk for each in projects])
+    with_items = set(in_use.values_list("pk", flat=True))
     return [
         ProjectSummary(
             project,
             [source_health(each, sources[project.pk], now=now) for each in sources[project.pk]],
             trouble.get(project.pk, ""),
+            has_items=project.pk in with_items,
         )
         for project in projects
     ]

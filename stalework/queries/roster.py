@@ -107,7 +107,7 @@ class Roster:
         for agent in self.project.agents.filter(is_person=False):
             signs = Signs(unanswered_ping_at=last_pings.get(agent.name))
             presence = assess(agent.holder(), signs, self.policy, self.now).presence
-            # Agents that fell quiet together are pinged at different times, as their beads go stale.
+            # Agents that fell quiet together are pinged apart, each as its bead goes stale.
             is_quiet = presence is Presence.UNKNOWN and agent.heartbeat_at is not None
             is_dead = counts_as_dead(Presence.SILENT if is_quiet else presence, self.policy)
             heard_at = agent.probed_at if agent.probe == "alive" else agent.heartbeat_at

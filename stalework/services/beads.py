@@ -13,6 +13,7 @@ from stalework.repository.edits import ReassignBead
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.rules.beads import FINISHED_STATUSES
 from stalework.rules.durations import format_duration
+from stalework.rules.verdict import counted
 from stalework.services import history
 from stalework.services.batches import batches, save_rows
 from stalework.services.changes import draft_change
@@ -140,14 +141,15 @@ def send_pings(
     messages = []
     for bead in beads:
         bead.pinged_at = now
-        idle = format_duration(now - bead.state().last_activity)
+        idle = now - bead.state().last_activity
+        since = counted(idle.days, "day") if idle.days > 1 else format_duration(idle)
         question = text.strip() or "Are you still working on it? Update it, or answer this ping."
         messages.append(
             Message(
                 agent=agents[bead.assignee],
                 bead=bead,
                 kind=Message.Kind.PING,
-                text=f"{bead.key} has shown no activity for {idle}. {question}",
+                text=f"{bead.key} has shown no activity for {since}. {question}",
                 by=str(by),
                 at=now,
             )

@@ -83,7 +83,7 @@ def _require_entered(item: Entry) -> None:
 
 
 def _edit(item: Entry, changed: Sequence[str], seen_version: int | None) -> None:
-    current = lock_unchanged(item, seen_version)  # type: ignore[type-var]
+    current = lock_unchanged(item, seen_version)
     _require_entered(current)
     item.version = current.version + 1
     fields = [*changed, "version"]

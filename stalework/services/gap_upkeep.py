@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
-from django.db.models import prefetch_related_objects
+from django.db.models import Exists, OuterRef, prefetch_related_objects
 
 from stalework.models import Gap, KnownGap, Project, Spec
 from stalework.queries.gap_edits import gap_edit, spec_edit

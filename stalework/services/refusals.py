@@ -1,10 +1,10 @@
 """Why a service did nothing. The message is written for the person who asked."""
 
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from stalework.models import Bead, Escalation, Gap, Goal, Project, Spec
 
-Versioned = TypeVar("Versioned", Gap, Goal, Bead, Spec, Escalation)
+Versioned = TypeVar("Versioned", bound=Gap | Goal | Bead | Spec | Escalation)
 
 
 class RefusedError(Exception):
@@ -33,4 +33,4 @@ def lock_unchanged(item: Versioned, seen_version: int | None) -> Versioned:
         last = history.order_by("pk").last()
         what = f" The latest: {last.action} by {last.by}." if last else ""
         raise ConflictError(f"This changed after you opened it, so nothing was saved.{what}")
-    return current
+    return cast(Versioned, current)

@@ -73,10 +73,7 @@ def request_consultation(
     seen_version: int | None = None,
 ) -> Consultation:
     """A reviewer's request, with the prompt as they left it. The ladder does not hold it back."""
-    if isinstance(item, Goal):
-        item = lock_unchanged(item, seen_version)
-    else:
-        item = lock_unchanged(item, seen_version)
+    item = lock_unchanged(item, seen_version)
     if is_obsolete(item):
         raise RefusedError(f"{item.key} is no longer open, so there is nothing to ask.")
     if _is_under_way(item):

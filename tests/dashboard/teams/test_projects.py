@@ -43,6 +43,13 @@ def test_the_list_has_own_projects_in_a_fixed_number_of_queries(
     assert "mobile" not in page
 
 
+def test_a_project_fed_through_the_api_is_not_told_to_connect_a_repository(admin, project):
+    assert "Connect a repository" in admin.get("/projects/").text
+    project.beads.create(key="app-1")
+    page = admin.get("/projects/").text
+    assert ("Connect a repository" in page, "The API and the admin" in page) == (False, True)
+
+
 def test_the_connecting_command_holds_a_working_token_once(admin, project):
     response = admin.post("/projects/shop/connect/")
     assert "stalework sync --project shop --watch" in response.text
