@@ -37,7 +37,16 @@ def home() -> Path:
     return folder.resolve()
 
 
-def served_at(folder: Path) -> str:
+def base_url(folder: Path) -> SplitResult:
+    url = address("BASE_URL", ("http", "https"), default=_served_at(folder))
+    if url.path.strip("/"):
+        raise ImproperlyConfigured(
+            "STALEWORK_BASE_URL must have no path. Give Stalework a host name of its own."
+        )
+    return url
+
+
+def _served_at(folder: Path) -> str:
     """Where `serve` last listened, so that a patrol run from cron links to the same place."""
     try:
         return (folder / "base_url").read_text().strip() or DEFAULT_ADDRESS
@@ -78,6 +87,10 @@ def database(folder: Path) -> dict[str, Any]:
     if variable("DATABASE_URL"):
         address("DATABASE_URL", ("postgres", "postgresql", "sqlite"), needs_host=False)
         config = environ.Env.db_url_config(variable("DATABASE_URL"))
+        if not (config.get("NAME") or "service" in config.get("OPTIONS", {})):
+            raise ImproperlyConfigured(
+                "STALEWORK_DATABASE_URL must name a database, as in postgres://user@host/name."
+            )
     if config["ENGINE"].endswith("sqlite3"):
         # In the default mode a transaction that reads first fails at once when another writes.
         config["OPTIONS"] = {

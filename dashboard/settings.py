@@ -8,8 +8,7 @@ from csp.constants import NONE, SELF
 from dashboard import environment
 from dashboard.api.settings import *  # noqa: F403
 from dashboard.environment import variable
-from dashboard.page_settings import *  # noqa: F403
-from dashboard.page_settings import PAGE_CONTEXT, PAGE_MIDDLEWARE
+from dashboard.log_settings import *  # noqa: F403
 from dashboard.sign_in_settings import *  # noqa: F403
 from dashboard.workers import *  # noqa: F403
 
@@ -19,7 +18,7 @@ _package = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 _assets = _package if (_package / "templates").is_dir() else _package.parent
 _home = environment.home()
-_base_url = environment.address("BASE_URL", ("http", "https"), default=environment.served_at(_home))
+_base_url = environment.base_url(_home)
 _https = _base_url.scheme == "https"
 
 STALEWORK_HOME = _home
@@ -76,7 +75,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    *PAGE_MIDDLEWARE,
+    "dashboard.middleware.in_place_answers",
+    "dashboard.middleware.own_time_zone",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -90,11 +90,12 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                *PAGE_CONTEXT,
+                "dashboard.frame.frame",
             ],
         },
     }
 ]
+FORM_RENDERER = "dashboard.form_renderer.FormRenderer"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
@@ -152,12 +153,3 @@ EMAIL_USE_TLS = _email.get("EMAIL_USE_TLS", False)
 EMAIL_USE_SSL = _email.get("EMAIL_USE_SSL", False)
 EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = variable("EMAIL_FROM", "Stalework <stalework@localhost>")
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "axes": {"level": "ERROR"}},
-}

@@ -16,6 +16,7 @@ from stalework.services.tokens import find_token
 
 TEXT = "text/plain; charset=utf-8"
 PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
+NO_DATABASE = "The database cannot be reached."
 
 
 @login_not_required
@@ -26,8 +27,12 @@ def healthz(request: HttpRequest) -> HttpResponse:
     try:
         trouble = _patrol_trouble()
     except Error:
-        trouble = "The database cannot be reached."
-    response = HttpResponse(f"{trouble or 'ok'}\n", TEXT, status=503 if trouble else 200)
+        trouble = NO_DATABASE
+    return _unavailable(trouble) if trouble else HttpResponse("ok\n", TEXT)
+
+
+def _unavailable(reason: str) -> HttpResponse:
+    response = HttpResponse(f"{reason}\n", TEXT, status=503)
     # The monitor reports it. Django would also log each one as an error of this request.
     response._has_been_logged = True  # type: ignore[attr-defined]
     return response
@@ -49,10 +54,16 @@ def _patrol_trouble() -> str:
 @require_safe
 @never_cache
 def metrics(request: HttpRequest) -> HttpResponse:
-    projects = _projects_of_token(request)
-    if projects is None:
-        message = "Send a token as `Authorization: Bearer TOKEN`.\n"
-        return HttpResponse(message, TEXT, status=401, headers={"WWW-Authenticate": "Bearer"})
+    try:
+        if (projects := _projects_of_token(request)) is not None:
+            return HttpResponse(_exposition(projects), PROMETHEUS_TEXT)
+    except Error:
+        return _unavailable(NO_DATABASE)
+    message = "Send a token as `Authorization: Bearer TOKEN`.\n"
+    return HttpResponse(message, TEXT, status=401, headers={"WWW-Authenticate": "Bearer"})
+
+
+def _exposition(projects: list[Project]) -> str:
     lines = {
         name: [f"# HELP stalework_{name} {meaning}\n", f"# TYPE stalework_{name} gauge\n"]
         for name, meaning in MEANINGS.items()
@@ -61,7 +72,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
         # Every label is a slug or a fixed word, so none needs escaping.
         pairs = ",".join(f'{label}="{text}"' for label, text in labels.items())
         lines[name].append(f"stalework_{name}{{{pairs}}} {value}\n")
-    return HttpResponse("".join(map("".join, lines.values())), PROMETHEUS_TEXT)
+    return "".join(map("".join, lines.values()))
 
 
 def _projects_of_token(request: HttpRequest) -> list[Project] | None:

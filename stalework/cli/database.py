@@ -131,9 +131,23 @@ def _migrate() -> None:
 
     from stalework.backups.tables import copy_sqlite
 
+    if connection.vendor == "postgresql":
+        _require_unicode()
     if (file := _sqlite_file()) and (applied := _applied()):
         copy = file.with_name(f"{file.name}.before-upgrade-{len(applied)}")
         copy.touch(mode=0o600)
         copy_sqlite(connection.connection, copy)
         print_notice(f"Upgrading the database. A copy of the old one is in {copy}.")
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _require_unicode() -> None:
+    """In any other encoding, the first title that does not fit would fail every sync."""
+    from django.db import connection
+
+    encoding = connection.connection.info.parameter_status("server_encoding")
+    if encoding != "UTF8":
+        raise CommandError(
+            f"The database at STALEWORK_DATABASE_URL has the encoding {encoding}, and Stalework "
+            "needs UTF8. Create it with `createdb --encoding UTF8 --template template0`."
+        )

@@ -68,3 +68,9 @@ def test_the_servers_token_gets_every_project(project, other_project, client, se
     text = scrape(client, "for the monitor").text
     assert 'project="shop"' in text
     assert 'project="mobile"' in text
+
+
+def test_an_unknown_host_is_logged_in_one_line_that_names_the_variables(db, client, caplog):
+    assert client.get("/healthz", headers={"host": "other.example.com"}).status_code == 400
+    (line,) = caplog.text.splitlines()
+    assert "'other.example.com'. Check STALEWORK_BASE_URL" in line

@@ -4,6 +4,7 @@ import socket
 import stat
 
 import httpx
+import psycopg
 import pytest
 
 from tests.end_to_end import shop
@@ -108,6 +109,9 @@ def test_a_port_that_another_server_would_share_is_refused(stalework):
         (["--write"], {}, "Add their PATH"),
         ([], {"STALEWORK_WORKERS": "many"}, "STALEWORK_WORKERS must be a whole number"),
         ([], {"STALEWORK_REDIS_URL": "localhost"}, "STALEWORK_REDIS_URL must be an address"),
+        ([], {"STALEWORK_DATABASE_URL": "postgres://127.0.0.1"}, "must name a database"),
+        ([], {"STALEWORK_BASE_URL": "https://example.com/stalework"}, "must have no path"),
+        ([], {"STALEWORK_CONSULTANT": "gpt"}, "must be one of person, openai, codex"),
     ],
 )
 def test_a_wrong_call_is_explained(stalework, arguments, env, message):
@@ -123,6 +127,14 @@ def test_a_server_that_is_away_is_named_without_its_password(stalework, name, sc
     assert result.returncode == 2
     assert f"STALEWORK_{name}" in result.stderr
     assert "hunter2" not in result.stderr
+
+
+def test_a_database_that_cannot_hold_every_script_is_refused(postgres, stalework):
+    with psycopg.connect(postgres.url(), autocommit=True) as connection:
+        connection.execute("CREATE DATABASE narrow ENCODING 'LATIN1' TEMPLATE template0")
+    env = {"STALEWORK_DATABASE_URL": postgres.url("narrow")}
+    result = stalework.run("project", "add", "shop", env=env, check=False)
+    assert (result.returncode, "has the encoding LATIN1" in result.stderr) == (2, True)
 
 
 def test_a_damaged_database_is_named_and_left_alone(stalework):

@@ -29,11 +29,18 @@ def run_cluster(name: str, beat: Beat) -> None:
         beat()
 
     post_execute_in_worker.connect(completed, weak=False)
+    logging.getLogger("django-q").addFilter(_is_news)
     try:
         WatchedCluster(beat).start()
     except outage_errors() as error:
         logger.error("The %s cluster cannot reach its queue: %s", name, first_line(error))
         raise SystemExit(1) from None
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """django-q2 reports an outage twice a second. The dispatcher reports it once."""
+    error = record.exc_info[1] if record.exc_info else record.msg
+    return not isinstance(error, outage_errors())
 
 
 class WatchedCluster(Sentinel):  # type: ignore[misc]  # django-q2 has no types.

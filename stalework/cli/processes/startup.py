@@ -16,20 +16,15 @@ from stalework.cli.processes.cluster import run_cluster
 from stalework.cli.processes.dispatcher import run_dispatcher
 from stalework.cli.processes.outages import outage_errors
 from stalework.cli.processes.supervisor import Child, supervise
+from stalework.consult.consultants import ConsultantError, find_consultant
 from stalework.models import Project
 from stalework.services.schedule import request_patrol
 
 
 def prepare_workers() -> list[Child]:
     """Make every project's patrol due, and give the children that will run it."""
-    failures: tuple[type[Exception], ...] = (ValueError, *outage_errors())
-    try:
-        get_broker().queue_size()
-    except failures as error:
-        raise CommandError(
-            f"Cannot reach the queue at STALEWORK_REDIS_URL: {first_line(error)}. "
-            "Check the address and the server, or unset it to queue in the database."
-        ) from error
+    _check_consultant()
+    _check_queue()
     for pk in Project.objects.values_list("pk", flat=True):
         request_patrol(pk, now=timezone.now())
     tasks.schedule_patrols()
@@ -38,6 +33,29 @@ def prepare_workers() -> list[Child]:
         *(Child(f"{name} cluster", partial(run_cluster, name)) for name in clusters),
         Child("dispatcher", partial(run_dispatcher, clusters)),
     ]
+
+
+def _check_consultant() -> None:
+    """A mistake would otherwise show only when the first goal is stuck."""
+    try:
+        find_consultant(
+            settings.STALEWORK_CONSULTANT,
+            model=settings.STALEWORK_MODEL,
+            timeout=settings.STALEWORK_CONSULT_TIMEOUT,
+        )
+    except ConsultantError as error:
+        raise CommandError(str(error)) from error
+
+
+def _check_queue() -> None:
+    failures: tuple[type[Exception], ...] = (ValueError, *outage_errors())
+    try:
+        get_broker().queue_size()
+    except failures as error:
+        raise CommandError(
+            f"Cannot reach the queue at STALEWORK_REDIS_URL: {first_line(error)}. "
+            "Check the address and the server, or unset it to queue in the database."
+        ) from error
 
 
 def run(children: Sequence[Child], announce: Callable[[], bool]) -> None:
