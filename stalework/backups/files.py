@@ -22,7 +22,7 @@ class BackupError(Exception):
     """The message is a whole sentence for the user."""
 
 
-def is_empty() -> bool:
+def _is_empty() -> bool:
     return not (Project.objects.exists() or User.objects.exists())
 
 
@@ -30,10 +30,10 @@ def save(file: Path) -> None:
     """Write the backup whole or not at all. It replaces an earlier one, and nothing else."""
     if file.exists() and not (file.is_file() and (file.stat().st_size == 0 or _saved_key(file))):
         raise BackupError(f"{file} exists and is not a backup. Give another name.")
-    if file.exists() and is_empty():
+    if _is_empty():
         raise BackupError(
-            f"The database is empty, so it does not replace {file}. "
-            "Check STALEWORK_HOME and STALEWORK_DATABASE_URL."
+            "The database is empty, so nothing was saved. Give this command the server's "
+            f"STALEWORK_HOME (here {settings.STALEWORK_HOME}) and STALEWORK_DATABASE_URL."
         )
     with _scratch_file(file.parent) as draft:
         _copy_database(draft)
@@ -46,7 +46,7 @@ def save(file: Path) -> None:
 def load(file: Path) -> str | None:
     """Fill the empty database from a backup of this or an earlier version. Gives its key."""
     with exclusive("restore", wait=True), _scratch_file(settings.STALEWORK_HOME) as draft:
-        if not is_empty():
+        if not _is_empty():
             raise BackupError(
                 "This installation has projects or people already, and a restore never overwrites "
                 "them. Set STALEWORK_HOME to an empty folder, and STALEWORK_DATABASE_URL, if you "

@@ -111,7 +111,9 @@ def test_a_backup_replaces_nothing_but_a_backup(original):
     assert "is not a backup" in refusal(original, "backup", original.home / "stalework.sqlite3")
 
 
-def test_the_wrong_home_does_not_replace_a_good_backup(original, stalework):
+def test_the_wrong_home_is_not_backed_up(original, stalework):
     before = original.backup.read_bytes()
-    assert "database is empty" in refusal(stalework, "backup", original.backup)
+    for file in (original.backup, stalework.folder / "new"):
+        assert "database is empty" in refusal(stalework, "backup", file)
+    assert not (stalework.folder / "new").exists()
     assert original.backup.read_bytes() == before
