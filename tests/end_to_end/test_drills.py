@@ -1,5 +1,6 @@
 """Real processes and servers are killed. Patrols resume, nothing is lost and nothing is left."""
 
+import json
 import signal
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -7,9 +8,11 @@ from datetime import UTC, datetime, timedelta
 import psutil
 import pytest
 
+from stalework.services.batches import BATCH
 from tests.bd import name_a_database, record, stand_in_for_bd
 from tests.end_to_end import shop
 from tests.processes import PATIENCE, is_running, wait_until
+from tests.smtp import body
 
 pytestmark = pytest.mark.end_to_end
 
@@ -89,9 +92,44 @@ def test_a_sync_holds_up_no_alert_and_survives_its_worker(stalework, smtp, tmp_p
     assert is_running(program)
     worker.kill()
 
+    # The next patrol is stored before this one ends, so nothing but time has to pass.
+    ((resumes_at,),) = stalework.sql("SELECT next_patrol_at FROM stalework_project")
+    assert datetime.fromisoformat(f"{resumes_at}Z") <= datetime.now(UTC) + timedelta(minutes=1)
     shop.patrol_again(stalework)
     assert not is_running(program)
     assert stalework.sql("SELECT key FROM stalework_bead") == [("shop-1",)]
+
+
+DIE_WHILE_STORING = """
+import os, signal
+from django.utils import timezone
+from stalework.services.sync import sync_local
+def die(count):
+    if Bead.objects.exists():
+        os.kill(os.getpid(), signal.SIGKILL)
+sync_local(Project.objects.get(), now=timezone.now(), progress=die)
+"""
+
+
+def test_a_sync_that_is_killed_between_two_batches_is_finished(stalework, smtp, tmp_path):
+    checkout = shop.make_shop(tmp_path)
+    stalework.run("sync", checkout.root)
+    stalework.add_user(shop.LEAD, "shop")
+    idle_since = (datetime.now(UTC) - timedelta(hours=2)).isoformat()
+    beads = [record(f"done-{number}", status="closed") for number in range(2 * BATCH)]
+    beads.insert(0, record("first-stalled", updated_at=idle_since))
+    beads.append(record("last-stalled", updated_at=idle_since))
+    checkout.put(".beads/issues.jsonl", "".join(f"{json.dumps(bead)}\n" for bead in beads))
+
+    killed = stalework.run("manage", "shell", "-c", DIE_WHILE_STORING, check=False)
+
+    assert killed.returncode == -signal.SIGKILL
+    assert 0 < len(stalework.sql("SELECT id FROM stalework_bead")) < len(beads)
+    stalework.start("worker", env={"STALEWORK_EMAIL_URL": smtp.url})
+    text = body(smtp.wait_for(1)[0])
+    assert "first-stalled" in text
+    assert "last-stalled" in text
+    assert len(stalework.sql("SELECT id FROM stalework_bead")) == len(beads)
 
 
 @pytest.mark.bd
@@ -152,18 +190,21 @@ def test_work_resumes_when_the_servers_restart(postgres, redis, stalework, smtp,
     redis.stop()
     shop.accept_gap(server, token)
     stalework.add_user(shop.LEAD, "shop")
+    server.wait_for_output("Work is waiting for the database or the queue")
     postgres.stop()
-    down = server.get("/healthz")
+    down = [server.get(path, token) for path in ("/healthz", "/metrics")]
     postgres.start()
     redis.start()
 
-    assert (down.status_code, down.text) == (503, "The database cannot be reached.\n")
+    for answer in down:
+        assert (answer.status_code, answer.text) == (503, "The database cannot be reached.\n")
     wait_until(lambda: shop.states(stalework, "change", "action = 'accept'") == ["applied"])
     assert shop.markers(checkout) == 1
     assert smtp.wait_for(1)[0]["To"] == shop.LEAD
     shop.patrol_again(stalework)
     assert server.get("/healthz").status_code == 200
     assert server.stop() == 0
+    assert "Failed to pull task" not in server.output
 
 
 PROBE = """#!/bin/sh
