@@ -6,10 +6,13 @@ from typing import Any
 
 import msgspec
 from django.db import transaction
+from django.db.models import F, Max, Q
+from django.db.models.fields.json import KT
 
 from stalework.models import Bead, Change, Gap, Goal, Project, Spec
 from stalework.models.watched import about
 from stalework.queries.roster import Roster
+from stalework.repository.beads.write import PRECISION
 from stalework.repository.edits import Edit, Order, Outcome
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
@@ -126,6 +129,25 @@ def withdraw_unfounded(project: Project, *, now: datetime, only: int | None = No
                 why = plan.verdict.reason or "The bead is no longer stale"
                 _settle(change, State.CANCELLED, f"Called off. {why}", now=now)
                 call_off(bead, retry=True, now=now)
+
+
+@transaction.atomic
+def notice_overtaken(project: Project, *, now: datetime) -> None:
+    """Find reassignments that reached bd and were cancelled before word of that got here.
+
+    Without this, a holder that came back would go on with a bead that is no longer its own.
+    """
+    lock_project(project.pk)
+    overtaken = project.changes.filter(
+        Q(bead__reassigned_at=None) | Q(bead__reassigned_at__lt=F("at")),
+        ~Q(bead__assignee=KT("payload__seen_assignee")),
+        state=State.CANCELLED,
+        bead__assignee=KT("payload__assignee"),
+        bead__updated_at__lte=F("settled_at") + PRECISION,
+    )
+    latest = overtaken.values("bead").annotate(latest=Max("pk")).values_list("latest", flat=True)
+    if written := [Outcome(change=pk, result="written") for pk in latest]:
+        record_outcomes(project, written, now=now, lasting=True)
 
 
 @transaction.atomic

@@ -15,6 +15,7 @@ from stalework.rules.verdict import Level, Severity, Verdict
 from stalework.services import consultations, gap_upkeep, witness
 from stalework.services.agents import review_waiting
 from stalework.services.batches import batches
+from stalework.services.changes import notice_overtaken
 from stalework.services.counts import keep_tally, recount
 from stalework.services.escalations import follow_up
 from stalework.services.mailbox import find_agents
@@ -30,6 +31,7 @@ AT_ONCE = 1000
 def sweep(project: Project, *, now: datetime) -> None:
     """Judge, escalate and act."""
     refresh_relations(project, now=now)
+    notice_overtaken(project, now=now)
     gap_upkeep.reopen_due_reviews(project, now=now)
     looked_at = _sweep_sources(project, now)
     looked_at += _each_due(project, project.gaps.all(), _sweep_gaps, now)

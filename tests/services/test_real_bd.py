@@ -134,6 +134,20 @@ class TestThroughARemoteSync:
         assert len(bd_repository.show(orphan)["comments"]) == 1
         assert [message.kind for message in world.beat("Blue").messages] == ["handover"]
 
+    def test_a_holder_that_returns_after_an_unreported_write_is_told(
+        self, world, bd_repository, orphan, monkeypatch
+    ):
+        with monkeypatch.context() as lossy:
+            lossy.setattr(sync, "receive_outcomes", lambda *a, **k: None)
+            self.sync(bd_repository)
+        world.beat(run="2")
+        assert Change.objects.get().state == "cancelled"
+        self.sync(bd_repository)
+        world.patrol(), world.patrol()
+        assert Change.objects.get().state == "applied"
+        assert [message.kind for message in world.beat(run="2").messages] == ["notice"]
+        assert [message.kind for message in world.beat("Blue").messages] == ["handover"]
+
     def test_a_holder_that_returns_at_the_last_moment_keeps_it(
         self, world, bd_repository, orphan, monkeypatch
     ):
