@@ -54,10 +54,14 @@ def read_text(root: Path, relative: str, *, largest: int = LARGEST_FILE) -> Text
     try:
         with inside(root, relative).open("rb") as file:
             if os.fstat(file.fileno()).st_size > largest:
-                raise UnreadableError(f"it is larger than the limit of {largest // 1024:,} KiB")
+                raise UnreadableError(f"it is larger than the limit of {_size(largest)}")
             return TextFile.decode(file.read())
     except OSError as error:
         raise UnreadableError(cause(error)) from error
+
+
+def _size(size: int) -> str:
+    return f"{size // 1024:,} KiB" if size % MEBIBYTE else f"{size // MEBIBYTE} MiB"
 
 
 def list_folder(root: Path, relative: str) -> list[str]:

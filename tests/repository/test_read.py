@@ -66,7 +66,7 @@ def test_a_file_that_just_changed_has_no_fingerprint(tmp_path):
         (lambda path: path.symlink_to(path), "loop"),
         (lambda path: path.symlink_to("gone.md"), "no such file"),
         (os.mkfifo, "not a regular file"),
-        (lambda path: path.write_bytes(b"x" * (LARGEST_FILE + 1)), "larger than"),
+        (lambda path: path.write_bytes(b"x" * (LARGEST_FILE + 1)), "limit of 8 MiB"),
         (lambda path: path.write_bytes(b"x\n" * 100_001), "100,000 lines"),
     ],
 )

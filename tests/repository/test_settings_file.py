@@ -52,7 +52,7 @@ def test_a_bad_key_is_reported_with_its_line_and_the_rest_is_kept(tmp_path, line
         ("- patrol", "should hold blocks"),
         ("[" * 1000, "nested"),
         ("a: &a 1\nb: [" + "*a," * 51 + "]", "aliases"),
-        ("#" * 70_000, "larger than"),
+        ("#" * 70_000, "limit of 64 KiB"),
     ],
     ids=lambda value: value[:12],
 )
