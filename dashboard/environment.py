@@ -96,7 +96,10 @@ def database(folder: Path) -> dict[str, Any]:
         config["OPTIONS"] = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-16000",
+            # An upsert journals its pages, which in a temporary file doubles a sync's writing.
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA cache_size=-16000; PRAGMA temp_store=MEMORY"
+            ),
         }
     # Not psycopg's pool, which does not survive the cluster's forks.
     return config | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}

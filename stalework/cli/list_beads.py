@@ -13,7 +13,7 @@ from stalework.repository.beads.export import Export, Progress, read_export, unr
 from stalework.repository.beads.facts import read_status
 from stalework.repository.beads.read import read_summaries
 from stalework.repository.beads.source import SOUGHT, find_source
-from stalework.repository.beads.summary import Summary, summary_from_line, summary_from_record
+from stalework.repository.beads.summary import Summary, summaries_from_lines, summary_from_record
 from stalework.repository.files import cause
 from stalework.repository.times import format_time
 from stalework.rules.durations import format_duration
@@ -69,7 +69,7 @@ def _read(place: str, progress: Progress) -> tuple[str, Export[Summary]]:
 
     def read(file: IO[bytes], name: str) -> tuple[str, Export[Summary]]:
         return name, read_export(
-            file, name, summary_from_record, shortcut=summary_from_line, progress=progress
+            file, name, summary_from_record, shortcut=summaries_from_lines, progress=progress
         )
 
     try:

@@ -23,6 +23,7 @@ _CONFLICT_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
 Bead = TypeVar("Bead", BeadFacts, Summary)
 Progress = Callable[[int], None]
+Shortcut = Callable[[list[bytes]], list[Bead] | None]
 
 
 @dataclass
@@ -41,10 +42,10 @@ def read_export(
     path: str,
     convert: Callable[[object], Bead],
     *,
-    shortcut: Callable[[bytes], Bead | None] | None = None,
+    shortcut: Shortcut[Bead] | None = None,
     progress: Progress | None = None,
 ) -> Export[Bead]:
-    """Read the newest row of each id. `shortcut` may read a line faster than `convert` would."""
+    """Read the newest row of each id. `shortcut` may read lines faster than `convert` would."""
     reader = _Reader(Report(path), convert, shortcut)
     beads: dict[str, Bead] = {}
     try:
@@ -70,7 +71,7 @@ def unreadable(path: str, why: str) -> Export[Bead]:
 class _Reader(Generic[Bead]):
     report: Report
     convert: Callable[[object], Bead]
-    shortcut: Callable[[bytes], Bead | None] | None
+    shortcut: Shortcut[Bead] | None
     bad_lines: int = 0
     conflict_line: int | None = None
     cut_short: bool = False
@@ -82,7 +83,7 @@ class _Reader(Generic[Bead]):
         if is_document(first):
             judged = (self._judge(record, number) for number, record in read_document(blocks))
             return (bead for bead in judged if bead is not None)
-        return self._read_lines(split_lines(blocks))
+        return chain.from_iterable(self._read_lines(split_lines(blocks)))
 
     def problems(self) -> list[Problem]:
         rest = Report(self.report.path)
@@ -93,15 +94,20 @@ class _Reader(Generic[Bead]):
             rest.add(message, self.conflict_line, warning=True)
         return self.report.problems + rest.problems
 
-    def _read_lines(self, lines: Iterator[bytes]) -> Iterator[Bead]:
-        shortcut = self.shortcut
-        for number, line in enumerate(lines, 1):
-            if len(line) > LONGEST_LINE:
-                self._reject(f"The line is longer than {LONGEST_LINE // 2**20} MiB.", number)
-            elif bead := (shortcut and shortcut(line)) or self._read_line(line, number):
-                yield bead
+    def _read_lines(self, runs: Iterator[list[bytes]]) -> Iterator[list[Bead]]:
+        first = 1
+        for lines in runs:
+            beads = None
+            if self.shortcut and max(map(len, lines)) <= LONGEST_LINE:
+                beads = self.shortcut(lines)
+            judged = (self._read_line(line, number) for number, line in enumerate(lines, first))
+            yield beads or [bead for bead in judged if bead is not None]
+            first += len(lines)
 
     def _read_line(self, line: bytes, number: int) -> Bead | None:
+        if len(line) > LONGEST_LINE:
+            self._reject(f"The line is longer than {LONGEST_LINE // 2**20} MiB.", number)
+            return None
         try:
             record = msgspec.json.decode(line)
         except (ValueError, RecursionError, msgspec.DecodeError):

@@ -10,7 +10,7 @@ from stalework.repository.beads.export import Export, Progress, read_export, unr
 from stalework.repository.beads.facts import bead_from_record
 from stalework.repository.beads.source import Source, find_source
 from stalework.repository.beads.stream import read_blocks
-from stalework.repository.beads.summary import Summary, summary_from_line, summary_from_record
+from stalework.repository.beads.summary import Summary, summaries_from_lines, summary_from_record
 from stalework.repository.files import UnreadableError, fingerprint
 from stalework.repository.report import Report, quoted
 from stalework.repository.snapshot import BeadFacts, Reading
@@ -56,7 +56,7 @@ def read_summaries(source: Source, *, progress: Progress | None = None) -> Expor
                 file,
                 source.path,
                 summary_from_record,
-                shortcut=summary_from_line,
+                shortcut=summaries_from_lines,
                 progress=progress,
             )
     except UnreadableError as error:

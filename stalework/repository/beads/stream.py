@@ -38,8 +38,8 @@ def check_size(size: int) -> None:
         raise UnreadableError(f"it is larger than the limit of {LARGEST_EXPORT // 2**30} GiB")
 
 
-def split_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Lines with their endings. Of one that is too long, only enough is kept to show that."""
+def split_lines(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """Each block's lines, with their endings. Of one that is too long, only the start is kept."""
     begun = bytearray()
     for block in blocks:
         lines = BytesIO(block).readlines()
@@ -47,8 +47,8 @@ def split_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
         if lines:
             lines[0] = bytes(begun) + lines[0]
             begun.clear()
-            yield from lines
+            yield lines
         if len(begun) <= LONGEST_LINE:
             begun += unfinished
     if begun:
-        yield bytes(begun)
+        yield [bytes(begun)]

@@ -109,7 +109,8 @@ def _upsert(intake: Intake) -> tuple[str, list[Any]]:
     """The statement, and the values that end each row. It is twice as fast as `bulk_create`."""
     blank = Bead(project=intake.project, source=intake.source)
     varying = ("key", "due_at", *_REPLACED)
-    constant = [field for field in Bead._meta.fields if field.name not in ("id", *varying)]
+    rest = (field for field in Bead._meta.fields if field.name not in varying)
+    constant = [field for field in rest if getattr(blank, field.attname) is not None]
     quote, table = connection.ops.quote_name, Bead._meta.db_table
     columns = [quote(name) for name in (*varying, *(str(field.column) for field in constant))]
     replaced = ", ".join(f"{quote(name)} = excluded.{quote(name)}" for name in _REPLACED)

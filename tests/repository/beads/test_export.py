@@ -11,7 +11,7 @@ from stalework.repository.beads import export as export_module
 from stalework.repository.beads import stream
 from stalework.repository.beads.export import read_export
 from stalework.repository.beads.facts import bead_from_record
-from stalework.repository.beads.summary import summary_from_line, summary_from_record
+from stalework.repository.beads.summary import summaries_from_lines, summary_from_record
 from tests.bd import as_lines, record
 
 RECORDS = [record("a-1", title="Café 日本 😀 \u2028"), record("a-2"), record("a-3")]
@@ -168,7 +168,7 @@ def test_no_optional_value_loses_the_bead_or_yields_unstorable_text(fields):
 )
 def test_the_fast_reader_agrees_with_the_full_one(fields):
     data = as_lines(record() | fields)
-    fast = read_export(BytesIO(data), "f", summary_from_record, shortcut=summary_from_line)
+    fast = read_export(BytesIO(data), "f", summary_from_record, shortcut=summaries_from_lines)
     assert fast == read_export(BytesIO(data), "f", summary_from_record)
 
 
@@ -183,3 +183,11 @@ def test_no_rubbish_between_two_beads_hides_either(rubbish):
 def test_an_array_cut_anywhere_is_never_complete(indent, data):
     whole = json.dumps(RECORDS, indent=indent).encode()
     assert not read(whole[: data.draw(st.integers(1, len(whole) - 1))]).complete
+
+
+def test_the_fast_reader_places_a_bad_line_that_follows_blocks_of_good_ones():
+    good = [record(f"a-{n}") for n in range(6000)]
+    data = as_lines(*good[:5000], b"{oops", *good[5000:])
+    assert len(data) > 2 * stream.BLOCK
+    export = read_export(BytesIO(data), "f", summary_from_record, shortcut=summaries_from_lines)
+    assert (len(export.beads), [problem.line for problem in export.problems]) == (6000, [5001])
