@@ -70,7 +70,7 @@ def ask(
 
 def heartbeat_rate(port: int, path: str, token: str, duration: float) -> tuple[float, int]:
     """Requests a second from 16 connections, and how many failed."""
-    ends_at = time.monotonic() + duration
+    began = time.monotonic()
 
     def beat(number: int) -> list[bool]:
         connection, answers = HTTPConnection("127.0.0.1", port, timeout=60), []
@@ -78,13 +78,13 @@ def heartbeat_rate(port: int, path: str, token: str, duration: float) -> tuple[f
             {"Authorization": f"Bearer {token}"},
             {"agent": f"load-{number}", "run": "1"},
         )
-        while time.monotonic() < ends_at:
+        while time.monotonic() < began + duration:
             answers.append(ask(connection, path, headers, body))
         return answers
 
     with ThreadPoolExecutor(CONNECTIONS) as pool:
         answers = [answer for each in pool.map(beat, range(CONNECTIONS)) for answer in each]
-    return len(answers) / duration, answers.count(False)
+    return len(answers) / (time.monotonic() - began), answers.count(False)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from django.conf import settings
 from django.core import mail
@@ -31,6 +32,7 @@ from stalework.services.sync import sync_local
 from stalework.services.tokens import create_token
 
 PAGES = {"inbox": "/", "gaps": "/gaps/", "goals": "/goals/", "beads": "/beads/"}
+HEARTBEATS = "/api/v1/projects/app/heartbeats/"
 JQ_FILTER = (
     'select(.status == "in_progress" and ($now - (.updated_at | fromdate)) > 1800)'
     " | {id, title, status, assignee, updated_at}"
@@ -68,14 +70,14 @@ def _list(export: Path, now: datetime) -> Figures:
     if jq := shutil.which("jq"):
         theirs = [jq, "-c", "--argjson", "now", str(now.timestamp()), JQ_FILTER, str(export)]
         commands["jq"] = partial(run_quietly, theirs)
-    return {"list MB": peak_megabytes(ours)} | side_by_side(5, commands)
+    return {"list MB": peak_megabytes(ours)} | side_by_side(7, commands)
 
 
 def _first_sync(project: Project, client: Client, token: str, port: int) -> Figures:
     cookie = f"{settings.SESSION_COOKIE_NAME}={client.session.session_key}"
     requests: list[tuple[str, dict[str, str], object]] = [
         ("/", {"Cookie": cookie}, None),
-        ("/api/v1/projects/app/heartbeats/", {"Authorization": f"Bearer {token}"}, {"agent": "a"}),
+        (HEARTBEATS, {"Authorization": f"Bearer {token}"}, {"agent": "a"}),
     ]
     with load.trickle(port, requests) as taken:
         total = seconds(lambda: sync_local(project, now=timezone.now()))
@@ -99,8 +101,8 @@ def _at_rest(project: Project) -> Figures:
     sync_local(project, now=timezone.now())
     patrol(project, now=timezone.now())
     return {
-        "unchanged sync": seconds(lambda: sync_local(project, now=timezone.now()), 15),
-        "quiet patrol": seconds(lambda: patrol(project, now=timezone.now()), 15),
+        "unchanged sync": seconds(lambda: sync_local(project, now=timezone.now()), 51),
+        "quiet patrol": seconds(lambda: patrol(project, now=timezone.now()), 51),
     }
 
 
@@ -119,7 +121,7 @@ def _pages(client: Client) -> Figures:
         if response.status_code != 200:
             raise RuntimeError(f"{path} answered {response.status_code}")
         figures |= {f"{name} queries": len(queries), f"{name} kB": len(response.content) / 1000}
-        figures[name] = seconds(partial(client.get, path), 21)
+        figures[name] = seconds(partial(client.get, path), 51)
     until = int(timezone.now().timestamp()) + 600
     poll = partial(
         client.get, "/pulse/", {"stamp": revision_stamp(response.wsgi_request), "until": str(until)}
@@ -131,10 +133,15 @@ def _pages(client: Client) -> Figures:
 
 
 def _heartbeats(port: int, token: str) -> Figures:
-    load.heartbeat_rate(port, "/api/v1/projects/app/heartbeats/", token, 1)
-    rate, errors = load.heartbeat_rate(port, "/api/v1/projects/app/heartbeats/", token, 5)
-    bare, _ = load.heartbeat_rate(port, "/bare/write/", token, 5)
-    return {"heartbeats/s": rate, "heartbeat errors": errors, "bare writes/s": bare}
+    real = partial(load.heartbeat_rate, port, HEARTBEATS, token)
+    bare = partial(load.heartbeat_rate, port, "/bare/write/", token)
+    real(1)
+    reals, bares = zip(*((real(2), bare(2)) for _ in range(5)), strict=True)
+    return {
+        "heartbeats/s": median(rate for rate, _ in reals),
+        "heartbeat errors": sum(errors for _, errors in reals),
+        "bare writes/s": median(rate for rate, _ in bares),
+    }
 
 
 def _escalating(count: int) -> Figures:
