@@ -1,21 +1,50 @@
 """Writing many rows without holding the database for long."""
 
+import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Field, Model
+
+from stalework.services.refusals import lock_project
 
 T = TypeVar("T")
 BATCH = 2000
 """Rows in one transaction: large enough to be fast, small enough that heartbeats get a turn."""
+HOLD_SECONDS = 2.0
+PAUSE_SECONDS = 0.11
+"""A writer that waits for SQLite tries every 100 ms, and so misses a shorter gap."""
+
+
+class _Held(threading.local):
+    seconds = 0.0
+
+
+_held = _Held()
 
 
 def batches(things: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
     remaining = iter(things)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+@contextmanager
+def batch_transaction(project_id: int) -> Iterator[None]:
+    """One of a run of transactions. SQLite keeps no queue, so the run pauses for other writers."""
+    began = time.monotonic()
+    with transaction.atomic():
+        lock_project(project_id)
+        yield
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        _held.seconds += time.monotonic() - began
+        if _held.seconds >= HOLD_SECONDS:
+            _held.seconds = 0
+            time.sleep(PAUSE_SECONDS)
 
 
 def assign(row: Model, **values: object) -> bool:

@@ -10,7 +10,7 @@ from stalework.models import Agent, Alert, Bead, Escalation, Gap, Goal, Project,
 from stalework.queries.sources import held_sources
 from stalework.rules.durations import format_duration
 from stalework.rules.liveness import Presence
-from stalework.services.batches import batches
+from stalework.services.batches import batch_transaction, batches
 from stalework.services.counts import recount
 from stalework.services.raising import Ledger
 from stalework.services.refusals import ConflictError, RefusedError, lock_project
@@ -105,8 +105,7 @@ def follow_up(project: Project, *, now: datetime) -> int:
             due = due.exclude(**{f"{kind}__source__in": held})
     keys = list(due.values_list("pk", flat=True))
     for batch in batches(keys):
-        with transaction.atomic():
-            lock_project(project.pk)
+        with batch_transaction(project.pk):
             ledger = Ledger(now)
             for each in due.filter(pk__in=batch):
                 _follow_up(ledger, each, project.policy.alerts.max_reminders)

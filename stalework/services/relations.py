@@ -2,15 +2,13 @@
 
 from datetime import datetime
 
-from django.db import transaction
 from django.db.models import Q
 
 from stalework.models import Project
 from stalework.queries.roster import active_beads
 from stalework.rules.beads import FINISHED_STATUSES
 from stalework.rules.relations import Node, Relations, relate
-from stalework.services.batches import assign, batches, save_rows
-from stalework.services.refusals import lock_project
+from stalework.services.batches import assign, batch_transaction, batches, save_rows
 
 _FIELDS = ("descendant_activity_at", "blocked_by", "holds_up", "waiting")
 
@@ -32,8 +30,7 @@ def refresh_relations(project: Project, *, now: datetime) -> None:
             bead.due_at = now
             changed.append(bead)
     for batch in batches(changed):
-        with transaction.atomic():
-            lock_project(project.pk)
+        with batch_transaction(project.pk):
             save_rows(batch, (*_FIELDS, "due_at"))
     # If anything moved meanwhile, the next patrol looks again.
     row = Project.objects.filter(pk=project.pk)

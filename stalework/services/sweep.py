@@ -14,7 +14,7 @@ from stalework.rules.durations import format_duration
 from stalework.rules.verdict import Level, Severity, Verdict
 from stalework.services import consultations, gap_upkeep, witness
 from stalework.services.agents import review_waiting
-from stalework.services.batches import batches
+from stalework.services.batches import batch_transaction, batches
 from stalework.services.changes import notice_overtaken
 from stalework.services.counts import keep_tally, recount
 from stalework.services.escalations import follow_up
@@ -62,8 +62,7 @@ def _each_due(
     keys = list(items.filter(due_at__lte=now).values_list("pk", flat=True))
     held = held_sources(project) if keys else []
     for batch in batches(keys, AT_ONCE):
-        with transaction.atomic():
-            lock_project(project.pk)
+        with batch_transaction(project.pk):
             due = items.model.objects.filter(pk__in=batch).exclude(source__in=held)
             if found := list(due.order_by("pk")):
                 step(project, found, now)

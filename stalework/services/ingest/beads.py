@@ -13,7 +13,7 @@ from stalework.models import Bead, Project
 from stalework.repository.snapshot import BeadFacts
 from stalework.rules.beads import FINISHED_STATUSES
 from stalework.services import history
-from stalework.services.batches import batches
+from stalework.services.batches import batch_transaction, batches
 from stalework.services.ingest.intake import Intake, LossError, digest
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol
@@ -64,8 +64,7 @@ def ingest_beads(
         _check_loss(intake, missing, cut_short)
     _store_changed(intake, beads, known)
     for keys in batches(missing if intake.prune else ()):
-        with transaction.atomic():
-            lock_project(intake.project.pk)
+        with batch_transaction(intake.project.pk):
             gone = ours.filter(key__in=keys)
             flagged = gone.exclude(status__in=FINISHED_STATUSES).only("key", "project")
             history.record_all([history.event(bead, "gone", now=intake.now) for bead in flagged])
@@ -90,13 +89,11 @@ def _store_changed(intake: Intake, beads: Sequence[BeadFacts], known: dict[str, 
     active, now = intake.project.policy.patrol.active, _time(intake.now)
     count = 0
     for batch in batches(changed):
-        # Rows are made outside the transaction, which leaves other writers a turn.
         rows = [
             (facts.id, now if facts.status in active else None, mark, *_values(facts), *constants)
             for facts, mark in batch
         ]
-        with transaction.atomic(), connection.cursor() as cursor:
-            lock_project(intake.project.pk)
+        with batch_transaction(intake.project.pk), connection.cursor() as cursor:
             cursor.executemany(statement, rows)
             _outdate(intake.project)
         count += len(rows)

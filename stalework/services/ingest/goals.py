@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 import msgspec
-from django.db import transaction
 
 from stalework.models import Goal, Iteration
 from stalework.repository.goals.folders import CONFIG
 from stalework.repository.snapshot import GoalFacts
 from stalework.services import consultations, history
-from stalework.services.batches import assign, batches
+from stalework.services.batches import assign, batch_transaction, batches
 from stalework.services.ingest.intake import Intake, digest
-from stalework.services.refusals import lock_project
 
 GOALS_AT_ONCE = 100
 
@@ -22,8 +20,7 @@ def ingest_goals(intake: Intake, goals: Sequence[GoalFacts]) -> None:
     known = dict(ours.values_list("key", "digest"))
     changed = (facts for facts in goals if digest(facts) != known.get(facts.id))
     for batch in batches(changed, GOALS_AT_ONCE):
-        with transaction.atomic():
-            lock_project(project.pk)
+        with batch_transaction(project.pk):
             stored = {
                 goal.key: goal for goal in project.goals.filter(key__in=[f.id for f in batch])
             }
@@ -34,8 +31,7 @@ def ingest_goals(intake: Intake, goals: Sequence[GoalFacts]) -> None:
             history.touch(project.pk)
     missing = known.keys() - {facts.id for facts in goals}
     for keys in batches(missing if intake.prune and not intake.is_damaged(CONFIG) else ()):
-        with transaction.atomic():
-            lock_project(project.pk)
+        with batch_transaction(project.pk):
             unseen = ours.filter(key__in=keys)
             gone = [g for g in unseen if not intake.is_damaged(g.goal_path, g.progress_path)]
             history.record_all([history.event(goal, "gone", now=now) for goal in gone])

@@ -10,7 +10,7 @@ from stalework.models import Gap, Project, Source, Spec
 from stalework.repository.snapshot import SpecFacts
 from stalework.rules.beads import CLOCK_TOLERANCE
 from stalework.services import history
-from stalework.services.batches import assign, batches
+from stalework.services.batches import assign, batch_transaction, batches
 from stalework.services.ingest.gaps import store_gap
 from stalework.services.ingest.intake import Intake, digest
 from stalework.services.refusals import lock_project
@@ -38,14 +38,12 @@ def ingest_specs(intake: Intake, specs: Sequence[SpecFacts]) -> None:
     known = dict(ours.values_list("key", "digest"))
     changed = (facts for facts in specs if digest(facts) != known.get(facts.id))
     for batch in batches(changed, SPECS_AT_ONCE):
-        with transaction.atomic():
-            lock_project(intake.project.pk)
+        with batch_transaction(intake.project.pk):
             for facts in batch:
                 _store_spec(intake, facts)
     missing = known.keys() - {facts.id for facts in specs}
     for key in missing if intake.prune else ():
-        with transaction.atomic():
-            lock_project(intake.project.pk)
+        with batch_transaction(intake.project.pk):
             for spec in ours.filter(key=key):
                 if not intake.is_damaged(spec.spec_path, spec.index_path):
                     _mark_gone(list(spec.gaps.all()), intake.now)
