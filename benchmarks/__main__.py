@@ -5,11 +5,15 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from subprocess import PIPE
 
-from benchmarks.timing import Figures
+from benchmarks.timing import TURN, Figures
 
 SIZES = (10_000, 100_000, 1_000_000)
+TURNS = 51
 _COUNTS = ("queries", "emails", "errors", "MB", "kB", "/s")
 _RATIOS = {
     "jq ÷ list": ("jq", "list"),
@@ -24,14 +28,33 @@ _MEASURE = (
 )
 
 
-def run(size: int) -> Figures:
-    print(f"Measuring {size:,} beads", file=sys.stderr)
-    with tempfile.TemporaryDirectory(prefix="stalework-bench-") as folder:
-        env = {name: value for name, value in os.environ.items() if "STALEWORK_" not in name}
-        env |= {"STALEWORK_HOME": f"{folder}/home", "DJANGO_SETTINGS_MODULE": "benchmarks.settings"}
-        subprocess.run([sys.executable, "-c", _MEASURE, folder, str(size)], env=env, check=True)
-        figures: Figures = json.loads((Path(folder) / "figures.json").read_text())
-    return figures
+def run(sizes: Sequence[int]) -> dict[int, Figures]:
+    """Only one of the processes works at any time."""
+    with tempfile.TemporaryDirectory(prefix="stalework-bench-") as scratch, ExitStack() as stack:
+        folders = {size: Path(scratch, str(size)) for size in sizes}
+        processes = []
+        for size, folder in folders.items():
+            print(f"Measuring {size:,} beads", file=sys.stderr)
+            processes.append(stack.enter_context(_start(folder, size)))
+            _wait_until_idle(processes[-1])
+        for process in processes * TURNS:
+            print(TURN, file=process.stdin, flush=True)
+            _wait_until_idle(process)
+        for process in processes:
+            process.communicate("go on\n")
+        return {size: json.loads((f / "figures.json").read_text()) for size, f in folders.items()}
+
+
+def _start(folder: Path, size: int) -> subprocess.Popen[str]:
+    env = {name: value for name, value in os.environ.items() if "STALEWORK_" not in name}
+    env |= {"STALEWORK_HOME": f"{folder}/home", "DJANGO_SETTINGS_MODULE": "benchmarks.settings"}
+    command = [sys.executable, "-c", _MEASURE, str(folder), str(size)]
+    return subprocess.Popen(command, env=env, stdin=PIPE, stdout=PIPE, text=True)
+
+
+def _wait_until_idle(process: subprocess.Popen[str]) -> None:
+    if not (process.stdout and process.stdout.readline()):
+        raise SystemExit("A measurement failed, with the error above.")
 
 
 def shown(name: str, figures: Figures) -> str:
@@ -45,7 +68,7 @@ def shown(name: str, figures: Figures) -> str:
 
 
 def main() -> None:
-    results = {size: run(size) for size in [int(size) for size in sys.argv[1:]] or SIZES}
+    results = run([int(size) for size in sys.argv[1:]] or SIZES)
     print(f"| Beads | {' | '.join(f'{size:,}' for size in results)} |")
     print("|---" * (len(results) + 1) + "|")
     for name in [*next(iter(results.values())), *_RATIOS]:

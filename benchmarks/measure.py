@@ -4,6 +4,7 @@ import json
 import shutil
 import sqlite3
 import sys
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime, timedelta
 from functools import partial
@@ -19,7 +20,7 @@ from django.utils import timezone
 
 from benchmarks import load
 from benchmarks.repository import generate
-from benchmarks.timing import Figures, peak_megabytes, run_quietly, seconds, side_by_side
+from benchmarks.timing import TURN, Figures, peak_megabytes, run_quietly, seconds, side_by_side
 from dashboard.frame import revision_stamp
 from stalework.alerts.outbox import deliver
 from stalework.models import Bead, Project, User
@@ -54,12 +55,10 @@ def measure(folder: Path, size: int) -> Figures:
 
     port = load.free_port()
     with load.running(load.site(port), port):
-        figures |= _first_sync(project, client, token, port)
-        figures["executemany"] = _executemany(folder)
-        figures["first patrol"] = seconds(lambda: patrol(project, now=timezone.now()))
-        deliver(now=timezone.now())
-        figures |= _at_rest(project) | _pages(client) | _heartbeats(port, token)
+        figures |= _first_sync(folder, project, client, token, port)
+        figures |= _heartbeats(port, token)
     figures["idle MB"] = load.idle_megabytes()
+    figures |= _at_rest(project, client) | _pages(client)
     figures["sync of one new bead"] = _sync_one_more(project, export)
     return figures | _escalating(100) | _escalating(1000)
 
@@ -70,18 +69,23 @@ def _list(export: Path, now: datetime) -> Figures:
     if jq := shutil.which("jq"):
         theirs = [jq, "-c", "--argjson", "now", str(now.timestamp()), JQ_FILTER, str(export)]
         commands["jq"] = partial(run_quietly, theirs)
-    return {"list MB": peak_megabytes(ours)} | side_by_side(7, commands)
+    return {"list MB": peak_megabytes(ours)} | side_by_side(range(7), commands)
 
 
-def _first_sync(project: Project, client: Client, token: str, port: int) -> Figures:
+def _first_sync(folder: Path, project: Project, client: Client, token: str, port: int) -> Figures:
     cookie = f"{settings.SESSION_COOKIE_NAME}={client.session.session_key}"
     requests: list[tuple[str, dict[str, str], object]] = [
         ("/", {"Cookie": cookie}, None),
         (HEARTBEATS, {"Authorization": f"Bearer {token}"}, {"agent": "a"}),
     ]
     with load.trickle(port, requests) as taken:
-        total = seconds(lambda: sync_local(project, now=timezone.now()))
-    return {"first sync": total, "slowest request during sync": max(taken, default=0)}
+        figures = {
+            "first sync": seconds(lambda: sync_local(project, now=timezone.now())),
+            "executemany": _executemany(folder),
+            "first patrol": seconds(lambda: patrol(project, now=timezone.now())),
+        }
+    deliver(now=timezone.now())
+    return figures | {"slowest request meanwhile": max(taken, default=0)}
 
 
 def _executemany(folder: Path) -> float:
@@ -97,13 +101,20 @@ def _executemany(folder: Path) -> float:
         return seconds(lambda: copy.executemany(insert, rows)) + seconds(copy.commit)
 
 
-def _at_rest(project: Project) -> Figures:
-    sync_local(project, now=timezone.now())
-    patrol(project, now=timezone.now())
-    return {
-        "unchanged sync": seconds(lambda: sync_local(project, now=timezone.now()), 51),
-        "quiet patrol": seconds(lambda: patrol(project, now=timezone.now()), 51),
+def _at_rest(project: Project, client: Client) -> Figures:
+    """These are compared across sizes, so the sizes take turns."""
+    works: dict[str, Callable[[], object]] = {
+        "unchanged sync": lambda: sync_local(project, now=timezone.now()),
+        "quiet patrol": lambda: patrol(project, now=timezone.now()),
     }
+    works |= {name: partial(client.get, path) for name, path in PAGES.items()}
+    return side_by_side(_turns(), works)
+
+
+def _turns() -> Iterator[None]:
+    """Say that this process is idle, and wait until it is told to take a turn or to go on."""
+    while input("idle\n") == TURN:
+        yield
 
 
 def _sync_one_more(project: Project, export: Path) -> float:
@@ -121,7 +132,6 @@ def _pages(client: Client) -> Figures:
         if response.status_code != 200:
             raise RuntimeError(f"{path} answered {response.status_code}")
         figures |= {f"{name} queries": len(queries), f"{name} kB": len(response.content) / 1000}
-        figures[name] = seconds(partial(client.get, path), 51)
     until = int(timezone.now().timestamp()) + 600
     poll = partial(
         client.get, "/pulse/", {"stamp": revision_stamp(response.wsgi_request), "until": str(until)}
@@ -129,7 +139,7 @@ def _pages(client: Client) -> Figures:
     if poll().status_code != 204:
         raise RuntimeError("The poll did not find the page unchanged")
     bare = partial(client.get, "/bare/signed-in/")
-    return figures | side_by_side(201, {"poll": poll, "bare view": bare})
+    return figures | side_by_side(range(201), {"poll": poll, "bare view": bare})
 
 
 def _heartbeats(port: int, token: str) -> Figures:

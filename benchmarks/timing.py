@@ -4,25 +4,23 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 Figures = dict[str, float]
+TURN = "turn"
+"""What a measuring process is sent for each round of those that sizes take in turns."""
 
 
-def seconds(work: Callable[[], object], repeat: int = 1) -> float:
-    """The median."""
-    taken = []
-    for _ in range(repeat):
-        began = time.perf_counter()
-        work()
-        taken.append(time.perf_counter() - began)
-    return statistics.median(taken)
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
 
-def side_by_side(repeat: int, works: Mapping[str, Callable[[], object]]) -> Figures:
+def side_by_side(rounds: Iterable[object], works: Mapping[str, Callable[[], object]]) -> Figures:
     """The median of each. They take turns, so that a busy moment costs all alike."""
-    rounds = [{name: seconds(work) for name, work in works.items()} for _ in range(repeat)]
-    return {name: statistics.median(each[name] for each in rounds) for name in works}
+    taken = [{name: seconds(work) for name, work in works.items()} for _ in rounds]
+    return {name: statistics.median(each[name] for each in taken) for name in works}
 
 
 def run_quietly(command: Sequence[str]) -> None:
