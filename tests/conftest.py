@@ -9,6 +9,12 @@ NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
 PASSWORD = "correct horse battery"
 
 
+def pytest_itemcollected(item):
+    fixtures = {"db", "transactional_db", "live_server"} & set(item.fixturenames)
+    if fixtures or item.get_closest_marker("django_db"):
+        item.add_marker(pytest.mark.database)
+
+
 @pytest.fixture
 def clock(time_machine):
     """Time stands at NOW until a test calls `clock.shift(timedelta(...))`."""

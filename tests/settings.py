@@ -23,6 +23,7 @@ from dashboard.settings import DATABASES, STALEWORK_HOME  # noqa: E402
 os.environ.pop("STALEWORK_DATABASE_URL", None)
 if not url:
     DATABASES["default"]["TEST"] = {"NAME": str(STALEWORK_HOME / "test.sqlite3")}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 STALEWORK_EMAIL_CONFIGURED = True

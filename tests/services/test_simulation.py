@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from stalework.models import Change, Escalation
@@ -58,7 +59,8 @@ class Worker:
 
 
 # In one transaction, PostgreSQL would walk every old version of a row at each update.
-@pytest.mark.django_db(transaction=True)
+@pytest.mark.django_db(transaction=connection.vendor == "postgresql")
+@pytest.mark.simulation
 def test_no_live_agent_loses_a_bead_and_no_dead_agents_bead_is_forgotten(world):
     dice = random.Random(2026)
     workers = [
