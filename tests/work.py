@@ -1,5 +1,7 @@
 """A project whose repository is on disk, patrolled on the moved clock."""
 
+import shlex
+import sys
 from datetime import timedelta
 
 from django.utils import timezone
@@ -8,8 +10,9 @@ from stalework.alerts.outbox import deliver
 from stalework.models import Message
 from stalework.repository.beads import bead_from_mapping
 from stalework.rules.durations import parse_duration
-from stalework.services.agents import record_heartbeat
+from stalework.services.agents import record_heartbeat, set_switches
 from stalework.services.ingest.beads import store_beads
+from stalework.services.mailbox import find_agents
 from stalework.services.patrol import patrol
 from stalework.services.projects import save_settings, set_path
 from tests.bd import record, write_export
@@ -26,6 +29,16 @@ def bead(id="app-1", idle="31m", assignee="Amber", **fields):
 
 def link(id, to, type):
     return [{"issue_id": id, "depends_on_id": to, "type": type}]
+
+
+def switch(world, name, **switches):
+    set_switches(
+        find_agents(world.project, [name])[name], by="test", now=timezone.now(), **switches
+    )
+
+
+def script(code):
+    return shlex.join([sys.executable, "-c", code])
 
 
 class World:

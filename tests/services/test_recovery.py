@@ -1,32 +1,18 @@
 """The witness patrol: recover abandoned work, and never take it from a live agent."""
 
-import shlex
-import sys
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
-from stalework.models import Change, Event, Message
+from stalework.models import Change, Message
 from stalework.queries.beads import explain
-from stalework.services.agents import set_switches
 from stalework.services.beads import ping, reassign
 from stalework.services.changes import cancel_change
-from stalework.services.mailbox import answer_message, find_agents, reply_to_agent
-from stalework.services.schedule import due_projects
-from tests.work import ago, bead, link
+from stalework.services.mailbox import answer_message, reply_to_agent
+from tests.work import ago, bead, link, switch
 
 pytestmark = pytest.mark.usefixtures("reviewer")
-
-
-def switch(world, name, **switches):
-    set_switches(
-        find_agents(world.project, [name])[name], by="test", now=timezone.now(), **switches
-    )
-
-
-def script(code):
-    return shlex.join([sys.executable, "-c", code])
 
 
 def test_a_live_agent_gets_one_ping_and_nobody_an_email(world, mailoutbox):
@@ -124,54 +110,6 @@ def test_a_person_gets_a_reminder_and_nothing_else(world, mailoutbox):
     assert (len(mailoutbox), Message.objects.count(), Change.objects.count()) == (1, 0, 0)
 
 
-@pytest.mark.parametrize("code", ["print('dead'); exit(3)", "print('perhaps')"])
-def test_a_broken_probe_is_shown_and_takes_nothing(world, settings, code):
-    settings.STALEWORK_PROBE_COMMAND = script(code)
-    world.enter(bead())
-    world.patrol()
-    assert (world.bead().cause, Change.objects.count()) == ("unknown", 0)
-    assert "probe failed" in world.bead().reason
-    assert world.project.agents.get().probe_error
-
-
-def test_the_probe_tells_the_dead_from_the_living(world, settings):
-    code = "import sys; print('dead' if sys.argv[1] == 'Amber; x' else 'alive')"
-    settings.STALEWORK_PROBE_COMMAND = script(code)
-    world.enter(bead(assignee="Amber; x"), bead("app-2", assignee="Blue"))
-    world.patrol()
-    assert (world.bead().assignee, world.bead("app-2").assignee) == ("", "Blue")
-
-
-def test_the_ping_command_delivers_and_is_tried_again_after_failing(world, settings, tmp_path):
-    world.enter(bead())
-    settings.STALEWORK_PING_COMMAND = script("exit('no such pane')")
-    world.patrol()
-    assert "no such pane" in world.messages("ping")[0].error
-    code = f"import sys; open({str(tmp_path)!r} + '/' + sys.argv[1], 'a').write(sys.stdin.read())"
-    settings.STALEWORK_PING_COMMAND = script(code)
-    world.live("10m")
-    assert (tmp_path / "Amber").read_text().count("app-1") == 1
-    assert world.messages("ping")[0].state == "delivered"
-
-
-def test_a_waiting_agent_escalates_at_once_and_gets_the_reply(world, reviewer):
-    world.enter(bead(idle="2m"), bead("app-2", idle="2m"))
-    world.beat(state="waiting", bead="app-1", note="May I migrate?")
-    (escalation,) = world.escalations()
-    assert (escalation.subject, "May I migrate?" in escalation.reason) == ("app-1", True)
-    reply_to_agent(world.project.agents.get(), text="Yes", by=reviewer, now=timezone.now())
-    assert [message.text for message in world.beat().messages] == ["Yes"]
-    assert (world.escalations(), world.beat().messages) == ([], [])
-
-
-def test_a_waiting_agent_without_a_bead_is_not_lost(world, mailoutbox):
-    world.beat(state="waiting", note="May I migrate?")
-    world.patrol()
-    assert "May I migrate?" in mailoutbox[0].body
-    world.beat()
-    assert world.escalations() == []
-
-
 def test_paused_agents_keep_their_beads_and_are_each_pinged_at_their_time(world, mailoutbox):
     names = ["A", "B", "C", "D"]
     world.enter(*(bead(f"app-{name}", assignee=name) for name in names))
@@ -183,11 +121,6 @@ def test_paused_agents_keep_their_beads_and_are_each_pinged_at_their_time(world,
         world.live("5m" if count == 1 else "1h")
         assert [ping.agent.name for ping in world.messages("ping")] == names[:count]
     assert Change.objects.count() == 0
-
-
-def test_a_pause_lasts_twelve_hours_at_most(world):
-    world.beat(state="paused", until=timezone.now() + timedelta(days=3))
-    assert world.project.agents.get().paused_until == timezone.now() + timedelta(hours=12)
 
 
 def test_our_own_ping_and_comment_do_not_put_off_the_escalation(world):
@@ -319,43 +252,6 @@ def test_each_bead_of_a_selection_gets_its_own_result(world, reviewer):
     assert [result.state for result in results] == ["applied", "refused", "refused", "refused"]
 
 
-def test_a_dry_run_reports_and_changes_nothing(world, mailoutbox):
-    world.enter(bead(), bead("app-2", "2h", "Blue"))
-    world.beat(state="exited")
-    events = Event.objects.count()
-    done = {(event.subject, event.action) for event in world.patrol(dry_run=True).events}
-    assert done >= {("app-1", "released"), ("app-2", "escalated"), ("app-2", "pinged")}
-    assert (Event.objects.count(), world.escalations(), mailoutbox) == (events, [], [])
-    assert (world.bead().assignee, world.project.patrolled_at) == ("Amber", None)
-
-
-def test_a_second_question_after_a_reply_is_mailed_too(world, reviewer, mailoutbox):
-    world.enter(bead(idle="2m"))
-    world.beat(state="waiting", note="May I migrate?")
-    world.patrol()
-    reply_to_agent(world.project.agents.get(), text="Yes", by=reviewer, now=timezone.now())
-    world.beat(state="waiting", note="May I drop the table?")
-    world.patrol()
-    assert (world.escalations()[0].state, len(mailoutbox)) == ("open", 2)
-
-
-def test_a_question_from_a_run_beside_the_current_one_is_heard(world):
-    world.enter(bead(idle="2m"))
-    world.beat(run="1"), world.beat(run="2")
-    world.beat(run="1", state="waiting", note="May I migrate?")
-    assert "May I migrate?" in world.escalations()[0].reason
-    world.beat(run="1")
-    assert world.escalations() == []
-
-
-def test_a_repeated_heartbeat_costs_two_queries(world, django_assert_num_queries):
-    world.beat(run="1", branch="fix/login", unpushed=True)
-    world.skip("1m")
-    with django_assert_num_queries(2):
-        world.beat(run="1", branch="fix/login", unpushed=True)
-    assert world.project.agents.get().heartbeat_at == timezone.now()
-
-
 def test_a_reply_after_the_last_push_is_no_clock_fault(world):
     world.export(bead())
     world.patrol()
@@ -417,62 +313,6 @@ def test_an_agent_that_restarted_while_stalework_was_down_gets_time_to_say_so(
     assert world.bead().assignee == assignee
 
 
-def test_a_question_outlasts_a_heartbeat_that_does_not_repeat_it(world):
-    world.enter(bead(idle="2m"), bead("app-2", idle="2m"))
-    world.beat(state="waiting", bead="app-2", note="May I migrate?")
-    world.beat(state="waiting")
-    (escalation,) = world.escalations()
-    assert (escalation.subject, "May I migrate?" in escalation.reason) == ("app-2", True)
-
-
-def test_a_hooks_heartbeat_leaves_each_question_standing_until_its_reply(world, reviewer):
-    world.enter(bead(idle="2m"))
-    for question in ("May I migrate?", "May I drop the table?"):
-        world.skip("1m")
-        world.beat(state="waiting", note=question)
-        world.beat(automatic=True, unpushed=True)
-        assert question in world.escalations(state="open")[0].reason
-        world.skip("1m")
-        reply_to_agent(world.project.agents.get(), text="Yes", by=reviewer, now=timezone.now())
-    assert [message.text for message in world.beat(automatic=True).messages] == ["Yes"]
-    assert (world.escalations(), world.project.agents.get().unpushed) == ([], True)
-
-
-@pytest.mark.parametrize(
-    ("later", "report", "state"),
-    [
-        ("44m", {"run": "1"}, "paused"),
-        ("45m", {"run": "1"}, "working"),
-        ("1m", {"run": "2"}, "working"),
-        ("1m", {"run": "1", "state": "exited"}, "exited"),
-    ],
-)
-def test_a_hooks_heartbeat_leaves_a_pause_standing_while_it_and_its_run_last(
-    world, later, report, state
-):
-    world.beat(run="1", state="paused", until=timezone.now() + timedelta(minutes=45))
-    world.skip(later)
-    world.beat(automatic=True, **report)
-    agent = world.project.agents.get()
-    assert (agent.state, agent.heartbeat_at) == (state, timezone.now())
-
-
-def test_a_pause_without_an_end_lasts_an_hour(world):
-    world.beat(state="paused")
-    assert world.project.agents.get().paused_until == timezone.now() + timedelta(hours=1)
-
-
-def test_a_new_question_is_heard_while_its_beads_source_is_on_hold(world):
-    world.export(bead(idle="2m"))
-    world.patrol()
-    world.beat(state="waiting", note="May I migrate?")
-    world.export()
-    world.patrol()
-    assert world.escalations(kind="agent") == []
-    world.beat(state="waiting", note="May I drop the table?")
-    assert "May I drop the table?" in world.escalations(kind="agent")[0].reason
-
-
 def test_the_orchestrator_is_told_of_a_bead_that_has_waited_for_an_hour(world):
     switch(world, "Conductor", is_orchestrator=True)
     world.enter(bead(idle="2m"))
@@ -504,55 +344,7 @@ def test_a_released_bead_names_the_branch_for_whoever_claims_it(world, reviewer)
     assert result.change.edit.comment.endswith("Amber reported unpushed work on fix/login.")
 
 
-def test_the_ping_command_leaves_a_dead_agents_mail_for_its_next_run(world, settings):
-    settings.STALEWORK_PING_COMMAND = script("")
-    world.enter(bead())
-    world.beat(run="1", state="exited")
-    world.patrol()
-    assert "Stop work on app-1" in world.beat(run="2").messages[0].text
-
-
-def test_the_ping_command_waits_until_the_probe_finds_a_dead_agent_alive(world, settings):
-    settings.STALEWORK_PING_COMMAND = script("")
-    world.enter(bead())
-    for answer, state in (("dead", "queued"), ("alive", "delivered")):
-        settings.STALEWORK_PROBE_COMMAND = script(f"print({answer!r})")
-        world.live("10m")
-        assert world.messages("notice")[0].state == state
-
-
-@pytest.mark.parametrize("act", ["reply", "reassign"])
-def test_a_persons_word_reaches_the_ping_command_without_waiting_an_interval(world, reviewer, act):
-    world.enter(bead(idle="1m"))
-    world.patrol()
-    if act == "reply":
-        reply_to_agent(world.project.agents.get(), text="Yes", by=reviewer, now=timezone.now())
-    else:
-        reassign([world.bead()], assignee="Blue", by=reviewer, now=timezone.now())
-    assert list(due_projects(timezone.now())) == [world.project]
-
-
 def test_nobody_is_pinged_about_a_finished_bead(world, reviewer):
     world.enter(bead(status="closed"))
     (result,) = ping([world.bead()], by=reviewer, now=timezone.now())
     assert (result.state, world.messages("ping")) == ("refused", [])
-
-
-def test_a_dry_run_probes_only_those_that_a_patrol_would(world, settings):
-    settings.STALEWORK_PROBE_COMMAND = script("print('dead')")
-    switch(world, "Pat", is_person=True)
-    world.export(bead(), bead("app-2", assignee="Pat"))
-    rehearsed, done = (
-        [(event.subject, event.action) for event in world.patrol(dry_run=dry_run).events]
-        for dry_run in (True, False)
-    )
-    assert (rehearsed, ("Amber", "probed") in done) == (done, True)
-
-
-def test_a_dry_run_names_the_changes_that_it_would_write(world, reviewer):
-    world.export(bead())
-    world.watch(write=True)
-    world.patrol()
-    reassign([world.bead()], assignee="Blue", by=reviewer, now=timezone.now())
-    (event,) = world.patrol(dry_run=True).events
-    assert (event.subject, event.action) == ("app-1", "written")
