@@ -3,7 +3,6 @@
 import gzip
 import json
 import math
-import re
 import zlib
 from collections.abc import Mapping
 from typing import IO, Any, NoReturn
@@ -16,10 +15,10 @@ from rest_framework.request import Request
 
 from dashboard.api.errors import TooLarge
 from dashboard.api.settings import MEGABYTE
+from stalework.repository.files import UNSTORABLE
 
 DEEPEST = 32
 LARGEST_NUMBER = 2**63 - 1
-UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 Place = tuple[str | int, ...]
 """The keys and positions that lead to a value."""

@@ -70,8 +70,8 @@ def age(moment: datetime | None) -> str:
 
 @register.simple_tag
 def state_tag(state: str, label: str = "") -> str:
-    words = label or str(state).replace("_", " ").capitalize()
-    return format_html('<span class="tag {}">{}</span>', TONE_OF.get(state, "grey"), words)
+    text = label or words(str(state))
+    return format_html('<span class="tag {}">{}</span>', TONE_OF.get(state, "grey"), text)
 
 
 @register.simple_tag

@@ -62,7 +62,7 @@ def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
         if (text := _source_trouble(source, by_id[source.project_id], now))
     ]
     total, current = _count_sources(sources, held, now)
-    deadlines = [_patrol_deadline(project) for project in projects] + [
+    deadlines = [patrol_deadline(project) for project in projects] + [
         source.synced_at + source.period for source in sources if source.synced_at and source.period
     ]
     patrols = [project.patrolled_at for project in projects]
@@ -94,19 +94,16 @@ def _count_sources(sources: Sequence[Source], held: set[int], now: datetime) -> 
     return len(parts) + len(never_read), len(current)
 
 
-def _allowance(project: Project) -> timedelta:
-    """One missed patrol is forgiven."""
-    return 2 * project.policy.patrol.interval + SLACK
-
-
-def _patrol_deadline(project: Project) -> datetime | None:
-    return project.patrolled_at + _allowance(project) if project.patrolled_at else None
+def patrol_deadline(project: Project) -> datetime | None:
+    """When the next patrol is overdue. One missed patrol is forgiven."""
+    last = project.patrolled_at
+    return last + 2 * project.policy.patrol.interval + SLACK if last else None
 
 
 def _patrol_trouble(project: Project, now: datetime) -> str:
     if project.patrol_error:
         return f"The last patrol of {project} failed: {project.patrol_error}"
-    if not (deadline := _patrol_deadline(project)):
+    if not (deadline := patrol_deadline(project)):
         return f"{project} has not been patrolled yet."
     if now > deadline:
         return f"The patrol of {project} is overdue. Check that the workers are running."

@@ -11,7 +11,7 @@ from pathlib import Path
 SETTLING_NANOSECONDS = 2_000_000_000
 """File systems round their times, so a second change this soon may leave the same ones."""
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class UnreadableError(Exception):
@@ -75,4 +75,4 @@ def clean(text: str) -> str:
     """Replace what a database cannot store: NUL and lone surrogates."""
     if text.isascii() and "\x00" not in text:
         return text
-    return _UNSTORABLE.sub("\ufffd", text)
+    return UNSTORABLE.sub("\ufffd", text)

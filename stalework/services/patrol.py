@@ -12,6 +12,7 @@ from django.db.models import Max, Q
 
 from stalework.alerts.outbox import compose
 from stalework.models import Change, Event, Project
+from stalework.queries.health import patrol_deadline
 from stalework.queries.roster import active_beads
 from stalework.repository.snapshot import Problem, Snapshot
 from stalework.services import history, reach
@@ -117,7 +118,8 @@ def _inspect(project: Project, replies: dict[str, reach.Reply], now: datetime) -
 def _notice_downtime(project: Project, now: datetime) -> None:
     """Time without patrols is nobody's silence, and after a long one agents get time to report."""
     policy, last = project.policy.patrol, project.patrolled_at
-    if last is None or now - last <= 2 * policy.interval + SCHEDULER_SLACK:
+    deadline = patrol_deadline(project)
+    if not (last and deadline and now > deadline):
         return
     project.watching_since = now
     # Never twice in a row, or patrols run seldom from cron would never mail anyone.

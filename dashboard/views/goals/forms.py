@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from dashboard.forms.fields import ProseField, choices_of
 from stalework.consult.advice import ASSESSMENTS, CONFIDENCES, Advice
 from stalework.consult.redaction import redact
 from stalework.consult.reply import split_items
@@ -12,18 +13,10 @@ LONGEST_TEXT = 20_000
 ONE_EACH = "One on each line. To put code under a step, number the steps."
 
 
-class Prose(forms.CharField):
+class Prose(ProseField):
     def __init__(self, label: str, *, rows: int = 2, **options: Any) -> None:
         defaults = {"required": False, "max_length": LONGEST_TEXT}
         super().__init__(label=label, widget=forms.Textarea({"rows": rows}), **defaults | options)
-
-    def to_python(self, value: Any) -> str:
-        # A browser sends every line break as CRLF.
-        return (super().to_python(value) or "").replace("\r\n", "\n")
-
-
-def _choices(names: tuple[str, ...]) -> list[tuple[str, str]]:
-    return [(name, name.replace("_", " ").capitalize()) for name in names]
 
 
 class VersionedForm(forms.Form):
@@ -65,7 +58,7 @@ class AnswerForm(forms.Form):
     """The sections of a consultant's reply."""
 
     assessment = forms.ChoiceField(
-        label="Their five-whys", required=False, choices=[("", "No view"), *_choices(ASSESSMENTS)]
+        label="Their five-whys", required=False, choices=[("", "No view"), *choices_of(ASSESSMENTS)]
     )
     diagnosis = Prose("What they are missing")
     root_cause = Prose("Actual root cause")
@@ -77,7 +70,7 @@ class AnswerForm(forms.Form):
     pattern_use = Prose("Why it fits, with an example")
     architecture = Prose("Architecture", help_text="The layer, dependencies and connections.")
     constraints = Prose("Constraints", help_text="How the approach meets them.")
-    confidence = forms.ChoiceField(choices=_choices(CONFIDENCES), initial="medium")
+    confidence = forms.ChoiceField(choices=choices_of(CONFIDENCES), initial="medium")
     rationale = Prose("Why that confidence")
     risks = Prose("Risks", help_text="One on each line.")
 

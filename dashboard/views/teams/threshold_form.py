@@ -8,6 +8,7 @@ from django.http import QueryDict
 from django.urls import reverse
 from django.utils.html import format_html
 
+from dashboard.forms.fields import ProseField, choices_of
 from stalework.models import Project
 from stalework.queries.thresholds import PREVIEWS
 from stalework.rules.policy import SETTINGS, Policy, Setting, Written
@@ -78,17 +79,11 @@ class ThresholdForm(forms.Form):
         ]
 
 
-class ProseField(forms.CharField):
-    def to_python(self, value: Any) -> str:
-        """Browsers send every line break as CRLF."""
-        return (super().to_python(value) or "").replace("\r\n", "\n")
-
-
 def _field(setting: Setting) -> forms.Field:
     if isinstance(setting.default, bool):
         return forms.BooleanField()
     if setting.choices:
-        choices = [(name, name.replace("_", " ").capitalize()) for name in setting.choices]
+        choices = choices_of(setting.choices)
         return forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple)
     if isinstance(setting.default, str):
         return ProseField(max_length=LONGEST_TEXT, widget=forms.Textarea({"rows": 3}))
