@@ -1,7 +1,6 @@
 import gzip
 from functools import reduce
 from operator import getitem
-from pathlib import Path
 
 import msgspec
 import pytest
@@ -11,9 +10,9 @@ from stalework.models import Bead, Gap, Source
 from stalework.repository.read import read_repository
 from stalework.repository.remote import Push
 from tests.api_client import api_client, ids
+from tests.samples import SAMPLES, needs_samples
 from tests.shop import ACCEPT, ACCEPTANCE, shop_checkout
 
-SAMPLES = Path(__file__).resolve().parents[3] / "shared/samples"
 BEAD = ("beads", "items", 0)
 GAP = ("specs", "items", 0, "gaps", 0)
 
@@ -106,7 +105,7 @@ def test_what_is_no_snapshot_is_a_400(agent_api, body):
     assert agent_api.post("sync/", body).status_code == 400
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the samples are not beside this checkout")
+@needs_samples
 def test_every_sample_repository_passes_the_checks():
     roots = {found.parent for name in ("specs", ".beads", "docs") for found in SAMPLES.rglob(name)}
     assert roots

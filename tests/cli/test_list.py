@@ -2,7 +2,6 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -10,9 +9,9 @@ from click.testing import CliRunner
 from stalework.cli import output
 from stalework.cli.main import COMMANDS, cli
 from tests.bd import as_lines, record, write_export
+from tests.samples import SAMPLES, needs_samples
 
 NOW = "2026-01-03T02:15:00Z"
-SAMPLES = Path(__file__).parents[3] / "shared" / "samples"
 BEADS = [
     record("a-45m", assignee="Ann"),
     record("a-30m", updated_at="2026-01-03T01:45:00Z"),
@@ -131,7 +130,7 @@ def test_it_starts_without_django(tmp_path, command):
     assert "django" not in done.stderr
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the real exports are not beside the checkout")
+@needs_samples
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("beads/*")), ids=lambda path: path.name)
 def test_real_exports(path):
     expected = json.loads((SAMPLES / "expected.json").read_text())["beads"][path.name]

@@ -1,5 +1,4 @@
 from datetime import timedelta
-from pathlib import Path
 from shutil import copy
 
 import pytest
@@ -8,8 +7,8 @@ from django.utils import timezone
 from stalework.services.patrol import patrol
 from stalework.services.projects import register
 from tests.bead_pages import add_beads, add_source, numbered, queries_for
+from tests.samples import SAMPLES, needs_samples
 
-SAMPLES = Path(__file__).parents[4] / "shared/samples/beads"
 MINUTE, DAY = timedelta(minutes=1), timedelta(days=1)
 
 
@@ -117,8 +116,10 @@ def test_a_full_page_stays_under_100_kb(client, reviewer, project):
     assert len(client.get("/beads/").content) < 100_000
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="The sample exports are not beside the checkout")
-@pytest.mark.parametrize("export", sorted(SAMPLES.glob("*.jsonl")), ids=lambda path: path.name)
+@needs_samples
+@pytest.mark.parametrize(
+    "export", sorted(SAMPLES.glob("beads/*.jsonl")), ids=lambda path: path.name
+)
 def test_a_real_export_can_be_synced_and_browsed(client, superuser, tmp_path, export):
     (tmp_path / ".beads").mkdir()
     copy(export, tmp_path / ".beads/issues.jsonl")

@@ -1,12 +1,11 @@
 import json
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
 from tests.repository.checkout import INDEX, SPEC, Checkout
+from tests.samples import SAMPLES, needs_samples
 
-SAMPLES = Path(__file__).parents[4] / "shared" / "samples"
 MARKER = "[NEEDS CLARIFICATION: How long?]"
 
 
@@ -115,7 +114,7 @@ def test_a_clarification_block_gives_its_gap_a_question(tmp_path, header, index,
     assert [attempt.answer for attempt in found.attempts] == ["Show an error"]
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the real samples are not beside the checkout")
+@needs_samples
 def test_real_specs_have_the_expected_open_markers(tmp_path):
     expected = json.loads((SAMPLES / "expected.json").read_text())["specs"]
     for name, counts in expected.items():
