@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from stalework.models import Agent
-from stalework.services.tokens import find_token
+from stalework.services.people.tokens import find_token
 
 
 def signed_in(request: HttpRequest) -> HttpResponse:

@@ -13,7 +13,7 @@ from http.client import HTTPConnection
 
 import psutil
 
-from stalework.cli.processes.site import THREADS
+from stalework.cli.site import THREADS
 
 CONNECTIONS = 16
 

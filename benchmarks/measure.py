@@ -25,12 +25,12 @@ from dashboard.frame import revision_stamp
 from stalework.alerts.outbox import deliver
 from stalework.models import Bead, Project, User
 from stalework.repository.snapshot import BeadFacts
-from stalework.services.ingest.beads import store_beads
+from stalework.services.beads.ingest import store_beads
 from stalework.services.patrol import patrol
-from stalework.services.people import add_user
-from stalework.services.projects import create_project, register
-from stalework.services.sync import sync_local
-from stalework.services.tokens import create_token
+from stalework.services.people.accounts import add_user
+from stalework.services.people.tokens import create_token
+from stalework.services.projects.settings import create_project, register
+from stalework.services.sources.sync import sync_local
 
 PAGES = {"inbox": "/", "gaps": "/gaps/", "goals": "/goals/", "beads": "/beads/"}
 HEARTBEATS = "/api/v1/projects/app/heartbeats/"

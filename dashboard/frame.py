@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from dashboard.views.access import user_of, visible_projects
 from stalework.models import Project, Role
-from stalework.queries.deliveries import MailHealth, mail_health
-from stalework.queries.health import Health, health_of, total_counts
+from stalework.queries.alerts import MailHealth, mail_health
+from stalework.queries.projects.health import Health, health_of, total_counts
 
 SECTIONS = (
     # The route, its label, its count, and the other routes that belong to it.

@@ -11,10 +11,10 @@ from django import forms
 from django.db.models import QuerySet
 
 from stalework.models import Bead
-from stalework.queries.holders import Holding, holdings, possible_holders
+from stalework.queries.agents.holders import Holding, holdings, possible_holders
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.rules.verdict import counted
-from stalework.services.beads import Result, ping, reassign
+from stalework.services.beads.decisions import Result, ping, reassign
 from stalework.services.refusals import RefusedError
 
 ACTIONS = ("reassign", "release", "ping")

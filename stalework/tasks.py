@@ -13,8 +13,9 @@ from stalework.alerts import outbox
 from stalework.consult.consultants import PERSON
 from stalework.locks import exclusive
 from stalework.models import Project
-from stalework.services import consultations, pruning, schedule, sync
+from stalework.services import consultations, pruning, schedule
 from stalework.services import patrol as patrols
+from stalework.services.sources import sync
 
 PATROLS, ERRANDS, CONSULTATIONS = "stalework", "errands", "consultations"
 """The clusters of Q_CLUSTER."""

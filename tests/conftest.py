@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from stalework.models import Membership, Project, User
-from tests.work import World
+from tests.support.work import World
 
 NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
 PASSWORD = "correct horse battery"

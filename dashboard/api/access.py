@@ -10,7 +10,7 @@ from rest_framework.request import Request
 
 from stalework.cli.local_caller import LOCAL_CALLER
 from stalework.models import Project, Role, Token
-from stalework.services.tokens import find_token
+from stalework.services.people.tokens import find_token
 
 
 @dataclass(frozen=True)

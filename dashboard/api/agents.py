@@ -11,9 +11,9 @@ from dashboard.api.base import ProjectAPIView
 from dashboard.api.fields import LONGEST_TEXT, DeadlineField, KeyField, TimeField
 from dashboard.api.messages import MailSerializer, MessageSerializer
 from stalework.models import Agent, Role
-from stalework.queries.beads import agent_liveness
+from stalework.queries.beads.explanations import agent_liveness
 from stalework.rules.liveness import HEARTBEAT_STATES, Presence
-from stalework.services.agents import record_heartbeat, set_switches
+from stalework.services.agents.heartbeats import record_heartbeat, set_switches
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 

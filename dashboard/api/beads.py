@@ -12,13 +12,13 @@ from dashboard.api.base import ProjectAPIView
 from dashboard.api.bodies import refuse
 from dashboard.api.fields import DurationField, KeyField, SeverityField, TimeField
 from stalework.models import Bead, Role
-from stalework.queries.beads import bead_query
+from stalework.queries.beads.explanations import bead_query
 from stalework.repository.beads import BeadError, bead_from_mapping
-from stalework.repository.beads.facts import read_status
+from stalework.repository.formats.bd.facts import read_status
 from stalework.repository.snapshot import BeadFacts
 from stalework.rules.durations import format_duration
 from stalework.rules.verdict import Level
-from stalework.services.ingest.beads import store_beads
+from stalework.services.beads.ingest import store_beads
 
 RECORDS = {
     "type": "array",

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from dashboard.api.base import ProjectAPIView
 from dashboard.api.fields import TimeField
 from stalework.models import Change
-from stalework.services.changes import cancel_change, retry_change
+from stalework.services.changes.outcomes import cancel_change, retry_change
 
 
 class ChangeRecordSerializer(serializers.ModelSerializer[Change]):

@@ -12,7 +12,7 @@ from dashboard.api.base import ProjectAPIView
 from dashboard.api.fields import LONGEST_TEXT, DurationField, SeverityField, TimeField
 from stalework.models import Escalation, Event, User
 from stalework.models.escalations import KINDS
-from stalework.services import escalations
+from stalework.services.escalations import decisions
 from stalework.services.refusals import RefusedError
 
 
@@ -103,7 +103,7 @@ class AcknowledgeView(EscalationAPIView):
     @extend_schema(operation_id="acknowledge", request=None, responses=EscalationSerializer)
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Stop its reminders. It opens again later if the item is still stalled."""
-        escalations.acknowledge(self.chosen(id), by=self.caller, now=self.now)
+        decisions.acknowledge(self.chosen(id), by=self.caller, now=self.now)
         return self.show_one(id)
 
 
@@ -112,7 +112,7 @@ class SnoozeView(EscalationAPIView):
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Put it aside for a time."""
         chosen, duration = self.chosen(id), self.read_body(SnoozeSerializer)["for"]
-        escalations.snooze(chosen, duration=duration, by=self.caller, now=self.now)
+        decisions.snooze(chosen, duration=duration, by=self.caller, now=self.now)
         return self.show_one(id)
 
 
@@ -120,7 +120,7 @@ class ReopenView(EscalationAPIView):
     @extend_schema(operation_id="reopen_escalation", request=None, responses=EscalationSerializer)
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Undo an acknowledgement or a snooze."""
-        escalations.reopen(self.chosen(id), by=self.caller, now=self.now)
+        decisions.reopen(self.chosen(id), by=self.caller, now=self.now)
         return self.show_one(id)
 
 
@@ -134,7 +134,7 @@ class AssignView(EscalationAPIView):
         member = User.objects.filter(memberships__project=self.project, email__iexact=email).first()
         if email and member is None:
             raise RefusedError(f"{email} is not a member of {self.project}.", field="to")
-        escalations.assign(chosen, to=member, by=self.caller, now=self.now)
+        decisions.assign(chosen, to=member, by=self.caller, now=self.now)
         return self.show_one(id)
 
 
@@ -143,5 +143,5 @@ class CommentView(EscalationAPIView):
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Add a comment to its history."""
         chosen, text = self.chosen(id), self.read_body(RemarkSerializer)["text"]
-        escalations.comment(chosen, text=text, by=self.caller, now=self.now)
+        decisions.comment(chosen, text=text, by=self.caller, now=self.now)
         return self.show_one(id)

@@ -7,8 +7,8 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from stalework.repository.formats.spec_kit.inline import words
 from stalework.repository.snapshot import LONGEST_KEY
-from stalework.repository.specs.inline import words
 from stalework.repository.times import format_time, parse_time
 from stalework.rules.durations import format_duration, parse_duration
 from stalework.rules.verdict import Severity

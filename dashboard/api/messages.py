@@ -12,7 +12,7 @@ from dashboard.api.base import ProjectAPIView
 from dashboard.api.bodies import refuse
 from dashboard.api.fields import LONGEST_TEXT, KeyField, TimeField
 from stalework.models import Message, Role
-from stalework.services.mailbox import answer_message, collect_messages, reply_to_agent
+from stalework.services.agents.mailbox import answer_message, collect_messages, reply_to_agent
 
 
 class MessageSerializer(serializers.ModelSerializer[Message]):

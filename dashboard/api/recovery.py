@@ -11,8 +11,8 @@ from dashboard.api.base import ProjectAPIView
 from dashboard.api.beads import BeadFilterSerializer
 from dashboard.api.fields import KeyField, TextField
 from stalework.models import Bead
-from stalework.queries.beads import active_beads, bead_query
-from stalework.services.beads import ping, reassign
+from stalework.queries.beads.explanations import active_beads, bead_query
+from stalework.services.beads.decisions import ping, reassign
 from stalework.services.refusals import RefusedError
 
 MOST_BEADS = 10_000

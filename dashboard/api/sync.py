@@ -15,7 +15,7 @@ from dashboard.api.snapshots import check_facts, check_snapshot
 from stalework.models import Role
 from stalework.queries.standing import standing_problems
 from stalework.repository.remote import Known, Outcomes, Push, Reply
-from stalework.services import sync
+from stalework.services.sources import sync
 
 Body = TypeVar("Body", Push, Outcomes)
 

@@ -18,10 +18,10 @@ from dashboard.views.lists import ListPage, ProjectFilterSet
 from dashboard.views.panels import refusals, render_panel
 from stalework.models import Agent, Role
 from stalework.models.agents import STATES
-from stalework.queries.beads import active_beads, agent_liveness
-from stalework.queries.holders import liveness_of, with_beads_held
-from stalework.services.agents import set_switches
-from stalework.services.mailbox import reply_to_agent
+from stalework.queries.agents.holders import liveness_of, with_beads_held
+from stalework.queries.beads.explanations import active_beads, agent_liveness
+from stalework.services.agents.heartbeats import set_switches
+from stalework.services.agents.mailbox import reply_to_agent
 
 SWITCHES = ("person", "backup", "orchestrator")
 SHOWN = 20

@@ -20,7 +20,7 @@ from dashboard.views.panels import render_panel
 from dashboard.views.selection import selected_escalations
 from stalework.forms import ACTIONS, BeadActionForm, choose, seen_versions, summarize
 from stalework.models import Agent, Bead, Role
-from stalework.queries.beads import active_beads
+from stalework.queries.beads.explanations import active_beads
 from stalework.rules.beads import FINISHED_STATUSES
 from stalework.services.refusals import RefusedError
 

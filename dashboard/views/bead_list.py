@@ -13,15 +13,15 @@ from dashboard.templatetags.stalework import words
 from dashboard.views.access import visible_projects
 from dashboard.views.lists import ListPage, Page, ProjectFilterSet, page_number, paginate
 from stalework.models import Agent, Bead, Project, Role
-from stalework.queries.bead_lists import (
+from stalework.queries.agents.holders import MOST_OFFERED
+from stalework.queries.beads.explanations import bead_query
+from stalework.queries.beads.lists import (
     first_ids,
     in_order,
     is_abandoned,
     known_statuses,
     sorted_ids,
 )
-from stalework.queries.beads import bead_query
-from stalework.queries.holders import MOST_OFFERED
 from stalework.rules.durations import parse_duration
 from stalework.rules.verdict import Level
 

@@ -11,7 +11,7 @@ from dashboard.forms.agents import ReplyForm
 from dashboard.views.access import fetch, has_role
 from dashboard.views.panels import render_panel
 from stalework.models import Agent, Bead, Role
-from stalework.queries.beads import explain
+from stalework.queries.beads.explanations import explain
 from stalework.queries.sources import held_sources
 from stalework.repository.snapshot import Comment
 from stalework.rules.beads import FINISHED_STATUSES

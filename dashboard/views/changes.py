@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from dashboard.views.access import fetch
 from stalework.models import Change, Role
-from stalework.services.changes import cancel_change, retry_change
+from stalework.services.changes.outcomes import cancel_change, retry_change
 from stalework.services.refusals import RefusedError
 
 

@@ -18,7 +18,7 @@ from dashboard.views.selection import group_url, selected_escalations
 from stalework.models import Escalation, Role, User
 from stalework.rules.durations import format_duration, parse_duration
 from stalework.rules.verdict import counted
-from stalework.services import escalations
+from stalework.services.escalations import decisions
 
 ACTIONS = ("acknowledge", "snooze", "assign", "comment", "reopen")
 SNOOZES = (("1h", "1 hour"), ("4h", "4 hours"), ("1d", "1 day"), ("1w", "1 week"))
@@ -74,19 +74,19 @@ def _carry_out(chosen: list[Escalation], asked: dict[str, Any], by: User) -> str
     now, what = timezone.now(), counted(len(chosen), "escalation")
     match asked["action"]:
         case "acknowledge":
-            escalations.acknowledge(chosen, by=by, now=now)
+            decisions.acknowledge(chosen, by=by, now=now)
             return f"Acknowledged {what}."
         case "snooze":
-            escalations.snooze(chosen, duration=asked["duration"], by=by, now=now)
+            decisions.snooze(chosen, duration=asked["duration"], by=by, now=now)
             return f"Snoozed {what} for {format_duration(asked['duration'])}."
         case "assign":
-            escalations.assign(chosen, to=asked["to"], by=by, now=now)
+            decisions.assign(chosen, to=asked["to"], by=by, now=now)
             return f"Assigned {what} to {asked['to'] or 'nobody'}."
         case "comment":
-            escalations.comment(chosen, text=asked["text"], by=by, now=now)
+            decisions.comment(chosen, text=asked["text"], by=by, now=now)
             return f"Commented on {what}."
         case _:
-            escalations.reopen(chosen, by=by, now=now)
+            decisions.reopen(chosen, by=by, now=now)
             return f"Reopened {what}."
 
 

@@ -18,8 +18,8 @@ from dashboard.views.panels import render_panel
 from dashboard.views.selection import group_members
 from stalework.models import Agent, Bead, Escalation, Project, Role
 from stalework.queries import insights
-from stalework.queries.health import outlook_of, total_counts
-from stalework.queries.inbox import ORDERS, load_rows, rank, unescalated_beads
+from stalework.queries.escalations import ORDERS, load_rows, rank, unescalated_beads
+from stalework.queries.projects.health import outlook_of, total_counts
 
 TREND_DAYS = 14
 DECISION_DAYS = 7

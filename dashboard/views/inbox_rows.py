@@ -11,7 +11,7 @@ from dashboard.templatetags.beads import Wording, beyond_idleness, cause_wording
 from dashboard.templatetags.stalework import duration
 from dashboard.views.selection import group_url
 from stalework.models import Escalation
-from stalework.queries.inbox import Row
+from stalework.queries.escalations import Row
 from stalework.rules.goals import Measure, describe_values
 from stalework.rules.verdict import Severity, counted
 

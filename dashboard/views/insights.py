@@ -17,7 +17,7 @@ from dashboard.templatetags.stalework import duration
 from dashboard.views.access import fetch_project, visible_projects
 from stalework.models import Consultation
 from stalework.queries import insights
-from stalework.queries.beads import active_beads
+from stalework.queries.beads.explanations import active_beads
 from stalework.rules.durations import parse_duration
 from stalework.rules.verdict import counted
 

@@ -10,9 +10,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from stalework.models import Project
-from stalework.queries.health import health_of
 from stalework.queries.metrics import MEANINGS, readings
-from stalework.services.tokens import find_token
+from stalework.queries.projects.health import health_of
+from stalework.services.people.tokens import find_token
 
 TEXT = "text/plain; charset=utf-8"
 PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"

@@ -17,8 +17,8 @@ from stalework.admin.scope import BY_PROJECT, administered, signed_in
 from stalework.admin.site import site
 from stalework.forms import BeadActionForm, choose, seen_versions, summarize
 from stalework.models import Agent, Bead
-from stalework.queries.bead_lists import known_statuses
-from stalework.queries.beads import bead_query
+from stalework.queries.beads.explanations import bead_query
+from stalework.queries.beads.lists import known_statuses
 from stalework.rules.durations import parse_duration
 from stalework.services.refusals import RefusedError
 

@@ -14,8 +14,8 @@ from django.utils import timezone
 from stalework.admin.scope import BY_PROJECT, ScopedAdmin, signed_in
 from stalework.admin.site import site
 from stalework.models import Membership, Project, User
-from stalework.services.departures import take_back_access, token_notices
-from stalework.services.people import find_user, remove_member, set_role
+from stalework.services.people.accounts import find_user, remove_member, set_role
+from stalework.services.people.leaving import take_back_access, token_notices
 
 
 class OneAccountEach(forms.ModelForm[User]):

@@ -14,7 +14,7 @@ from stalework.admin.site import site
 from stalework.models import Project
 from stalework.rules.policy import find_setting
 from stalework.services import history
-from stalework.services.projects import create_project, save_settings, set_path
+from stalework.services.projects.settings import create_project, save_settings, set_path
 
 ON_THE_SERVER = ("path", "write_back")
 KEPT = ("file_settings", "created_at", "patrolled_at", "next_patrol_at", "patrol_error")

@@ -50,9 +50,9 @@ def command(goal: str, project: str, **flags: Any) -> None:
 def _finish_here(slug: str, number: int | None) -> None:
     """Do the workers' part, since there may be none. Re-discovery has an alert to send too."""
     from stalework.alerts.outbox import compose, deliver
-    from stalework.queries.deliveries import mail_health
+    from stalework.queries.alerts import mail_health
     from stalework.services.consultations import run_consultation
-    from stalework.services.sync import write_back
+    from stalework.services.sources.sync import write_back
 
     project = find_project(slug)
     if number:

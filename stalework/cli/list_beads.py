@@ -9,12 +9,16 @@ import click
 
 from stalework.cli import output
 from stalework.cli.options import DURATION, json_option, now_option
-from stalework.repository.beads.export import Export, Progress, read_export, unreadable
-from stalework.repository.beads.facts import read_status
-from stalework.repository.beads.read import read_summaries
-from stalework.repository.beads.source import SOUGHT, find_source
-from stalework.repository.beads.summary import Summary, summaries_from_lines, summary_from_record
 from stalework.repository.files import cause
+from stalework.repository.formats.bd.export import Export, Progress, read_export, unreadable
+from stalework.repository.formats.bd.facts import read_status
+from stalework.repository.formats.bd.read import read_summaries
+from stalework.repository.formats.bd.source import SOUGHT, find_source
+from stalework.repository.formats.bd.summary import (
+    Summary,
+    summaries_from_lines,
+    summary_from_record,
+)
 from stalework.repository.times import format_time
 from stalework.rules.durations import format_duration
 

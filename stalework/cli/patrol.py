@@ -70,7 +70,7 @@ def _finish(reports: dict["Project", "Report"]) -> None:
 
     from stalework.alerts.outbox import deliver
     from stalework.models import Consultation
-    from stalework.queries.deliveries import mail_health
+    from stalework.queries.alerts import mail_health
     from stalework.services.consultations import due_consultations, run_consultation
     from stalework.services.pruning import prune
 

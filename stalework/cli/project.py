@@ -19,7 +19,7 @@ def command() -> None:
 def add(slug: str, name: str | None) -> None:
     """Add an empty project. For a repository on this machine, use `stalework sync PATH`."""
     open_database()
-    from stalework.services.projects import create_project
+    from stalework.services.projects.settings import create_project
     from stalework.services.refusals import RefusedError
 
     try:

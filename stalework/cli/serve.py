@@ -12,9 +12,9 @@ import click
 
 from stalework.cli.database import open_database, variable
 from stalework.cli.output import CommandError, print_notice, print_text
-from stalework.cli.processes.site import Address, free_address, run_site
-from stalework.cli.processes.supervisor import Child
+from stalework.cli.site import Address, free_address, run_site
 from stalework.cli.sync_round import describe_emptiness
+from stalework.workers.supervisor import Child
 
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
@@ -99,7 +99,7 @@ def _build_demo() -> None:
 def _register(paths: Sequence[Path], write: bool) -> None:
     from django.db import transaction
 
-    from stalework.services.projects import register
+    from stalework.services.projects.settings import register
     from stalework.services.refusals import RefusedError
 
     try:
@@ -114,9 +114,9 @@ def _register(paths: Sequence[Path], write: bool) -> None:
 
 
 def _notice_emptiness(root: Path) -> None:
-    from stalework.repository.beads.source import find_source
+    from stalework.repository.formats.bd.source import find_source
+    from stalework.repository.formats.spec_kit import read as specs
     from stalework.repository.read import read_repository
-    from stalework.repository.specs import read as specs
 
     # Beads, and the history of specs, can take minutes to read. That is the patrol's job.
     if find_source(root).path or any(root.glob(f"{specs.FOLDER}/*/{specs.SPEC_NAME}")):
@@ -128,8 +128,8 @@ def _notice_emptiness(root: Path) -> None:
 def _serve(address: Address, processes: int, *, with_workers: bool) -> None:
     from django.conf import settings
 
-    from stalework.cli.processes import startup
-    from stalework.services.people import first_admin_link
+    from stalework.services.people.accounts import first_admin_link
+    from stalework.workers import startup
 
     children = [Child("site", lambda _: run_site(address, processes), watched=False)]
     if with_workers:
@@ -164,7 +164,7 @@ def _print_notices(address: Address) -> None:
 
 
 def _notice_unheard_projects() -> None:
-    from stalework.services.people import projects_without_followers
+    from stalework.services.people.accounts import projects_without_followers
 
     for project in projects_without_followers():
         print_notice(

@@ -26,16 +26,16 @@ Answer = TypeVar("Answer", Known, Reply)
 
 def register(root: Path, *, slug: str, write: bool) -> "Project":
     open_database()
-    from stalework.services import projects
+    from stalework.services.projects import settings
 
     with _explaining_failures():
-        return projects.register(root, slug=slug, write=write, now=datetime.now(UTC))
+        return settings.register(root, slug=slug, write=write, now=datetime.now(UTC))
 
 
 def sync_locally(project: "Project") -> Round:
     from stalework.models import Change
     from stalework.queries.standing import standing_problems
-    from stalework.services import sync
+    from stalework.services.sources import sync
 
     with _explaining_failures():
         project.refresh_from_db()

@@ -22,8 +22,8 @@ def command() -> None:
 def add(name: str, slug: str, role: str) -> None:
     """Make a token called NAME and print it, this once."""
     open_database()
+    from stalework.services.people.tokens import create_token
     from stalework.services.refusals import RefusedError
-    from stalework.services.tokens import create_token
 
     project = find_project(slug)
     try:

@@ -33,14 +33,14 @@ def add(
     if (slug is None) != (role is None):
         raise click.UsageError("Give --project and --role together.")
     open_database()
-    from stalework.services import departures, people
+    from stalework.services.people import accounts, leaving
     from stalework.services.refusals import RefusedError
 
     project, now = None if slug is None else find_project(slug), datetime.now(UTC)
     try:
-        known = people.find_user(people.clean_email(email))
+        known = accounts.find_user(accounts.clean_email(email))
         needs_password = not (known and known.has_usable_password())
-        user = people.add_user(
+        user = accounts.add_user(
             email,
             password=_read_password() if password_stdin else _ask_password(needs_password),
             project=project,
@@ -55,7 +55,7 @@ def add(
     summary = f"Updated the existing account {user}" if known else f"Added {user}"
     roles = ["superuser"] * user.is_superuser + [f"{role} in {slug}"] * bool(project)
     print_notice(f"{summary}: {' and '.join(roles)}." if roles else f"{summary}.")
-    for notice in departures.token_notices(project, user=user, since=now) if project else ():
+    for notice in leaving.token_notices(project, user=user, since=now) if project else ():
         print_notice(notice)
     if superuser and not user.memberships.exists():
         print_notice(
@@ -64,7 +64,7 @@ def add(
         )
     if not user.has_usable_password():
         print_notice("Send them this link to set a password. It works once, for three days:")
-        print_text(people.password_link(user))
+        print_text(accounts.password_link(user))
 
 
 def _read_password() -> str:

@@ -10,7 +10,7 @@ from stalework.cli.output import print_notice
 def command() -> None:
     """Run the workers without the site: patrols, alerts, write-backs and consultations."""
     open_database()
-    from stalework.cli.processes import startup
+    from stalework.workers import startup
 
     startup.run(startup.prepare_workers(), _announce)
 

@@ -4,7 +4,9 @@ import random
 from itertools import product
 
 from stalework.demo.stage import Moments, Stage, days, minutes
-from stalework.services import agents, beads, escalations, mailbox
+from stalework.services.agents import heartbeats, mailbox
+from stalework.services.beads import decisions
+from stalework.services.escalations import decisions as escalation_decisions
 
 _CHORES = ("Add tests for", "Speed up", "Translate", "Log errors in", "Fix the layout of", "Cache")
 _PAGES = (
@@ -53,11 +55,11 @@ def leftovers(stage: Stage) -> Moments:
     yield minutes(180)
     stage.tracker.start("shop-m2", "Approve the new terms of sale", stage.now, "legal-desk")
     yield minutes(50)
-    agents.set_switches(
+    heartbeats.set_switches(
         stage.project.agents.get(name="legal-desk"), is_person=True, **stage.decision
     )
     waiting = stage.escalations(stage.project.beads.get(key="shop-m2"))
-    escalations.snooze(waiting, duration=days(1), **stage.decision)
+    escalation_decisions.snooze(waiting, duration=days(1), **stage.decision)
 
 
 def unpushed_work(stage: Stage) -> Moments:
@@ -88,8 +90,8 @@ def crashes(stage: Stage) -> Moments:
     stage.heartbeat("SilverOwl")
     stage.heartbeat("GoldBadger")
     backup, orchestrator = stage.project.agents.order_by("pk")
-    agents.set_switches(backup, is_backup=True, **stage.decision)
-    agents.set_switches(orchestrator, is_orchestrator=True, **stage.decision)
+    heartbeats.set_switches(backup, is_backup=True, **stage.decision)
+    heartbeats.set_switches(orchestrator, is_orchestrator=True, **stage.decision)
     for day in range(28, 0, -1):
         yield days(day)
         services = _SERVICES[day % 6 :][: lost.get(day, 0)]
@@ -143,7 +145,7 @@ def hand_over(stage: Stage) -> Moments:
     stage.tracker.start(key, "Renew the certificates", stage.now - minutes(65), "CoralWren")
     yield minutes(20)
     bead, note = stage.project.beads.get(key=key), "They expire this week."
-    beads.reassign([bead], assignee="SilverOwl", note=note, **stage.decision)
+    decisions.reassign([bead], assignee="SilverOwl", note=note, **stage.decision)
     yield minutes(0)
     stage.heartbeat("SilverOwl", bead=key)
     stage.heartbeat("GoldBadger")

@@ -2,8 +2,9 @@
 
 from stalework.demo.loops import SpecFile, SpecLoop
 from stalework.demo.stage import Moments, Stage, days, minutes
-from stalework.services import escalations, gaps
-from stalework.services.changes import cancel_change
+from stalework.services.changes.outcomes import cancel_change
+from stalework.services.escalations import decisions
+from stalework.services.gaps import decisions as gap_decisions
 
 
 def search(stage: Stage) -> Moments:
@@ -22,8 +23,8 @@ def search(stage: Stage) -> Moments:
     loop.iterate()
     yield days(25) - minutes(50)
     answer = "One typo in words of up to seven letters, two in longer ones, none in product codes."
-    gaps.answer_again(loop.gaps(key="G-001"), answer=answer, **stage.decision)
-    gaps.accept_as_known(
+    gap_decisions.answer_again(loop.gaps(key="G-001"), answer=answer, **stage.decision)
+    gap_decisions.accept_as_known(
         loop.gaps(key="G-002"),
         reason="We have no click data to decide with.",
         decision="Rank them the same, and look again after launch.",
@@ -49,9 +50,9 @@ def returns(stage: Stage) -> Moments:
         loop.iterate()
     yield days(16) - minutes(40)
     note = "The returns policy says that we do, for faulty goods only."
-    gaps.resolve(loop.gaps(key="G-001"), note=note, **stage.decision)
+    gap_decisions.resolve(loop.gaps(key="G-001"), note=note, **stage.decision)
     yield days(16) - minutes(95)
-    gaps.accept_as_known(
+    gap_decisions.accept_as_known(
         [*loop.gaps(key="G-002"), *loop.gaps(key="G-003")],
         reason="It happens about twice a month.",
         decision="Support handles it by hand.",
@@ -69,10 +70,10 @@ def reviews(stage: Stage) -> Moments:
         yield days(day)
         loop.iterate()
     yield days(11) - minutes(30)
-    gaps.resolve(loop.gaps(), note="Answered in the wrong spec.", **stage.decision)
+    gap_decisions.resolve(loop.gaps(), note="Answered in the wrong spec.", **stage.decision)
     cancel_change(loop.gaps()[0].change_set.get(action="resolve"), **stage.decision)
     yield days(11) - minutes(35)
-    gaps.answer_again(loop.gaps(), answer="Yes, for 30 days.", **stage.decision)
+    gap_decisions.answer_again(loop.gaps(), answer="Yes, for 30 days.", **stage.decision)
     loop.drop("G-001")
     loop.finish()
 
@@ -89,7 +90,7 @@ def gift_cards(stage: Stage) -> Moments:
     yield minutes(180)
     loop.iterate()
     yield minutes(165)
-    gaps.edit_by_hand(loop.gaps(), note="This needs a table by country.", **stage.decision)
+    gap_decisions.edit_by_hand(loop.gaps(), note="This needs a table by country.", **stage.decision)
 
 
 def checkout(stage: Stage) -> Moments:
@@ -136,8 +137,8 @@ def wishlists(stage: Stage) -> Moments:
     yield days(2) - minutes(20)
     [shared] = spec.gaps(level="stale")
     waiting = stage.escalations(shared)
-    escalations.comment(waiting, text="The privacy review is next week.", **stage.decision)
-    escalations.snooze(waiting, duration=days(7), **stage.decision)
+    decisions.comment(waiting, text="The privacy review is next week.", **stage.decision)
+    decisions.snooze(waiting, duration=days(7), **stage.decision)
 
 
 def offline_cart(stage: Stage) -> Moments:
@@ -146,7 +147,7 @@ def offline_cart(stage: Stage) -> Moments:
     spec = SpecFile(stage, "002-offline", "Offline use", ["The cart works without a network"])
     spec.mark(1, "Which cart wins when two devices disagree?")
     yield minutes(120)
-    gaps.accept_as_known(
+    gap_decisions.accept_as_known(
         spec.gaps(),
         reason="Few customers use two devices.",
         decision="Keep the cart that was changed last.",

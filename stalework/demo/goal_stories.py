@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from stalework.consult.advice import Advice
 from stalework.demo.loops import FixLoop
 from stalework.demo.stage import Moments, Stage, days, minutes
-from stalework.services import consultations, escalations
+from stalework.services import consultations
+from stalework.services.escalations import decisions
 
 Try = tuple[int, str, str]
 """The value measured, the approach, and why it fell short."""
@@ -164,8 +165,8 @@ def old_api(stage: Stage) -> Moments:
     loop.attempt(17, "Move the product page to the new API", "The warehouse jobs still call it")
     yield minutes(165)
     waiting = stage.escalations(loop.goal)
-    escalations.comment(waiting, text="Its runner was shut down. Asking why.", **stage.decision)
-    escalations.acknowledge(waiting, **stage.decision)
+    decisions.comment(waiting, text="Its runner was shut down. Asking why.", **stage.decision)
+    decisions.acknowledge(waiting, **stage.decision)
 
 
 SHOP = (

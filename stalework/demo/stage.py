@@ -7,11 +7,13 @@ from typing import Any
 
 from stalework.demo.tracker import Tracker
 from stalework.models import Bead, Escalation, Gap, Goal, Message
-from stalework.repository.beads.facts import bead_from_record
+from stalework.repository.formats.bd.facts import bead_from_record
 from stalework.repository.read import read_repository
-from stalework.services import agents, projects, sync
-from stalework.services.ingest.beads import store_beads
+from stalework.services.agents import heartbeats
+from stalework.services.beads.ingest import store_beads
 from stalework.services.patrol import patrol
+from stalework.services.projects import settings
+from stalework.services.sources import sync
 
 REVIEWER = "demo reviewer"
 
@@ -30,7 +32,7 @@ def minutes(count: float) -> timedelta:
 class Stage:
     def __init__(self, root: Path, now: datetime) -> None:
         self.root, self.now, self.tracker = root, now, Tracker()
-        self.project = projects.create_project(slug=root.name, by=REVIEWER, now=now)
+        self.project = settings.create_project(slug=root.name, by=REVIEWER, now=now)
         self.project.is_demo = True
         self.project.save(update_fields=["is_demo"])
 
@@ -45,7 +47,9 @@ class Stage:
 
     def heartbeat(self, agent: str, **report: Any) -> list[Message]:
         report = {"run": f"run-{self.now:%m%d}"} | report
-        return agents.record_heartbeat(self.project, agent=agent, now=self.now, **report).messages
+        return heartbeats.record_heartbeat(
+            self.project, agent=agent, now=self.now, **report
+        ).messages
 
     def escalations(self, item: Gap | Goal | Bead) -> list[Escalation]:
         return list(item.escalation_set.filter(resolved_at=None))
@@ -57,7 +61,7 @@ class LocalStage(Stage):
     def __init__(self, root: Path, now: datetime) -> None:
         super().__init__(root, now)
         root.mkdir(parents=True)
-        projects.set_path(self.project, path=str(root), write=True, **self.decision)
+        settings.set_path(self.project, path=str(root), write=True, **self.decision)
 
     def hand_over(self) -> None:
         self.tracker.export(self.root)

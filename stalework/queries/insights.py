@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, OuterRef, Q, Sum
 from django.db.models.functions import Coalesce
 
 from stalework.models import Change, Consultation, Escalation, Project, Tally
-from stalework.queries.beads import active_beads
+from stalework.queries.beads.explanations import active_beads
 
 KINDS = ("gaps", "goals", "beads")
 FINISHED_SAMPLE = 1_000

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Q, QuerySet
 
 from stalework.models import Change, Delivery, Escalation, Project
-from stalework.queries.health import health_of
+from stalework.queries.projects.health import health_of
 
 MEANINGS = {
     "items": "Gaps, goals and beads that are stale or at the warning level.",

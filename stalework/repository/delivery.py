@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from stalework.repository.edits import Order, Outcome, ReassignBead
+from stalework.repository.edits import Outcome, PendingEdit, ReassignBead
 from stalework.repository.write import apply_orders
 
 HANGING_SECONDS = 10
@@ -14,7 +14,7 @@ BD_HANGS = "bd did not answer in time for an earlier change"
 
 def deliver_orders(
     root: Path,
-    orders: Sequence[Order],
+    orders: Sequence[PendingEdit],
     *,
     write: bool,
     is_still_wanted: Callable[[int], bool],

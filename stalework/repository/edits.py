@@ -106,7 +106,7 @@ Edit = (
 )
 
 
-class Order(Struct, kw_only=True):
+class PendingEdit(Struct, kw_only=True):
     """A pending change, as it is handed to whoever has the repository."""
 
     change: int

@@ -17,13 +17,13 @@ from stalework.repository.edits import (
     ResumeLoop,
     StopLoop,
 )
-from stalework.repository.goals.advice import advice_members
-from stalework.repository.goals.splice import spell
-from stalework.repository.specs import history, passages
-from stalework.repository.specs.index import LOOP_STATE
-from stalework.repository.specs.index_edits import gap_cells, loop_fields, state_line
-from stalework.repository.specs.inline import escape_cell
-from stalework.repository.specs.tables import row_line
+from stalework.repository.formats.acis.advice import advice_members
+from stalework.repository.formats.acis.splice import spell
+from stalework.repository.formats.spec_kit import history, passages
+from stalework.repository.formats.spec_kit.index import LOOP_STATE
+from stalework.repository.formats.spec_kit.index_edits import gap_cells, loop_fields, state_line
+from stalework.repository.formats.spec_kit.inline import escape_cell
+from stalework.repository.formats.spec_kit.tables import row_line
 
 
 class Passage(Struct, kw_only=True, frozen=True):

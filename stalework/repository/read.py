@@ -6,11 +6,11 @@ from pathlib import Path
 
 from stalework.repository.beads import read_beads
 from stalework.repository.files import cause, clean
+from stalework.repository.formats.acis.read import read_goals
+from stalework.repository.formats.spec_kit.read import read_specs
 from stalework.repository.git import read_checkout
-from stalework.repository.goals.read import read_goals
 from stalework.repository.settings import read_settings
 from stalework.repository.snapshot import Checkout, Reading, Snapshot
-from stalework.repository.specs.read import read_specs
 
 
 def read_repository(

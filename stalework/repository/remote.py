@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from stalework.repository.edits import Order, Outcome
+from stalework.repository.edits import Outcome, PendingEdit
 from stalework.repository.snapshot import Checkout, Problem, Snapshot
 
 
@@ -26,7 +26,7 @@ class Reply(Known, kw_only=True):
     notice: str
     problems: list[Problem]
     """Those that the server knows of and the snapshot does not show."""
-    orders: list[Order]
+    orders: list[PendingEdit]
     interval_seconds: float
 
 

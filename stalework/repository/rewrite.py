@@ -16,7 +16,7 @@ DRAFT_SUFFIX = ".stalework-draft"
 ABANDONED_SECONDS = 60
 
 
-class RefusedError(Exception):
+class EditRefusedError(Exception):
     """The edit no longer fits the source. The message is the reason."""
 
 
@@ -52,11 +52,11 @@ def open_target(root: Path, relative: str) -> Target:
     try:
         path = inside(root, relative)
     except UnreadableError as error:
-        failure = NotNowError if isinstance(error.__cause__, OSError) else RefusedError
+        failure = NotNowError if isinstance(error.__cause__, OSError) else EditRefusedError
         raise failure(f"{relative} is not written: {error}.") from error
     in_git_folder = ".git" in path.relative_to(root.resolve()).parts
     if in_git_folder or path.suffix != PurePosixPath(relative).suffix:
-        raise RefusedError(f"{relative} is not written: it leads to another kind of file.")
+        raise EditRefusedError(f"{relative} is not written: it leads to another kind of file.")
     try:
         return Target(path, read_text(root, relative) if path.exists() else None)
     except UnreadableError as error:

@@ -10,17 +10,17 @@ from stalework.repository.edits import (
     Edit,
     FlagGaps,
     GapEdit,
-    Order,
     Outcome,
+    PendingEdit,
     ReassignBead,
     RecordAdvice,
     RefineQuestion,
     ResolveGap,
 )
 from stalework.repository.files import UnreadableError, cause, clean
-from stalework.repository.goals.advice import advice_rewrites, combined
-from stalework.repository.rewrite import NotNowError, RefusedError, commit
-from stalework.repository.specs.write import SpecFiles
+from stalework.repository.formats.acis.advice import advice_rewrites, combined
+from stalework.repository.formats.spec_kit.write import SpecFiles
+from stalework.repository.rewrite import EditRefusedError, NotNowError, commit
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ WRITE_BACK_OFF = "Write-back is off. Run Stalework with --write, or make the cha
 EARLIER_CHANGE_WAITS = "An earlier change to the same item is still waiting."
 
 
-def apply_orders(root: Path, orders: Sequence[Order], *, write: bool) -> list[Outcome]:
+def apply_orders(root: Path, orders: Sequence[PendingEdit], *, write: bool) -> list[Outcome]:
     """Apply the orders in turn. Without `write`, only say which of them the source shows."""
     edits, carried_by = _fold_restatements([order.edit for order in orders])
     results: dict[int, Result] = {}
@@ -85,7 +85,7 @@ def _attempt(root: Path, edit: Edit, *, write: bool, held: bool) -> Result:
         if not root.is_dir():
             raise NotNowError("The repository's folder is missing.")
         return _apply(root, edit, write=write, held=held)
-    except RefusedError as error:
+    except EditRefusedError as error:
         return "refused", str(error)
     except NotNowError as error:
         return "waiting", str(error)

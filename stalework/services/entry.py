@@ -6,10 +6,10 @@ from datetime import datetime
 from django.db import transaction
 
 from stalework.models import Attempt, Bead, Gap, Goal, Iteration, Project, Spec
+from stalework.services.agents.mailbox import find_agents
+from stalework.services.escalations.review import review
 from stalework.services.history import record
-from stalework.services.mailbox import find_agents
 from stalework.services.refusals import RefusedError, lock_project, lock_unchanged
-from stalework.services.review import review
 from stalework.services.schedule import request_patrol
 
 Entry = Spec | Gap | Goal | Bead

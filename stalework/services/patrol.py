@@ -12,14 +12,15 @@ from django.db.models import Max, Q
 
 from stalework.alerts.outbox import compose
 from stalework.models import Change, Event, Project
-from stalework.queries.health import patrol_deadline
-from stalework.queries.roster import active_beads
+from stalework.queries.agents.roster import active_beads
+from stalework.queries.projects.health import patrol_deadline
 from stalework.repository.snapshot import Problem, Snapshot
-from stalework.services import history, reach
-from stalework.services.changes import withdraw_unfounded
-from stalework.services.ingest.snapshots import ingest
+from stalework.services import history
+from stalework.services.agents import commands
+from stalework.services.changes.outcomes import withdraw_unfounded
+from stalework.services.sources.ingest import ingest
+from stalework.services.sources.sync import Progress, is_read_here, read_local, turn_at, write_back
 from stalework.services.sweep import sweep
-from stalework.services.sync import Progress, is_read_here, read_local, turn_at, write_back
 
 SCHEDULER_SLACK = timedelta(minutes=1)
 
@@ -66,11 +67,11 @@ def _patrol(project: Project, now: datetime, progress: Progress) -> None:
     row.update(next_patrol_at=watchdog_at)
     if is_read_here(project):
         ingest(project, read_local(project, progress), now=now, progress=progress)
-    _inspect(project, reach.probe(reach.agents_to_probe(project, now)), now)
+    _inspect(project, commands.probe(commands.agents_to_probe(project, now)), now)
     if project.changes.filter(state=Change.State.PENDING).exists():
         write_back(project, now=now)
         sweep(project, now=now)  # A reassignment that failed or waits needs people in this patrol.
-    reach.push_messages(project, now=now)
+    commands.push_messages(project, now=now)
     if not project.grace_until or now > project.grace_until:
         compose(project, now=now)
     row.filter(next_patrol_at=watchdog_at).update(
@@ -86,8 +87,8 @@ def _rehearse(project: Project, now: datetime, progress: Progress) -> Report:
     replies = {}
     if settings.STALEWORK_PROBE_COMMAND:
         with _trial(project, snapshot, now):
-            names = reach.agents_to_probe(project, now)
-        replies = reach.probe(names)
+            names = commands.agents_to_probe(project, now)
+        replies = commands.probe(names)
     last_event = _last_event()
     with _trial(project, snapshot, now):
         _inspect(project, replies, now)
@@ -109,9 +110,9 @@ def _trial(project: Project, snapshot: Snapshot | None, now: datetime) -> Iterat
     project.refresh_from_db()
 
 
-def _inspect(project: Project, replies: dict[str, reach.Reply], now: datetime) -> None:
+def _inspect(project: Project, replies: dict[str, commands.Reply], now: datetime) -> None:
     _notice_downtime(project, now)
-    reach.store_probes(project, replies, now=now)
+    commands.store_probes(project, replies, now=now)
     sweep(project, now=now)
 
 

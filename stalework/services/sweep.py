@@ -8,21 +8,23 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from stalework.models import Bead, Escalation, Gap, Goal, Project, Source
-from stalework.queries.roster import Roster
+from stalework.queries.agents.roster import Roster
 from stalework.queries.sources import held_sources
 from stalework.rules.durations import format_duration
 from stalework.rules.verdict import Level, Severity, Verdict
-from stalework.services import consultations, gap_upkeep, witness
-from stalework.services.agents import review_waiting
+from stalework.services import consultations
+from stalework.services.agents.heartbeats import review_waiting
+from stalework.services.agents.mailbox import find_agents
 from stalework.services.batches import batch_transaction, batches
-from stalework.services.changes import notice_overtaken
-from stalework.services.counts import keep_tally, recount
-from stalework.services.escalations import follow_up
-from stalework.services.mailbox import find_agents
-from stalework.services.raising import Finding, reconcile
+from stalework.services.beads import recovery
+from stalework.services.beads.relations import refresh_relations
+from stalework.services.changes.outcomes import notice_overtaken
+from stalework.services.escalations.decisions import follow_up
+from stalework.services.escalations.ledger import Finding, reconcile
+from stalework.services.escalations.review import judge_ahead
+from stalework.services.gaps import upkeep
+from stalework.services.projects.counts import keep_tally, recount
 from stalework.services.refusals import lock_project
-from stalework.services.relations import refresh_relations
-from stalework.services.review import judge_ahead
 from stalework.services.verdicts import judge_beads, judge_gaps, judge_goals
 
 AT_ONCE = 1000
@@ -32,7 +34,7 @@ def sweep(project: Project, *, now: datetime) -> None:
     """Judge, escalate and act."""
     refresh_relations(project, now=now)
     notice_overtaken(project, now=now)
-    gap_upkeep.reopen_due_reviews(project, now=now)
+    upkeep.reopen_due_reviews(project, now=now)
     looked_at = _sweep_sources(project, now)
     looked_at += _each_due(project, project.gaps.all(), _sweep_gaps, now)
     looked_at += _each_due(project, project.goals.all(), _sweep_goals, now)
@@ -80,7 +82,7 @@ def _judge(project: Project, items: list[Any], now: datetime) -> None:
 
 def _sweep_gaps(project: Project, gaps: list[Gap], now: datetime) -> None:
     reconcile(judge_gaps(project, gaps, now=now), now=now)
-    gap_upkeep.after_review(project, gaps, now=now)
+    upkeep.after_review(project, gaps, now=now)
 
 
 def _sweep_goals(project: Project, goals: list[Goal], now: datetime) -> None:
@@ -98,7 +100,7 @@ def _sweep_beads(project: Project, beads: list[Bead], now: datetime) -> None:
     roster = Roster(project, (bead.assignee for bead in beads), now)
     findings, plans = judge_beads(roster, beads)
     reconcile(findings, now=now)
-    witness.act(roster, beads, plans)
+    recovery.act(roster, beads, plans)
 
 
 def _enlist_holders(project: Project, beads: Sequence[Bead]) -> None:

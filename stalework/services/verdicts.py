@@ -8,7 +8,7 @@ from datetime import datetime
 from django.db.models import prefetch_related_objects
 
 from stalework.models import Bead, Consultation, Event, Gap, Goal, Project
-from stalework.queries.roster import Roster
+from stalework.queries.agents.roster import Roster
 from stalework.rules.gaps import OPEN_STATUSES, judge_gap, standing_status
 from stalework.rules.goals import find_pattern, judge_goal
 from stalework.rules.ladder import Step, next_step
@@ -16,7 +16,7 @@ from stalework.rules.recovery import Plan
 from stalework.rules.verdict import Level, Verdict
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
-from stalework.services.raising import Finding
+from stalework.services.escalations.ledger import Finding
 
 _VERDICT = ("level", "reason", "cause", "stalled_since", "due_at")
 _UNUSED = (Consultation.State.FAILED, Consultation.State.CANCELLED)

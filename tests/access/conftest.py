@@ -9,9 +9,9 @@ from django.contrib.contenttypes.models import ContentType
 from stalework.alerts.links import unsubscribe_link
 from stalework.models import Bead, Project, User
 from stalework.models.watched import about
-from stalework.services import invitations, people
-from stalework.services.beads import reassign
-from stalework.services.review import review
+from stalework.services.beads.decisions import reassign
+from stalework.services.escalations.review import review
+from stalework.services.people import accounts, invitations
 from tests.access.visitor import ID, PRIVATE
 from tests.conftest import NOW
 
@@ -33,7 +33,7 @@ def closed_port():
 
 @pytest.fixture
 def setup_key(db, clock):
-    return people.first_admin_link().split("/")[-2]
+    return accounts.first_admin_link().split("/")[-2]
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def places(setup_key, project, superuser, closed_port):
         "setup": setup_key,
         "invitation": link.split("/")[-2],
         "unsubscribe": unsubscribe_link(member).split("/")[-2],
-        "password": "/".join(people.password_link(member).split("/")[-3:-1]),
+        "password": "/".join(accounts.password_link(member).split("/")[-3:-1]),
         "bead_type": ContentType.objects.get_for_model(Bead).pk,
     }
 

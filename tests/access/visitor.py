@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from django.db import connection, transaction
 from django.test import Client
 
-from stalework.services.tokens import create_token, find_token
+from stalework.services.people.tokens import create_token, find_token
 from tests.conftest import NOW
 
 ID = 9_000_001

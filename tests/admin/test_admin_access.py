@@ -3,10 +3,10 @@ from django.utils import timezone
 
 from stalework.admin import site
 from stalework.models import Consultation, Gap, Goal, Project, Spec, User
-from stalework.services.beads import reassign
-from stalework.services.tokens import create_token, find_token
-from tests.bead_pages import add_beads, numbered, queries_for, submit
+from stalework.services.beads.decisions import reassign
+from stalework.services.people.tokens import create_token, find_token
 from tests.conftest import PASSWORD, join
+from tests.support.bead_pages import add_beads, numbered, queries_for, submit
 
 NAMES = sorted(model._meta.model_name for model in site._registry if model is not User)
 RECORDS = ("change", "consultation", "escalation", "event")

@@ -4,7 +4,7 @@ import pytest
 from django.db.models import F
 
 from stalework.models import Change, Message
-from tests.bead_pages import add_beads, add_source, holders, numbered, report, submit
+from tests.support.bead_pages import add_beads, add_source, holders, numbered, report, submit
 
 LIST = "/admin/stalework/bead/"
 

@@ -5,7 +5,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from stalework.models import Escalation, Spec
-from tests.bead_pages import add_beads, add_source, submit
+from tests.support.bead_pages import add_beads, add_source, submit
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.smtp import smtp  # noqa: F401
+from tests.support.smtp import smtp  # noqa: F401
 
 
 class Receiver(BaseHTTPRequestHandler):

@@ -5,10 +5,10 @@ import pytest
 from stalework.alerts import outbox
 from stalework.alerts.timing import next_summary
 from stalework.models import Alert, Consultation, Delivery, Escalation, Goal
-from stalework.queries.deliveries import mail_health
+from stalework.queries.alerts import mail_health
 from stalework.rules.verdict import Severity
-from tests.alert_rows import alert, escalate, flush
 from tests.conftest import NOW, join
+from tests.support.alert_rows import alert, escalate, flush
 
 pytestmark = pytest.mark.usefixtures("clock")
 

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from stalework.models import Channel, Delivery
 from stalework.rules.verdict import Severity
-from tests.alert_rows import escalate, flush
+from tests.support.alert_rows import escalate, flush
 
 SETTINGS = "/alerts/"
 

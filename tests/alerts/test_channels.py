@@ -8,18 +8,18 @@ from datetime import timedelta
 import pytest
 
 from stalework.models import Delivery
-from stalework.queries.deliveries import mail_health
+from stalework.queries.alerts import mail_health
 from stalework.rules.verdict import Severity
-from stalework.services import channels
+from stalework.services import alerts
 from stalework.services.refusals import RefusedError
-from tests.alert_rows import escalate, flush
 from tests.conftest import NOW, join
+from tests.support.alert_rows import escalate, flush
 
 pytestmark = pytest.mark.usefixtures("clock")
 
 
 def add(project, kind, address):
-    return channels.add_channel(
+    return alerts.add_channel(
         project, kind=kind, name="Ops", address=address, least_severity=1, by="root", now=NOW
     )
 

@@ -5,8 +5,8 @@ from django.urls import reverse
 from stalework.alerts import digest
 from stalework.models import Escalation, Event, Gap, Membership, Spec
 from stalework.rules.verdict import Severity
-from tests.alert_rows import escalate, flush
-from tests.smtp import body
+from tests.support.alert_rows import escalate, flush
+from tests.support.smtp import body
 
 
 def stale_gap(project, question, answers):

@@ -10,10 +10,10 @@ from django.utils import timezone
 from stalework import locks
 from stalework.alerts import dispatch, outbox
 from stalework.models import Alert, Delivery, Escalation, Membership
-from stalework.queries.deliveries import mail_health
-from tests.alert_rows import alert, escalate, flush
+from stalework.queries.alerts import mail_health
 from tests.conftest import NOW, join
-from tests.smtp import body
+from tests.support.alert_rows import alert, escalate, flush
+from tests.support.smtp import body
 
 pytestmark = pytest.mark.usefixtures("clock")
 

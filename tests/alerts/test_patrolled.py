@@ -10,7 +10,7 @@ from stalework.demo.tracker import Tracker
 from stalework.models import Project
 from stalework.services.patrol import patrol
 from tests.conftest import NOW
-from tests.smtp import body
+from tests.support.smtp import body
 
 
 def stall(project, root, count):

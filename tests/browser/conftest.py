@@ -8,7 +8,7 @@ from django.conf import settings
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
-from tests.programs import require
+from tests.support.programs import require
 
 REFUSED_FORM = re.compile(r"status of (409|422)")
 """Chromium logs these, though they are how a form reports bad input."""

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.api_client import api_client
+from tests.support.api_client import api_client
 
 
 def test_a_call_can_be_tried_from_the_page_under_the_content_security_policy(page, project):

@@ -5,7 +5,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from stalework.alerts.outbox import deliver
-from tests.goals import stuck_goal, work
+from tests.support.goals import stuck_goal, work
 
 
 def test_a_reviewer_requests_a_consultation_answers_it_and_sees_the_guidance(

@@ -6,7 +6,7 @@ from django.template.loader import render_to_string
 
 from tests.access.conftest import closed_port, places, project, setup_key  # noqa: F401
 from tests.access.table import ADMIN_SITE, LINKS, PAGES
-from tests.alert_rows import flush
+from tests.support.alert_rows import flush
 
 PHONE = {"width": 375, "height": 740}
 NOT_PAGES = ("/healthz", "/pulse/", "/controls/", "/preview/", "/export.", "/schema/")

@@ -10,8 +10,8 @@ from stalework.alerts.outbox import deliver
 from stalework.cli.main import cli
 from stalework.models import KnownGap
 from tests.conftest import PASSWORD
-from tests.gaps import accept, connect, run_patrol
-from tests.repository.checkout import SPEC_PATH
+from tests.support.checkout import SPEC_PATH
+from tests.support.gaps import accept, connect, run_patrol
 
 QUESTION = "Failed sign-ins are handled"
 

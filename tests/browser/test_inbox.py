@@ -6,7 +6,7 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from stalework.models import Escalation, Project
-from tests.inbox import idle_beads, patrolled, stale_gap, stuck_goal
+from tests.support.inbox import idle_beads, patrolled, stale_gap, stuck_goal
 
 ROWS = "#list [data-row]"
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.bead_pages import add_beads, holders, numbered, report
+from tests.support.bead_pages import add_beads, holders, numbered, report
 
 
 def test_a_selection_is_reassigned_from_the_dashboard(

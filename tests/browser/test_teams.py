@@ -5,8 +5,8 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from stalework.models import Project
-from stalework.services.people import first_admin_link
-from stalework.services.tokens import find_token
+from stalework.services.people.accounts import first_admin_link
+from stalework.services.people.tokens import find_token
 from tests.conftest import PASSWORD
 
 

@@ -7,10 +7,10 @@ import pytest
 from stalework.cli import consult
 from stalework.models import Agent, Consultation, Goal, Message
 from stalework.services.consultations import run_consultation
-from tests.api_client import api_client, bead_record
-from tests.commands import either, local, remote, run  # noqa: F401
-from tests.goals import model_server
-from tests.smtp import smtp  # noqa: F401
+from tests.support.api_client import api_client, bead_record
+from tests.support.commands import either, local, remote, run  # noqa: F401
+from tests.support.goals import model_server
+from tests.support.smtp import smtp  # noqa: F401
 
 BEAT = "heartbeat PinkHill --project shop"
 ATTEMPT = "attempt lint --project shop --result not-achieved --value 7 --target 0"

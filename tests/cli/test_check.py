@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from stalework.cli.main import cli
-from tests.bd import record, write_export
-from tests.repository.checkout import GOAL, GOAL_PATH, INDEX, SPEC, Checkout
+from tests.support.bd import record, write_export
+from tests.support.checkout import GOAL, GOAL_PATH, INDEX, SPEC, Checkout
 
 
 def check(root, *arguments, now="2026-01-15T11:00:00Z"):

@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from stalework.models import Agent
-from tests.commands import either, local, remote, run  # noqa: F401
-from tests.processes import free_port
+from tests.support.commands import either, local, remote, run  # noqa: F401
+from tests.support.processes import free_port
 
 BEAT = "heartbeat PinkHill --project shop"
 

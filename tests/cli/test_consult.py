@@ -1,7 +1,7 @@
 import pytest
 
-from tests.commands import local, run  # noqa: F401
-from tests.goals import configure
+from tests.support.commands import local, run  # noqa: F401
+from tests.support.goals import configure
 
 
 @pytest.mark.usefixtures("local")

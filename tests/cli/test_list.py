@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 from stalework.cli import output
 from stalework.cli.main import COMMANDS, cli
-from tests.bd import as_lines, record, write_export
-from tests.samples import SAMPLES, needs_samples
+from tests.support.bd import as_lines, record, write_export
+from tests.support.samples import SAMPLES, needs_samples
 
 NOW = "2026-01-03T02:15:00Z"
 BEADS = [

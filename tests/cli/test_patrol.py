@@ -4,8 +4,8 @@ from django.utils import timezone
 
 from stalework.cli.main import cli
 from stalework.services import patrol
-from stalework.services.projects import create_project
-from tests.repository.checkout import INDEX, SPEC, Checkout
+from stalework.services.projects.settings import create_project
+from tests.support.checkout import INDEX, SPEC, Checkout
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@ from click.testing import CliRunner
 
 from stalework.cli.main import cli
 from stalework.models import User
-from stalework.services.tokens import find_token
+from stalework.services.people.tokens import find_token
 from tests.conftest import PASSWORD
 
 pytestmark = pytest.mark.django_db

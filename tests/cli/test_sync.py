@@ -10,11 +10,11 @@ from stalework.cli import sync
 from stalework.models import Bead, Change, Project
 from stalework.repository import delivery, write
 from stalework.repository.edits import Outcome
-from tests.api_client import api_client, bead_record, ids
-from tests.commands import either, local, remote, run  # noqa: F401
-from tests.processes import free_port
-from tests.repository.checkout import SPEC_PATH
-from tests.shop import ACCEPT, ACCEPTANCE, EXPORT_PATH, shop_checkout
+from tests.support.api_client import api_client, bead_record, ids
+from tests.support.checkout import SPEC_PATH
+from tests.support.commands import either, local, remote, run  # noqa: F401
+from tests.support.processes import free_port
+from tests.support.shop import ACCEPT, ACCEPTANCE, EXPORT_PATH, shop_checkout
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 
 from stalework.consult.consultants import ConsultantError
 from stalework.consult.consultants.codex import Codex
-from tests.programs import require
+from tests.support.programs import require
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from stalework.consult.consultants import ConsultantError, Reply, find_consultant
 from stalework.consult.consultants.openai_server import OpenAIServer
-from tests.goals import HANG, completion, model_server
+from tests.support.goals import HANG, completion, model_server
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from stalework.models import Delivery, Project
 from stalework.services.patrol import patrol
-from stalework.services.tokens import create_token, revoke_token
+from stalework.services.people.tokens import create_token, revoke_token
 
 
 def scrape(client, secret):

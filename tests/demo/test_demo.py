@@ -15,7 +15,7 @@ from stalework.models import (
     User,
 )
 from stalework.queries import insights
-from stalework.queries.beads import agent_liveness
+from stalework.queries.beads.explanations import agent_liveness
 from stalework.services.patrol import patrol
 from tests.conftest import NOW, join
 

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from tests.bd import bd_repository  # noqa: F401
-from tests.processes import Installation
-from tests.servers import Redis, postgres_server, running
-from tests.smtp import smtp  # noqa: F401
+from tests.support.bd import bd_repository  # noqa: F401
+from tests.support.processes import Installation
+from tests.support.servers import Redis, postgres_server, running
+from tests.support.smtp import smtp  # noqa: F401
 
 
 @pytest.fixture(scope="session")

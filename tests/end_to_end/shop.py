@@ -1,7 +1,7 @@
 """A repository with stale gaps, and what process tests ask of the installation that serves it."""
 
-from tests.processes import wait_until
-from tests.repository.checkout import INDEX, SPEC, SPEC_PATH, Checkout
+from tests.support.checkout import INDEX, SPEC, SPEC_PATH, Checkout
+from tests.support.processes import wait_until
 
 LEAD = "lead@example.com"
 API = "/api/v1/projects/shop"

@@ -12,11 +12,11 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from stalework.models import Agent
-from tests.api_client import api_client, bead_record
-from tests.commands import remote  # noqa: F401
-from tests.processes import CHECKOUT
-from tests.programs import require
-from tests.shop import shop_checkout
+from tests.support.api_client import api_client, bead_record
+from tests.support.commands import remote  # noqa: F401
+from tests.support.processes import CHECKOUT
+from tests.support.programs import require
+from tests.support.shop import shop_checkout
 
 pytestmark = pytest.mark.end_to_end
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.processes import CHECKOUT, Installation
+from tests.support.processes import CHECKOUT, Installation
 
 pytestmark = pytest.mark.end_to_end
 

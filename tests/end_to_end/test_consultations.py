@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.goals import HANG, model_server, reply
-from tests.processes import CHECKOUT, PATIENCE
-from tests.programs import require
+from tests.support.goals import HANG, model_server, reply
+from tests.support.processes import CHECKOUT, PATIENCE
+from tests.support.programs import require
 
 pytestmark = pytest.mark.end_to_end
 

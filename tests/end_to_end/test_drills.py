@@ -9,10 +9,10 @@ import psutil
 import pytest
 
 from stalework.services.batches import BATCH
-from tests.bd import name_a_database, record, stand_in_for_bd
 from tests.end_to_end import shop
-from tests.processes import PATIENCE, is_running, wait_until
-from tests.smtp import body
+from tests.support.bd import name_a_database, record, stand_in_for_bd
+from tests.support.processes import PATIENCE, is_running, wait_until
+from tests.support.smtp import body
 
 pytestmark = pytest.mark.end_to_end
 
@@ -103,7 +103,7 @@ def test_a_sync_holds_up_no_alert_and_survives_its_worker(stalework, smtp, tmp_p
 DIE_WHILE_STORING = """
 import os, signal
 from django.utils import timezone
-from stalework.services.sync import sync_local
+from stalework.services.sources.sync import sync_local
 def die(count):
     if Bead.objects.exists():
         os.kill(os.getpid(), signal.SIGKILL)

@@ -10,8 +10,8 @@ import venv
 import pytest
 
 from tests.end_to_end import shop
-from tests.processes import CHECKOUT
-from tests.programs import require
+from tests.support.processes import CHECKOUT
+from tests.support.programs import require
 
 pytestmark = pytest.mark.end_to_end
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.bd import record, write_export
+from tests.support.bd import record, write_export
 
 pytestmark = pytest.mark.end_to_end
 

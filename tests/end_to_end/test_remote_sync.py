@@ -1,8 +1,8 @@
 import pytest
 
-from tests.processes import free_port, wait_until
-from tests.repository.checkout import SPEC_PATH
-from tests.shop import ACCEPT, ACCEPTANCE, shop_checkout
+from tests.support.checkout import SPEC_PATH
+from tests.support.processes import free_port, wait_until
+from tests.support.shop import ACCEPT, ACCEPTANCE, shop_checkout
 
 pytestmark = pytest.mark.end_to_end
 API = "/api/v1/projects/shop/"

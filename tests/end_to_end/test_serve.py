@@ -8,8 +8,8 @@ import psycopg
 import pytest
 
 from tests.end_to_end import shop
-from tests.processes import PASSWORD, PATIENCE, free_port, wait_until
-from tests.smtp import body
+from tests.support.processes import PASSWORD, PATIENCE, free_port, wait_until
+from tests.support.smtp import body
 
 pytestmark = pytest.mark.end_to_end
 

@@ -9,8 +9,8 @@ import time_machine
 from stalework.repository.read import read_repository
 from stalework.repository.text import LARGEST_FILE
 from stalework.repository.times import parse_time
-from tests.programs import require
-from tests.repository.checkout import GOAL, GOAL_PATH, INDEX, SPEC, SPEC_PATH, Checkout
+from tests.support.checkout import GOAL, GOAL_PATH, INDEX, SPEC, SPEC_PATH, Checkout
+from tests.support.programs import require
 
 COMMITTED = datetime(2026, 1, 5, 12, tzinfo=UTC)
 

@@ -6,7 +6,7 @@ import pytest
 from stalework.repository import rewrite
 from stalework.repository.edits import AcceptGap, AnswerGap, ReopenGap, ResumeLoop, StopLoop
 from stalework.repository.preview import preview
-from tests.repository.checkout import DECISIONS, INDEX, INDEX_PATH, SPEC, SPEC_PATH, Checkout
+from tests.support.checkout import DECISIONS, INDEX, INDEX_PATH, SPEC, SPEC_PATH, Checkout
 
 
 @pytest.fixture

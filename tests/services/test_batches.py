@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 
 from stalework.services import batches
-from tests.work import bead
+from tests.support.work import bead
 
 
 @pytest.mark.django_db(transaction=True)

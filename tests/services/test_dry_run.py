@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from stalework.models import Event
-from stalework.services.beads import reassign
-from tests.work import bead, script, switch
+from stalework.services.beads.decisions import reassign
+from tests.support.work import bead, script, switch
 
 pytestmark = pytest.mark.usefixtures("reviewer")
 

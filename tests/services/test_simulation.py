@@ -9,8 +9,8 @@ from django.db import connection
 from django.utils import timezone
 
 from stalework.models import Change, Escalation
-from stalework.services.agents import set_switches
-from tests.work import bead
+from stalework.services.agents.heartbeats import set_switches
+from tests.support.work import bead
 
 STEP = timedelta(minutes=5)
 STEPS = 24 * 12

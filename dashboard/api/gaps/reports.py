@@ -6,12 +6,12 @@ from rest_framework import serializers
 
 from dashboard.api.fields import LONGEST_TEXT, KeyField, TextField, WordChoiceField
 from stalework.models import Gap
+from stalework.repository.formats.spec_kit.inline import words
 from stalework.repository.report import LARGEST_COUNT
 from stalework.repository.snapshot import AttemptFacts
-from stalework.repository.specs.inline import words
 from stalework.rules.verdict import Level
-from stalework.services import gaps
-from stalework.services.gap_reports import GapReport, LoopReport
+from stalework.services.gaps import decisions
+from stalework.services.gaps.reports import GapReport, LoopReport
 
 MOST_GAPS = 2000
 MOST_ATTEMPTS = 200
@@ -106,12 +106,13 @@ class VersionSeen(serializers.Serializer[Any]):
 
 class GapDecision(VersionSeen):
     action = WordChoiceField(["answer", "accept", "edit", "resolve", "reopen"])
-    answer = TextField(max_length=gaps.LONGEST_TEXT, help_text="Needed by `answer`.")
-    reason = TextField(max_length=gaps.LONGEST_TEXT, help_text="Needed by `accept`.")
-    decision = TextField(max_length=gaps.LONGEST_TEXT, help_text="Needed by `accept`.")
+    answer = TextField(max_length=decisions.LONGEST_TEXT, help_text="Needed by `answer`.")
+    reason = TextField(max_length=decisions.LONGEST_TEXT, help_text="Needed by `accept`.")
+    decision = TextField(max_length=decisions.LONGEST_TEXT, help_text="Needed by `accept`.")
     review_on = serializers.DateField(
         default=None, allow_null=True, help_text="For `accept`: the day on which the gap reopens."
     )
     note = TextField(
-        max_length=gaps.LONGEST_TEXT, help_text="Needed by `resolve`; `edit` and `reopen` take one."
+        max_length=decisions.LONGEST_TEXT,
+        help_text="Needed by `resolve`; `edit` and `reopen` take one.",
     )

@@ -7,7 +7,7 @@ from rest_framework import serializers
 
 from dashboard.api.fields import TimeField
 from stalework.models import Attempt, Change, Gap, KnownGap, Spec
-from stalework.queries import gaps
+from stalework.queries.gaps import loops
 from stalework.repository.preview import preview
 
 
@@ -74,11 +74,11 @@ class GapSerializer(serializers.ModelSerializer[Gap]):
 
     @extend_schema_field(RefinedQuestionSerializer(allow_null=True))
     def get_refined_question(self, gap: Gap) -> Any:
-        return _shown(RefinedQuestionSerializer, gaps.refinement(gap))
+        return _shown(RefinedQuestionSerializer, loops.refinement(gap))
 
     @extend_schema_field(StandingDecisionSerializer(allow_null=True))
     def get_decision(self, gap: Gap) -> Any:
-        return _shown(StandingDecisionSerializer, gaps.latest_decision(gap))
+        return _shown(StandingDecisionSerializer, loops.latest_decision(gap))
 
 
 class SpecSerializer(serializers.ModelSerializer[Spec]):
@@ -95,7 +95,7 @@ class SpecSerializer(serializers.ModelSerializer[Spec]):
         ]  # fmt: skip
 
 
-class LoopSerializer(serializers.Serializer[gaps.Loop]):
+class LoopSerializer(serializers.Serializer[loops.Loop]):
     id = serializers.CharField(source="spec.key")
     title = serializers.CharField(source="spec.title")
     loop_status = serializers.CharField(source="spec.loop_status")

@@ -11,11 +11,11 @@ from dashboard.api.base import ProjectAPIView
 from dashboard.api.gaps.reports import GapDecision, GapQuery, SpecReport, VersionSeen
 from dashboard.api.gaps.serializers import GapSerializer, LoopSerializer, SpecSerializer
 from stalework.models import Role
-from stalework.queries.gaps import loop_of, present_gaps, with_decisions
+from stalework.queries.gaps.loops import loop_of, present_gaps, with_decisions
 from stalework.repository.snapshot import LONGEST_KEY
-from stalework.services.gap_decisions import Decision, decide
-from stalework.services.gap_reports import report_loop
-from stalework.services.loops import resume_loop
+from stalework.services.gaps.by_name import Decision, decide
+from stalework.services.gaps.loops import resume_loop
+from stalework.services.gaps.reports import report_loop
 
 
 class SpecsView(ProjectAPIView):

@@ -16,7 +16,8 @@ from dashboard.api.goals.reports import (
 from dashboard.api.goals.serializers import GoalSerializer, GoalSummarySerializer
 from stalework.models import Goal, Role
 from stalework.repository.snapshot import LONGEST_KEY
-from stalework.services import consultations, goals
+from stalework.services import consultations
+from stalework.services.goals import decisions
 
 _OF_ITERATION = ("result", "iteration", "value", "approach", "why", "agent")
 
@@ -57,7 +58,7 @@ class GoalView(GoalAPIView):
         """Create or update a goal that is not read from the repository."""
         facts = self.read_body(GoalReport)
         iterations = facts.pop("iterations")
-        goal = goals.save_goal(
+        goal = decisions.save_goal(
             self.project,
             key=_storable(key),
             facts=facts,
@@ -81,7 +82,7 @@ class AttemptsView(ProjectAPIView):
         body = self.read_body(GoalAttempt)
         attempt = {name: body.pop(name) for name in _OF_ITERATION}
         facts = {name: given for name, given in body.items() if given is not None}
-        goal, is_new = goals.record_attempt(
+        goal, is_new = decisions.record_attempt(
             self.project, key=_storable(key), **attempt, facts=facts, by=self.caller, now=self.now
         )
         return self.show(GoalSerializer, goal, status=201 if is_new else 200)
@@ -92,7 +93,7 @@ class GoalDecisionsView(GoalAPIView):
     def post(self, request: Request, slug: str, key: str) -> Response:
         """Send a goal to re-discovery, let it continue, defer it or resume it."""
         goal, body = self.find_goal(key), self.read_body(GoalDecision)
-        goal = goals.DECISIONS[body["action"]](
+        goal = decisions.DECISIONS[body["action"]](
             goal, note=body["note"], seen_version=body["version"], by=self.caller, now=self.now
         )
         return self.show(GoalSerializer, goal)

@@ -15,8 +15,8 @@ from dashboard.views.lists import paginate
 from dashboard.views.panels import refusals
 from dashboard.views.teams.posting import render_tab
 from stalework.models import Channel, Project, Role
-from stalework.queries.deliveries import delivery_log, mail_health
-from stalework.services import channels
+from stalework.queries.alerts import delivery_log, mail_health
+from stalework.services import alerts
 from stalework.services.refusals import RefusedError
 
 
@@ -34,7 +34,7 @@ def add(request: HttpRequest, slug: str) -> HttpResponse:
     form = ChannelForm(request.POST)
     if form.is_valid():
         with refusals(form):
-            added = channels.add_channel(project, **form.cleaned_data, by=user, now=timezone.now())
+            added = alerts.add_channel(project, **form.cleaned_data, by=user, now=timezone.now())
             return _page(request, project, ChannelForm(), added)
     return _page(request, project, form)
 
@@ -43,7 +43,7 @@ def add(request: HttpRequest, slug: str) -> HttpResponse:
 def send_test(request: HttpRequest, pk: int) -> HttpResponse:
     channel = fetch(request, Channel.objects.all(), pk, Role.ADMIN)
     try:
-        channels.send_test(channel, project=channel.project, now=timezone.now())
+        alerts.send_test(channel, project=channel.project, now=timezone.now())
     except RefusedError as error:
         messages.error(request, str(error))
     else:
@@ -54,7 +54,7 @@ def send_test(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def remove(request: HttpRequest, pk: int) -> HttpResponse:
     channel = fetch(request, Channel.objects.all(), pk, Role.ADMIN)
-    channels.remove_channel(channel, by=user_of(request), now=timezone.now())
+    alerts.remove_channel(channel, by=user_of(request), now=timezone.now())
     messages.success(request, f"{channel} is removed.")
     return redirect("project-alerts", channel.project.slug)
 

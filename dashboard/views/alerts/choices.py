@@ -13,8 +13,8 @@ from dashboard.views.access import user_of, visible_projects
 from dashboard.views.alerts.forms import ChoicesForm
 from stalework.alerts.links import unsubscriber
 from stalework.models import Role
-from stalework.queries.deliveries import mail_health
-from stalework.services import channels
+from stalework.queries.alerts import mail_health
+from stalework.services import alerts
 from stalework.services.refusals import RefusedError
 
 
@@ -24,7 +24,7 @@ def alert_settings(request: HttpRequest) -> HttpResponse:
     data = request.POST if request.method == "POST" else None
     form = ChoicesForm(data, user=user, projects=projects)
     if form.is_valid():
-        channels.choose_alerts(
+        alerts.choose_alerts(
             user,
             least_severities=form.least_severities(),
             time_zone=form.cleaned_data["time_zone"],
@@ -48,7 +48,7 @@ def send_test(request: HttpRequest) -> HttpResponse:
     try:
         if not projects:
             raise RefusedError("Alerts come from projects, and you are in none yet.")
-        channels.send_test(user, project=projects[0], now=timezone.now())
+        alerts.send_test(user, project=projects[0], now=timezone.now())
     except RefusedError as error:
         messages.error(request, str(error))
     else:
@@ -63,5 +63,5 @@ def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
     if not (user := unsubscriber(token)):
         raise Http404
     if done := request.method == "POST":
-        channels.unsubscribe(user, now=timezone.now())
+        alerts.unsubscribe(user, now=timezone.now())
     return render(request, "alerts/unsubscribe.html", {"address": user.email, "done": done})

@@ -8,8 +8,8 @@ from django import forms
 from django.forms import BoundField
 
 from stalework.models import Gap
-from stalework.services.gap_decisions import Decision
-from stalework.services.gaps import LONGEST_TEXT
+from stalework.services.gaps.by_name import Decision
+from stalework.services.gaps.decisions import LONGEST_TEXT
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from dashboard.views.gaps.forms import DecisionForm, ReviewDateForm
 from dashboard.views.gaps.selection import selected_gaps, shown_gaps, versions_seen
 from dashboard.views.panels import is_htmx, refusals, render_panel
 from stalework.models import Gap, Role
-from stalework.queries import gaps as queries
-from stalework.queries.gap_edits import previews
+from stalework.queries.gaps import loops as queries
+from stalework.queries.gaps.edits import previews
 from stalework.rules.refinement import likely_causes
 from stalework.rules.verdict import counted
-from stalework.services import gap_decisions
-from stalework.services.gaps import set_review_date
+from stalework.services.gaps import by_name
+from stalework.services.gaps.decisions import set_review_date
 
 CHANGES_SHOWN = 8
 PREVIEWS_SHOWN = 3
@@ -44,7 +44,7 @@ def decide(request: HttpRequest) -> HttpResponse:
     if gaps and form.is_valid():
         with refusals(form):
             seen = versions_seen(request)
-            gap_decisions.decide(
+            by_name.decide(
                 gaps, form.decided(), by=request.user, now=timezone.now(), seen_versions=seen
             )
             return _decided(request, gaps, form)

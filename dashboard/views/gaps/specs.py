@@ -12,9 +12,9 @@ from django.views.decorators.http import require_POST, require_safe
 from dashboard.views.access import fetch, has_role, submitted_ids
 from dashboard.views.lists import ListPage, ProjectFilterSet, paginate
 from stalework.models import Change, Role, Spec
-from stalework.queries.gaps import loop_of
+from stalework.queries.gaps.loops import loop_of
 from stalework.rules.verdict import Level
-from stalework.services.loops import resume_loop, stop_loop
+from stalework.services.gaps.loops import resume_loop, stop_loop
 from stalework.services.refusals import RefusedError
 
 CHANGES_SHOWN = 15

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from dashboard.views.access import visible_projects
 from dashboard.views.lists import ListPage, ProjectFilterSet
 from stalework.models import Change, Gap, Role
-from stalework.queries import gaps, register
+from stalework.queries.gaps import loops, register
 from stalework.rules.gaps import OPEN_STATUSES
 from stalework.rules.verdict import Level
 
@@ -67,7 +67,7 @@ class GapList(GapsPage):
 
     def get_queryset(self) -> QuerySet[Gap]:
         return (
-            gaps.present_gaps()
+            loops.present_gaps()
             .prefetch_related("attempts")
             .alias(
                 level_rank=_rank("level", [level.value for level in reversed(Level)]),
@@ -95,7 +95,7 @@ class ChangeList(ListPage):
     sorts = {"state": ("state", "at"), "decided": ("at",)}
 
     def get_queryset(self) -> QuerySet[Change]:
-        return gaps.undelivered_decisions().select_related("project", "gap__spec", "spec", "goal")
+        return loops.undelivered_decisions().select_related("project", "gap__spec", "spec", "goal")
 
 
 class KnownGapFilter(ProjectFilterSet):
@@ -115,7 +115,7 @@ class KnownGapList(GapsPage):
     }
 
     def get_queryset(self) -> QuerySet[Gap]:
-        return gaps.known_gaps()
+        return loops.known_gaps()
 
 
 class KnownGapExport(KnownGapList):

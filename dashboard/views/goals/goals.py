@@ -18,7 +18,8 @@ from dashboard.views.panels import refusals, render_panel
 from stalework.consult.reply import join_items
 from stalework.models import Consultation, Goal, Role
 from stalework.queries.goals import has_ended, ladder_step
-from stalework.services import consultations, goals
+from stalework.services import consultations
+from stalework.services.goals import decisions
 
 ITERATIONS_SHOWN = 10
 CHANGES_SHOWN = 3
@@ -75,7 +76,7 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
     if (action := request.POST.get("action", "")) not in ACTIONS:
         raise Http404("There is no such decision.")
     services: dict[str, Any] = {
-        **goals.DECISIONS,
+        **decisions.DECISIONS,
         "guidance": consultations.edit_guidance,
         "withdraw": consultations.withdraw_guidance,
     }

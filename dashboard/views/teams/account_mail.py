@@ -9,7 +9,7 @@ from django.core.mail import send_mail
 from django.template.loader import render_to_string
 
 from stalework.models import Invitation, User
-from stalework.services.people import password_link
+from stalework.services.people.accounts import password_link
 
 logger = logging.getLogger(__name__)
 SECONDS_BETWEEN_RESETS = 120

@@ -23,7 +23,7 @@ from dashboard.views.teams import account_forms
 from dashboard.views.teams.account_mail import mail_password_link
 from dashboard.views.teams.posting import PAGE_METHODS, posted, status_of
 from stalework.models import Project, User
-from stalework.services import invitations, people
+from stalework.services.people import accounts, invitations
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 FORM_METHODS = [method.lower() for method in PAGE_METHODS]
@@ -66,7 +66,7 @@ def reset_password(request: HttpRequest) -> HttpResponse:
     """The answer is the same whether or not the address has an account."""
     form = account_forms.EmailForm(posted(request))
     if form.is_valid():
-        user = people.find_user(form.cleaned_data["email"])
+        user = accounts.find_user(form.cleaned_data["email"])
         if user and user.is_active:
             mail_password_link(user)
     context = {"form": form, "can_mail": settings.STALEWORK_EMAIL_CONFIGURED}
@@ -77,14 +77,14 @@ def reset_password(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_http_methods(PAGE_METHODS)
 def setup(request: HttpRequest, key: str) -> HttpResponse:
-    if not people.is_first_admin_key(key):
-        context = {"is_set_up": not people.needs_first_admin()}
+    if not accounts.is_first_admin_key(key):
+        context = {"is_set_up": not accounts.needs_first_admin()}
         return render(request, "accounts/setup_dead.html", context, status=404)
     form = account_forms.FirstAdminForm(posted(request))
     if form.is_valid():
         with refusals(form):
             email, password = form.cleaned_data["email"], form.cleaned_data["password"]
-            user = people.create_first_admin(email, password=password, now=timezone.now())
+            user = accounts.create_first_admin(email, password=password, now=timezone.now())
             auth.login(request, user, BACKEND)
             return redirect("inbox" if Project.objects.exists() else "project-create")
     page = {"form": form, "projects": Project.objects.all()}
@@ -98,7 +98,7 @@ def invitation(request: HttpRequest, key: str) -> HttpResponse:
     now = timezone.now()
     if not (offer := invitations.find_invitation(key, now=now)):
         return render(request, "accounts/invitation_dead.html", status=404)
-    account = people.find_user(offer.email)
+    account = accounts.find_user(offer.email)
     is_theirs = account == request.user
     form = (Form if is_theirs else account_forms.NewPasswordForm)(posted(request))
     if form.is_valid():

@@ -16,7 +16,7 @@ from dashboard.views.teams.posting import PAGE_METHODS, posted, render_tab, repo
 from dashboard.views.teams.project_forms import InvitationForm
 from stalework.models import Invitation, Membership, Project, Role
 from stalework.models.people import MEMBER_ROLES
-from stalework.services import departures, invitations, people
+from stalework.services.people import accounts, invitations, leaving
 
 
 @never_cache
@@ -53,7 +53,7 @@ def join(request: HttpRequest, slug: str) -> HttpResponse:
     """For a superuser, who sees every project but gets the alerts only of those they join."""
     project, user = fetch_project(request, slug, Role.ADMIN), user_of(request)
     with reporting(request, f"You are an admin of {project}."):
-        people.set_role(project, user=user, role=Role.ADMIN, by=user, now=timezone.now())
+        accounts.set_role(project, user=user, role=Role.ADMIN, by=user, now=timezone.now())
     return redirect("project-members", slug)
 
 
@@ -62,7 +62,7 @@ def change_role(request: HttpRequest, pk: int) -> HttpResponse:
     member = fetch(request, Membership.objects.all(), pk, Role.ADMIN)
     role, by, now = request.POST.get("role", ""), user_of(request), timezone.now()
     with reporting(request, f"{member.user} now has the role {role}."):
-        people.set_role(member.project, user=member.user, role=role, by=by, now=now)
+        accounts.set_role(member.project, user=member.user, role=role, by=by, now=now)
     _tell_of_tokens(request, member, now)
     return redirect("project-members", member.project.slug)
 
@@ -72,7 +72,7 @@ def remove(request: HttpRequest, pk: int) -> HttpResponse:
     member, by = fetch(request, Membership.objects.all(), pk, Role.ADMIN), user_of(request)
     now = timezone.now()
     with reporting(request, f"{member.user} is no longer a member of {member.project}."):
-        people.remove_member(member.project, user=member.user, by=by, now=now)
+        accounts.remove_member(member.project, user=member.user, by=by, now=now)
     _tell_of_tokens(request, member, now)
     if Project.objects.visible_to(by).contains(member.project):
         return redirect("project-members", member.project.slug)
@@ -88,5 +88,5 @@ def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _tell_of_tokens(request: HttpRequest, member: Membership, since: datetime) -> None:
-    for notice in departures.token_notices(member.project, user=member.user, since=since):
+    for notice in leaving.token_notices(member.project, user=member.user, since=since):
         messages.warning(request, notice)

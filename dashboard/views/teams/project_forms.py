@@ -5,7 +5,7 @@ from django.utils.text import slugify
 
 from stalework.models import Role
 from stalework.models.people import MEMBER_ROLES
-from stalework.services.tokens import LONGEST_NAME
+from stalework.services.people.tokens import LONGEST_NAME
 
 
 class ProjectForm(forms.Form):

@@ -19,9 +19,10 @@ from dashboard.views.panels import refusals
 from dashboard.views.teams.posting import PAGE_METHODS, posted, render_tab, status_of
 from dashboard.views.teams.project_forms import BranchForm, PathForm, ProjectForm
 from stalework.models import Project, Role, Source
-from stalework.queries.projects import summarize
-from stalework.services import people, projects, tokens
-from stalework.services.sync import is_read_here
+from stalework.queries.projects.summaries import summarize
+from stalework.services.people import accounts, tokens
+from stalework.services.projects import settings as project_settings
+from stalework.services.sources.sync import is_read_here
 
 
 @require_safe
@@ -43,8 +44,8 @@ def create(request: HttpRequest) -> HttpResponse:
     form = ProjectForm(posted(request))
     if form.is_valid():
         with refusals(form), transaction.atomic():
-            project = projects.create_project(**form.cleaned_data, by=user, now=now)
-            people.set_role(project, user=user, role=Role.ADMIN, by=user, now=now)
+            project = project_settings.create_project(**form.cleaned_data, by=user, now=now)
+            accounts.set_role(project, user=user, role=Role.ADMIN, by=user, now=now)
             return redirect("project", project.slug)
     return render(request, "projects/create.html", {"form": form}, status=status_of(form))
 
@@ -73,7 +74,7 @@ def set_path(request: HttpRequest, slug: str) -> HttpResponse:
     form = PathForm(request.POST)
     if form.is_valid():
         with refusals(form):
-            projects.set_path(project, **form.cleaned_data, by=user, now=timezone.now())
+            project_settings.set_path(project, **form.cleaned_data, by=user, now=timezone.now())
             messages.success(request, "Saved. The next patrol starts in a moment.")
             return redirect("project", slug)
     return _overview(request, project, path_form=form)
@@ -86,7 +87,9 @@ def set_branch(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with refusals(form):
             branch = form.cleaned_data["branch"]
-            projects.set_branch(project, branch=branch, by=user_of(request), now=timezone.now())
+            project_settings.set_branch(
+                project, branch=branch, by=user_of(request), now=timezone.now()
+            )
             messages.success(request, "The branch is saved.")
             return redirect("project", slug)
     return _overview(request, project, branch_form=form)

@@ -10,8 +10,8 @@ from dashboard.views.panels import render_panel
 from dashboard.views.teams.posting import reporting
 from dashboard.views.teams.projects import sync_command
 from stalework.models import Role, Source
-from stalework.queries.projects import source_health
-from stalework.services import sync
+from stalework.queries.projects.summaries import source_health
+from stalework.services.sources import sync
 
 PROBLEMS_SHOWN = 100
 

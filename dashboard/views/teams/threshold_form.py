@@ -10,7 +10,7 @@ from django.utils.html import format_html
 
 from dashboard.forms.fields import ProseField, choices_of
 from stalework.models import Project
-from stalework.queries.thresholds import PREVIEWS
+from stalework.queries.projects.thresholds import PREVIEWS
 from stalework.rules.policy import SETTINGS, Policy, Setting, Written
 
 LONGEST_TEXT = 4000

@@ -12,8 +12,8 @@ from dashboard.views.panels import refusals
 from dashboard.views.teams.posting import PAGE_METHODS, posted, render_tab, role_needed
 from dashboard.views.teams.threshold_form import ThresholdForm
 from stalework.models import Role
-from stalework.queries.thresholds import PREVIEWS, preview_threshold
-from stalework.services.projects import save_settings
+from stalework.queries.projects.thresholds import PREVIEWS, preview_threshold
+from stalework.services.projects.settings import save_settings
 
 
 @require_http_methods(PAGE_METHODS)

@@ -14,7 +14,7 @@ from dashboard.views.panels import refusals
 from dashboard.views.teams.posting import PAGE_METHODS, posted, render_tab
 from dashboard.views.teams.project_forms import TokenForm
 from stalework.models import Role, Token
-from stalework.services.tokens import create_token, revoke_token
+from stalework.services.people.tokens import create_token, revoke_token
 
 
 @never_cache

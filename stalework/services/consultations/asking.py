@@ -14,7 +14,7 @@ from stalework.queries.goals import has_ended, ladder_step
 from stalework.services import history
 from stalework.services.consultations.answers import is_obsolete
 from stalework.services.consultations.steps import alert_people, wake_patrol
-from stalework.services.escalations import mark_decided
+from stalework.services.escalations.decisions import mark_decided
 from stalework.services.refusals import RefusedError, lock_project, lock_unchanged
 
 State, Purpose = Consultation.State, Consultation.Purpose

@@ -10,10 +10,10 @@ from django.db import transaction
 from stalework.consult.advice import Advice, guidance_text
 from stalework.models import Consultation, Goal, Message
 from stalework.services import history
+from stalework.services.agents.mailbox import send_message
 from stalework.services.consultations.outcomes import keep_current
 from stalework.services.consultations.steps import lock_in_state
-from stalework.services.escalations import mark_decided
-from stalework.services.mailbox import send_message
+from stalework.services.escalations.decisions import mark_decided
 from stalework.services.refusals import ConflictError, RefusedError, lock_unchanged
 from stalework.services.schedule import request_patrol
 

@@ -1,0 +1,106 @@
+"""Who holds beads and whether they are still there, for many agents or beads at once."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import Func, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from stalework.models import Agent, Bead, Project
+from stalework.queries.agents.roster import Roster
+from stalework.queries.beads.lists import is_active
+from stalework.rules.liveness import Liveness, Presence, Signs, assess
+from stalework.rules.verdict import counted
+
+MOST_OFFERED = 200
+_THERE = {
+    Presence.ALIVE: "is alive",
+    Presence.PAUSED: "has only paused",
+    Presence.WAITING: "is alive and waits for a reply",
+}
+
+
+@dataclass
+class Holding:
+    """The beads of a selection that share a holder, and the evidence about it."""
+
+    project: Project
+    name: str
+    agent: Agent | None
+    liveness: Liveness
+    beads: list[Bead] = field(default_factory=list)
+
+    @property
+    def is_there(self) -> bool:
+        return self.liveness.presence in _THERE
+
+    @property
+    def warning(self) -> str:
+        return (
+            f"{self.name} {_THERE[self.liveness.presence]}. "
+            f"This takes {counted(len(self.beads), 'bead')} from it, and its work may be lost."
+        )
+
+    @property
+    def unpushed(self) -> str:
+        if not (self.agent and self.agent.unpushed):
+            return ""
+        branch = self.agent.branch or "a branch it did not name"
+        return f"{self.name} reported unpushed work on {branch}."
+
+
+def holdings(beads: Sequence[Bead], now: datetime) -> list[Holding]:
+    """Live holders first. A lease belongs to one bead, so a holder can appear twice."""
+    by_project = defaultdict(list)
+    for bead in beads:
+        by_project[bead.project].append(bead)
+    found: dict[object, Holding] = {}
+    for project, theirs in by_project.items():
+        roster = Roster(project, (bead.assignee for bead in theirs), now)
+        for bead in theirs:
+            liveness, name = roster.liveness(bead), bead.assignee
+            holding = Holding(project, name, roster.agents.get(name), liveness)
+            found.setdefault((project.pk, name, liveness.presence), holding).beads.append(bead)
+    return sorted(found.values(), key=lambda each: (not each.is_there, -len(each.beads), each.name))
+
+
+def possible_holders(project_ids: Collection[int], now: datetime) -> list[tuple[str, str]]:
+    """Names to suggest, live backups first, each with a word on its state."""
+    agents = Agent.objects.filter(project__in=project_ids).prefetch_related("project")
+    offers = {}
+    for agent in agents.order_by("-is_backup", "name")[:MOST_OFFERED]:
+        presence = assess(agent.holder(), Signs(), agent.project.policy.patrol, now).presence
+        label = f"{presence}, backup" if agent.is_backup else str(presence)
+        offers[agent.name] = (presence is not Presence.ALIVE, label)
+    return [(name, offers[name][1]) for name in sorted(offers, key=lambda name: offers[name][0])]
+
+
+def with_beads_held(agents: QuerySet[Agent], projects: Sequence[Project]) -> QuerySet[Agent]:
+    """Adds `held`, the number of beads in progress, and `freshest`, the id of the latest."""
+    beads = Bead.objects.filter(
+        is_active(projects), project=OuterRef("project"), assignee=OuterRef("name")
+    )
+    # Given a GROUP BY, or a bare column to order by, SQLite passes over the holder's index and
+    # walks all work in progress for each agent.
+    count = beads.values(count=Func("pk", function="COUNT"))
+    freshest = beads.order_by(Coalesce("updated_at", "created_at").desc()).values("pk")[:1]
+    return agents.annotate(held=Coalesce(Subquery(count), 0), freshest=Subquery(freshest))
+
+
+def liveness_of(agents: Sequence[Agent], now: datetime) -> list[Liveness]:
+    """`agent_liveness` for a page of agents that came through `with_beads_held`."""
+    freshest = {agent: vars(agent)["freshest"] for agent in agents}
+    beads = Bead.objects.in_bulk([pk for pk in freshest.values() if pk])
+    rosters = {
+        project: Roster(project, (agent.name for agent in agents), now)
+        for project in {agent.project for agent in agents}
+    }
+    found = []
+    for agent in agents:
+        roster, bead = rosters[agent.project], beads.get(freshest[agent])
+        own = assess(agent.holder(), Signs(), roster.policy, now)
+        is_unsure = own.presence in (Presence.UNKNOWN, Presence.DEAD)
+        found.append(roster.liveness(bead) if bead and is_unsure else own)
+    return found

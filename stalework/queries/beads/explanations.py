@@ -1,0 +1,94 @@
+"""Questions about beads and their holders."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+
+from stalework.models import Agent, Bead
+from stalework.queries.agents.roster import Roster, active_beads
+from stalework.rules.liveness import Liveness, Presence, Signs, assess
+from stalework.rules.recovery import Plan, counts_as_dead, find_hold
+from stalework.rules.verdict import Level
+
+__all__ = ["Explanation", "active_beads", "agent_liveness", "bead_query", "explain"]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    liveness: Liveness
+    hold: str
+    """Why a dead holder's bead is not reassigned automatically."""
+    next_step: str
+    next_at: datetime | None
+    known_until: datetime | None
+    """The last sync of a pushed source, up to which idle time is measured."""
+
+
+def bead_query(
+    beads: QuerySet[Bead],
+    *,
+    stale: timedelta | None = None,
+    status: str | None = None,
+    assignee: str | None = None,
+    now: datetime,
+) -> QuerySet[Bead]:
+    """The query of `stalework list`, longest idle first."""
+    beads = beads.filter(gone_at=None)
+    if stale is not None:
+        beads = beads.filter(updated_at__lt=now - stale)
+        status = status or "in_progress"
+    if status:
+        beads = beads.filter(status=status)
+    if assignee is not None:
+        beads = beads.filter(assignee=assignee)
+    return beads.order_by("updated_at", "pk")
+
+
+def agent_liveness(agent: Agent, now: datetime) -> Liveness:
+    """What the beads that it holds say of it, or else what it said itself."""
+    project = agent.project
+    own = assess(agent.holder(), Signs(), project.policy.patrol, now)
+    if own.presence not in (Presence.UNKNOWN, Presence.DEAD):
+        return own
+    freshest = active_beads(project).filter(assignee=agent.name).order_by("-updated_at").first()
+    return Roster(project, [agent.name], now).liveness(freshest) if freshest else own
+
+
+def explain(bead: Bead, now: datetime) -> Explanation:
+    """The evidence about a bead, and what the patrol will do with it."""
+    roster = Roster(bead.project, [bead.assignee], now)
+    liveness = roster.liveness(bead)
+    situation, hold = roster.situation(bead, liveness), ""
+    if counts_as_dead(liveness.presence, roster.policy):
+        hold = find_hold(bead.state(), roster.holder(bead), situation, roster.policy, now)
+    if situation.source_current:
+        step, at = _next_step(bead, roster.plan(bead), liveness, roster)
+    else:
+        step, at = "Nothing, until its source is current again", None
+    return Explanation(liveness, hold, step, at, situation.known_until)
+
+
+def _next_step(
+    bead: Bead, plan: Plan, liveness: Liveness, roster: Roster
+) -> tuple[str, datetime | None]:
+    policy, state, patrol_at = roster.policy, bead.state(), bead.project.next_patrol_at
+    if not state.is_work or bead.status not in policy.active:
+        return "Nothing: the patrol watches only work in progress", None
+    if bead.pending_assignee is not None:
+        return "Its reassignment is written to the tracker", None
+    if plan.reassign:
+        return "The patrol hands it to a backup, or releases it", patrol_at
+    if plan.ping:
+        return f"The patrol pings {bead.assignee}", patrol_at
+    if liveness.presence is Presence.PAUSED:
+        return f"The pause ends, and {bead.assignee} is pinged", liveness.changes_at
+    if plan.verdict.escalate:
+        return "It waits for a person to decide", None
+    if plan.verdict.level is not Level.STALE:
+        return "It turns stale, unless it is updated", state.last_activity + policy.stale_threshold
+    escalates_at = state.last_activity + policy.escalate_after
+    silent_at = liveness.changes_at if liveness.presence is Presence.UNKNOWN else None
+    if silent_at and silent_at < escalates_at:
+        return "It escalates, unless the ping is answered", silent_at
+    return "It escalates, unless it is updated", max(escalates_at, patrol_at)

@@ -1,0 +1,1 @@
+"""Beads: read from `bd` or an export, and reassigned through `bd`."""

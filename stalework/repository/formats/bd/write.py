@@ -1,0 +1,136 @@
+"""Reassigns and releases beads through `bd`. An export is never edited."""
+
+import shlex
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Literal
+
+from stalework.repository.edits import ReassignBead
+from stalework.repository.files import clean
+from stalework.repository.formats.bd.facts import ACTOR, BeadError, bead_from_record, read_comments
+from stalework.repository.formats.bd.holders import look_up
+from stalework.repository.formats.bd.program import BdError, keeping_last_touched, run_bd, show
+from stalework.repository.formats.bd.source import Source, find_source
+from stalework.repository.formats.bd.summary import Summary
+from stalework.repository.programs import ProgramError
+from stalework.repository.snapshot import BeadFacts
+from stalework.repository.times import format_time
+
+Result = tuple[Literal["present", "written", "waiting", "refused"], str]
+
+PRECISION = timedelta(seconds=1)
+"""`bd` rounds its times to whole seconds."""
+CONDITION_FAILED = 13
+
+
+def reassign_command(edit: ReassignBead) -> str:
+    """The command with which a person can make the change."""
+    return shlex.join(["bd", *_update_arguments(edit, [])])
+
+
+def reassign(root: Path, edit: ReassignBead, *, write: bool) -> Result:
+    """Hand the bead over, or release it, unless anything has happened to it since the decision."""
+    source = find_source(root)
+    if not (write and source.is_database):
+        return _observe(source, edit, write=write)
+    try:
+        with keeping_last_touched(root, edit.bead):
+            return _write(root, edit)
+    except ProgramError as error:
+        return "waiting", f"{error} The change will be tried again."
+    except BeadError as error:
+        return "waiting", f"bd's record of {edit.bead} cannot be read: {error}."
+
+
+def _observe(source: Source, edit: ReassignBead, *, write: bool) -> Result:
+    bead = look_up(source, edit.bead, asker=(edit.bead, edit.at)) if source.path else None
+    # An export older than the decision may show the same holder from an earlier time.
+    if bead and _shows(bead, edit) and bead.updated_at > edit.seen_updated_at - PRECISION:
+        return "present", ""
+    if not write:
+        why = "Write-back is off"
+    elif source.lacks_bd:
+        why = "bd is not installed where the repository is synced"
+    else:
+        why = "The repository has no bd database, and an export is never edited"
+    return "waiting", f"{why}. To make the change yourself, run: {reassign_command(edit)}"
+
+
+def _write(root: Path, edit: ReassignBead) -> Result:
+    # Asked first, to keep the time between the comparison and the update short.
+    usage = run_bd(root, "update", "--help")
+    record = show(root, edit.bead)
+    if record is None:
+        return "refused", f"{edit.bead} no longer exists in bd."
+    bead = bead_from_record(record)
+    if _shows(bead, edit):
+        return "written" if _explain(root, edit, record) else "present", ""
+    if objection := _objection(bead, edit):
+        return "refused", objection
+    conditions = [
+        f"--if-{name}={record.get(name) or ''}"
+        for name in ("assignee", "status")
+        if f"--if-{name}".encode() in usage
+    ]
+    try:
+        run_bd(root, *_update_arguments(edit, conditions))
+    except BdError as error:
+        if error.status != CONDITION_FAILED:
+            raise
+        return "refused", f"{edit.bead} changed hands or status just before the write."
+    return _confirm(root, edit)
+
+
+def _confirm(root: Path, edit: ReassignBead) -> Result:
+    record = show(root, edit.bead)
+    if record is None:
+        return "refused", f"{edit.bead} was deleted during the write."
+    bead = bead_from_record(record)
+    if _shows(bead, edit):
+        _explain(root, edit, record)
+        return "written", ""
+    return "refused", f"After the write, bd shows {edit.bead} as {_describe(bead)}."
+
+
+def _update_arguments(edit: ReassignBead, conditions: list[str]) -> list[str]:
+    changes = [f"--assignee={edit.assignee}", *([] if edit.assignee else ["--status=open"])]
+    return ["--actor", ACTOR, "update", *conditions, *changes, "--", edit.bead]
+
+
+def _shows(bead: BeadFacts | Summary, edit: ReassignBead) -> bool:
+    return bead.assignee == edit.assignee.strip() and bool(edit.assignee or bead.status == "open")
+
+
+def _objection(bead: BeadFacts, edit: ReassignBead) -> str:
+    if (bead.assignee, bead.status) != (edit.seen_assignee, edit.seen_status):
+        return f"{bead.id} has changed since the decision: it is now {_describe(bead)}."
+    if abs(bead.updated_at - edit.seen_updated_at) >= PRECISION:
+        return f"{bead.id} has changed: it was last updated at {format_time(bead.updated_at)}."
+    # A sync fetches no comments of an open bead, so only those after the decision are news.
+    commented_at = edit.at if bead.status == "open" else edit.seen_commented_at
+    signs = (
+        ("got a comment", bead.commented_at, commented_at),
+        ("had its lease renewed", bead.heartbeat_at, edit.seen_heartbeat_at),
+    )
+    for sign, at, seen_at in signs:
+        if at and (at > edit.at - PRECISION or at >= (seen_at or edit.seen_updated_at) + PRECISION):
+            return f"{bead.id} {sign} at {format_time(at)}, so someone may be working on it."
+    return ""
+
+
+def _describe(bead: BeadFacts) -> str:
+    return f"{bead.status}, held by {bead.assignee or 'nobody'}"
+
+
+def _explain(root: Path, edit: ReassignBead, record: dict[str, Any]) -> bool:
+    """Add the comment that says why, unless an earlier try did. True if it was added now."""
+    text = clean(edit.comment).strip()
+    if not text or any(
+        comment.author == ACTOR
+        and comment.text.strip() == text
+        and comment.at > edit.seen_updated_at - PRECISION
+        for comment in read_comments(record.get("comments"))
+    ):
+        return False
+    run_bd(root, "--actor", ACTOR, "comments", "add", f"--author={ACTOR}", "--", edit.bead, text)
+    return True

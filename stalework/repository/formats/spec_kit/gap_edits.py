@@ -1,0 +1,187 @@
+"""Puts a decision about a gap into its spec and index.
+
+Every decision leaves a trace, by which it is recognised when it is offered again, even after later
+decisions. The spec is saved before the index, so a trace in the spec alone is finished here.
+"""
+
+import re
+
+from stalework.repository.edits import (
+    AcceptGap,
+    AnswerGap,
+    GapEdit,
+    RefineQuestion,
+    ReopenGap,
+    ResolveGap,
+)
+from stalework.repository.formats.spec_kit import passages
+from stalework.repository.formats.spec_kit.cells import OPEN_STATUSES
+from stalework.repository.formats.spec_kit.index_edits import (
+    add_history,
+    decisions_since,
+    settle_row,
+)
+from stalework.repository.formats.spec_kit.inline import fold
+from stalework.repository.formats.spec_kit.notes import ANSWER, CLARIFICATION, KNOWN_GAP, Note
+from stalework.repository.formats.spec_kit.page import Page
+from stalework.repository.formats.spec_kit.spec import Spec
+from stalework.repository.rewrite import EditRefusedError
+from stalework.repository.snapshot import GapFacts
+from stalework.repository.times import same_time
+
+SETTLED = ("resolved", "known_gap")
+
+_LINE_PREFIX = re.compile(r"[\s>]*+(?:#{1,6}\s++|[-*+]\s++|\d{1,9}[.)]\s++)?")
+
+
+class GapGoneError(EditRefusedError):
+    """The gap was not found, which proves little if parts of the files were unreadable."""
+
+
+def answer_marker(spec: Spec, edit: AnswerGap | ResolveGap) -> None:
+    if not _has_answer(spec, edit):
+        _check(spec, edit)
+        spec.page.append_to(passages.CLARIFICATIONS, [passages.answer_line(edit)])
+
+
+def answer(spec: Spec, edit: AnswerGap) -> None:
+    if decisions_since(spec.index, edit) is not None:
+        return
+    _check(spec, edit)
+    if not _has_answer(spec, edit):
+        spec.page.append_to(passages.CLARIFICATIONS, [passages.answer_line(edit)])
+    settle_row(spec.index.page, edit)
+    add_history(spec.index.page, edit)
+
+
+def resolve(spec: Spec, edit: ResolveGap) -> None:
+    later = decisions_since(spec.index, edit)
+    if later is None:
+        _check(spec, edit)
+        add_history(spec.index.page, edit)
+    if not later and _row_status(spec, edit) not in (None, *SETTLED):
+        settle_row(spec.index.page, edit)
+
+
+def accept(spec: Spec, edit: AcceptGap) -> None:
+    block, later = own_block(spec, edit), decisions_since(spec.index, edit)
+    status = _row_status(spec, edit)
+    if block is None and later is None:
+        _check(spec, edit)
+    elif later or (block and block.struck) or status in (None, "resolved"):
+        return
+    if block is None:
+        spec.page.append_to(passages.KNOWN_GAPS, passages.known_gap_block(edit))
+    if status not in (None, "known_gap"):
+        settle_row(spec.index.page, edit)
+    if status and later is None:
+        add_history(spec.index.page, edit)
+
+
+def reopen(spec: Spec, edit: ReopenGap) -> None:
+    notes = closing_notes(spec, edit)
+    standing = [note for note in notes if not note.struck]
+    stamped = any(same_time(note.time("reopened"), edit.at) for note in notes)
+    later, status = decisions_since(spec.index, edit), _row_status(spec, edit)
+    if not stamped and later is None:
+        if status == "resolved" or not _is_struck_by_hand(notes):
+            _check(spec, edit)
+    elif later or status == "resolved" or any(_is_newer(note, edit, stamped) for note in standing):
+        return
+    for note in sorted(standing, key=lambda note: -note.start):
+        _strike(spec.page, note, [] if stamped else [passages.reopened_line(edit)])
+    if status and (later is None or status == "known_gap"):
+        settle_row(spec.index.page, edit)
+    if status and later is None:
+        add_history(spec.index.page, edit)
+
+
+def refine(spec: Spec, edit: RefineQuestion) -> None:
+    """A block that the loop wrote keeps its own lines, and gains the suggestions."""
+    blocks = spec.standing(CLARIFICATION, edit.gap)
+    stamps = [at for block in blocks if (at := block.time("refined"))]
+    gap = spec.gaps.get(edit.gap)
+    if any(at > edit.at or same_time(at, edit.at) for at in stamps):
+        return
+    if gap and gap.status in SETTLED:
+        return
+    _find(spec, edit)
+    if not blocks:
+        spec.page.append_to(passages.REFINED_QUESTIONS, passages.clarification_block(edit))
+        return
+    block = blocks[-1]
+    lines = range(block.start, block.end)
+    start = next((n for n in lines if spec.page.lines[n].startswith("**Refined**")), block.end)
+    new = passages.suggestion_lines(edit)
+    if block.label == edit.gap and start < block.end:
+        start, new = block.start, passages.clarification_block(edit)
+    spec.page.insert(block.end, new)
+    spec.page.remove(range(start, block.end))
+
+
+def own_block(spec: Spec, edit: AcceptGap) -> Note | None:
+    """The block that this edit wrote, or one like it that someone typed."""
+    alike = [
+        block
+        for block in spec.notes(KNOWN_GAP, edit.gap)
+        if (block["reason"], block["decision"]) == (fold(edit.reason), fold(edit.decision))
+    ]
+    stamped = (block for block in alike if same_time(block.time("accepted"), edit.at))
+    return next(stamped, None) or next((block for block in alike if not block.struck), None)
+
+
+def closing_notes(spec: Spec, edit: GapEdit) -> list[Note]:
+    answers = spec.answers(edit.question) if edit.phase == "marker" else []
+    return [*spec.notes(KNOWN_GAP, edit.gap), *answers]
+
+
+def _is_struck_by_hand(notes: list[Note]) -> bool:
+    return all(note.struck for note in notes) and any(not note["reopened"] for note in notes)
+
+
+def _is_newer(note: Note, edit: ReopenGap, stamped: bool) -> bool:
+    """Whether a note closed the gap again after this reopening."""
+    if stamped:
+        return not same_time(note.time("reopened"), edit.at)
+    return (note.time("accepted") or edit.at) > edit.at
+
+
+def _has_answer(spec: Spec, edit: AnswerGap | ResolveGap) -> bool:
+    """An answer that was struck through before this edit was made is not this edit's."""
+    return any(
+        note[ANSWER] == passages.answer_of(edit)
+        and (not note.struck or (note.time("reopened") or edit.at) >= edit.at)
+        for note in spec.answers(edit.question or edit.gap)
+    )
+
+
+def _row_status(spec: Spec, edit: GapEdit) -> str | None:
+    gap = spec.index.gaps.get(edit.gap)
+    return gap.facts.status if gap and gap.facts.phase == edit.phase else None
+
+
+def _find(spec: Spec, edit: GapEdit) -> GapFacts:
+    gap = spec.gaps.get(edit.gap)
+    if gap is None or gap.phase != edit.phase:
+        path = edit.spec_path if edit.phase == "marker" else edit.index_path
+        raise GapGoneError(f"{edit.gap} is no longer in {path or 'the spec'}.")
+    return gap
+
+
+def _check(spec: Spec, edit: GapEdit) -> None:
+    gap = _find(spec, edit)
+    if gap.status != edit.seen_status and not {gap.status, edit.seen_status} <= {*OPEN_STATUSES}:
+        raise EditRefusedError(
+            f"{edit.gap} is now {gap.status} in {gap.path}, but was {edit.seen_status} when this "
+            "was decided. Look at it again."
+        )
+
+
+def _strike(page: Page, note: Note, below: list[str]) -> None:
+    for number in range(note.start, note.end):
+        shown, line = page.visible[number], page.lines[number]
+        prefix = _LINE_PREFIX.match(shown)
+        start, end = prefix.end() if prefix else 0, len(shown.rstrip())
+        if start < end and not shown.startswith(("~~", "**Reopened**"), start):
+            page.replace(number, f"{line[:start]}~~{line[start:end]}~~{line[end:]}")
+    page.insert(note.end, below)

@@ -1,0 +1,120 @@
+"""Works out what an edit changes in a spec's two files."""
+
+import re
+from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
+
+from stalework.repository.edits import (
+    AcceptGap,
+    AnswerGap,
+    FlagGaps,
+    GapEdit,
+    RefineQuestion,
+    ReopenGap,
+    ResolveGap,
+    ResumeLoop,
+    StopLoop,
+)
+from stalework.repository.formats.spec_kit import gap_edits, loop_edits
+from stalework.repository.formats.spec_kit.index import Index
+from stalework.repository.formats.spec_kit.page import Page
+from stalework.repository.formats.spec_kit.passages import Decision
+from stalework.repository.formats.spec_kit.read import FOLDER, INDEX_NAMES, SPEC_NAME
+from stalework.repository.formats.spec_kit.spec import Spec
+from stalework.repository.report import Report, quoted
+from stalework.repository.rewrite import EditRefusedError, NotNowError, Rewrite, Target, open_target
+
+AnySpecEdit = Decision | RefineQuestion | FlagGaps
+
+_PATH = re.compile(rf"{FOLDER}/(?!\.\.?/)[^/\\]+/(.+)")
+
+
+class SpecFiles:
+    """The spec and index that an edit names, read once. Only `rewrites` changes the pages."""
+
+    def __init__(self, root: Path, edit: AnySpecEdit) -> None:
+        _check_paths(edit)
+        self._edit = edit
+        self._targets = [_open(root, path) for path in (edit.spec_path, edit.index_path)]
+        self._pages = [Page(t.file.text if t and t.file else "") for t in self._targets]
+        self._index_report = Report(edit.index_path)
+        index = Index(self._pages[1], self._index_report)
+        self._spec = Spec(self._pages[0], index, Report(edit.spec_path))
+        if isinstance(edit, GapEdit) and edit.phase == "marker" and edit.gap in self._spec.gaps:
+            # Only the marker's exact question closes it.
+            self._edit = replace(edit, question=self._spec.gaps[edit.gap].question)
+
+    def has_block(self) -> bool:
+        """A known-gap block decides by itself, whatever the index says."""
+        edit = self._edit
+        return isinstance(edit, AcceptGap) and bool(gap_edits.own_block(self._spec, edit))
+
+    def has_effect(self) -> bool:
+        """Whether someone brought about by hand what the edit asks, without its trace."""
+        edit, spec = self._edit, self._spec
+        if isinstance(edit, StopLoop | ResumeLoop):
+            stopped = loop_edits.is_terminated(spec.index)
+            return spec.index.recognised and stopped == isinstance(edit, StopLoop)
+        gap = spec.gaps.get(edit.gap) if isinstance(edit, GapEdit) else None
+        if gap and isinstance(edit, ReopenGap) and gap.status not in gap_edits.SETTLED:
+            return bool(gap_edits.closing_notes(spec, edit))
+        return isinstance(edit, ResolveGap) and gap is not None and gap.status == "resolved"
+
+    def rewrites(self) -> list[Rewrite]:
+        """The spec's, then the index's; none if both already show the edit."""
+        try:
+            _apply(self._spec, self._edit)
+        except gap_edits.GapGoneError as error:
+            if problems := [p for p in self._index_report.problems if not p.warning]:
+                raise NotNowError(f"{error} It may be where this is: {problems[0]}") from error
+            raise
+        return [
+            rewrite
+            for target, page in zip(self._targets, self._pages, strict=True)
+            if target
+            for rewrite in target.rewrites(page.text)
+        ]
+
+
+def _apply(spec: Spec, edit: AnySpecEdit) -> None:
+    match edit:
+        case AnswerGap() | ResolveGap() if edit.phase == "marker":
+            gap_edits.answer_marker(spec, edit)
+        case AnswerGap():
+            gap_edits.answer(spec, edit)
+        case ResolveGap():
+            gap_edits.resolve(spec, edit)
+        case AcceptGap():
+            gap_edits.accept(spec, edit)
+        case ReopenGap():
+            gap_edits.reopen(spec, edit)
+        case RefineQuestion():
+            gap_edits.refine(spec, edit)
+        case StopLoop() | ResumeLoop():
+            loop_edits.stop_or_resume(spec.index, edit)
+        case FlagGaps():
+            loop_edits.flag(spec, edit)
+
+
+def _check_paths(edit: AnySpecEdit) -> None:
+    """They come from a server, which may only name the two files of one spec."""
+    folders: set[str] = set()
+    for path, names in ((edit.spec_path, (SPEC_NAME,)), (edit.index_path, INDEX_NAMES)):
+        found = _PATH.fullmatch(path)
+        if path and not (found and found[1] in names):
+            raise EditRefusedError(f"{quoted(path)} is not a file of a spec, so it is not written.")
+        folders.update(PurePosixPath(path).parts[1:2])
+    if len(folders) != 1:
+        raise EditRefusedError("The change does not name the files of one spec.")
+
+
+def _open(root: Path, path: str) -> Target | None:
+    if not path:
+        return None
+    target = open_target(root, path)
+    if target.file is None:
+        raise EditRefusedError(f"{path} no longer exists.")
+    if not target.file.text.strip():
+        raise NotNowError(f"{path} is empty, perhaps because it is being written.")
+    return target

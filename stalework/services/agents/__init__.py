@@ -1,0 +1,1 @@
+"""What agents report, their mailboxes, and the commands that reach them."""

@@ -1,0 +1,231 @@
+"""Heartbeats, and the switches that people set on an agent."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db import connection, transaction
+
+from stalework.models import Agent, Message, Project
+from stalework.queries.agents.roster import active_beads
+from stalework.queries.sources import held_sources
+from stalework.rules.liveness import HEARTBEAT_STATES, Presence, Signs, assess
+from stalework.rules.runs import Run, hear
+from stalework.rules.verdict import Level, Severity, Verdict
+from stalework.services import history
+from stalework.services.agents.mailbox import collect_messages, find_agents
+from stalework.services.batches import assign
+from stalework.services.changes.outcomes import withdraw_unfounded
+from stalework.services.escalations.ledger import Finding, reconcile
+from stalework.services.escalations.review import review
+from stalework.services.projects.counts import recount
+from stalework.services.refusals import RefusedError, lock_project
+from stalework.services.schedule import request_patrol
+
+_WORK = ("branch", "unpushed")
+
+
+@dataclass(frozen=True)
+class Beat:
+    messages: list[Message]
+    ignored: bool = False
+    """It was the exit of a run that is not the agent's current one."""
+
+
+class _Heard(NamedTuple):
+    agent_id: int
+    may_have_mail: bool = True
+    ignored: bool = False
+
+
+def record_heartbeat(
+    project: Project,
+    *,
+    agent: str,
+    run: str = "",
+    state: str = "working",
+    bead: str | None = None,
+    until: datetime | None = None,
+    note: str | None = None,
+    branch: str | None = None,
+    unpushed: bool | None = None,
+    automatic: bool = False,
+    keep_mail: bool = False,
+    now: datetime,
+) -> Beat:
+    """Take a report, and hand over the agent's messages.
+
+    `branch` and `unpushed` carry over. So do `bead` and `note`, within a state and into an exit.
+    """
+    if state not in HEARTBEAT_STATES:
+        raise RefusedError(f"The state is one of {', '.join(HEARTBEAT_STATES)}.", field="state")
+    if not agent.strip():
+        raise RefusedError("An agent needs a name.", field="agent")
+    policy = project.policy.patrol
+    until = min(until or now + policy.escalate_after, now + policy.max_pause)
+    given = {"bead_key": bead, "note": note, "branch": branch, "unpushed": unpushed}
+    report: dict[str, Any] = {"state": state, "paused_until": until if state == "paused" else None}
+    report |= {column: value for column, value in given.items() if value is not None}
+
+    heard = None if state == "exited" else _record_repeat(project, agent, run, report, now)
+    heard = heard or _record_news(project, agent, run, report, automatic, now)
+    # A run that is leaving would read nothing, so its messages wait for the next.
+    if state == "exited" or keep_mail or not heard.may_have_mail:
+        return Beat([], heard.ignored)
+    return Beat(collect_messages(Agent(pk=heard.agent_id, project=project), now=now))
+
+
+def _record_repeat(
+    project: Project, name: str, run: str, report: dict[str, Any], now: datetime
+) -> _Heard | None:
+    """Nearly every heartbeat repeats the last. Building its queries would cost most of its time."""
+    agents, messages = Agent._meta.db_table, Message._meta.db_table
+    given = {column: value for column, value in report.items() if column != "paused_until"}
+    adapt = connection.ops.adapt_datetimefield_value
+    if until := report["paused_until"]:
+        given["paused_until"] = adapt(until)
+    same = " AND ".join(f"{column} = %s" for column in given)
+    alive_since = adapt(now - project.policy.patrol.heartbeat_window)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"""SELECT id, runs, EXISTS(
+                    SELECT 1 FROM {messages} m WHERE m.agent_id = a.id AND m.state = %s)
+                FROM {agents} a WHERE project_id = %s AND name = %s AND heartbeat_at >= %s
+                    AND {same} AND paused_until IS {"NOT NULL" if until else "NULL"}""",
+            [Message.State.QUEUED.value, project.pk, name, alive_since, *given.values()],
+        )
+        key, runs, has_mail = cursor.fetchone() or (0, "[]", False)
+        if [each[0] for each in json.loads(runs)[-1:]] != [run]:
+            return None
+        cursor.execute(f"UPDATE {agents} SET heartbeat_at = %s WHERE id = %s", [adapt(now), key])
+    return _Heard(key, has_mail)
+
+
+@transaction.atomic
+def _record_news(
+    project: Project, name: str, run: str, report: dict[str, Any], automatic: bool, now: datetime
+) -> _Heard:
+    lock_project(project.pk)
+    agent = find_agents(project, [name])[name]
+    agent.project = project
+    before, was_working = _standing(agent, now), agent.state in ("", "working")
+    exited = report["state"] == "exited"
+    defers = automatic and report["state"] == "working" and _word_stands(agent, run, now)
+    runs, is_current = hear([Run(*each) for each in agent.runs], run, exited=exited)
+    agent.runs = [list(each) for each in runs]
+    speaks = is_current or (not exited and _has_a_say(agent, run, report["state"]))
+    if not is_current and agent.unpushed:
+        report = report | {"unpushed": True}
+    if defers:
+        assign(agent, heartbeat_at=now, **{k: report[k] for k in _WORK if k in report})
+    elif speaks:
+        _take_report(agent, report, now)
+    elif not exited:
+        agent.heartbeat_at = now
+        agent.unpushed = agent.unpushed or report.get("unpushed", False)
+    agent.save()
+    if not defers:
+        agent.heartbeats.create(
+            at=now,
+            run=run,
+            state=report["state"],
+            bead_key=report.get("bead_key", ""),
+            note=report.get("note", ""),
+            ignored=not speaks,
+        )
+    if _standing(agent, now) != before:
+        # That a working agent is still there changes no verdict but a stale one.
+        stale = project.beads.filter(assignee=name, level=Level.STALE)
+        if was_working and agent.state == "working" and not stale.exists():
+            history.touch(project.pk)
+        else:
+            _reconsider(agent, now)
+    return _Heard(agent.pk, ignored=exited and not is_current)
+
+
+def _word_stands(agent: Agent, run: str, now: datetime) -> bool:
+    """Whether it has a pause or an unanswered question, which a hook knows nothing about."""
+    if all(known != run for known, *_ in agent.runs):
+        return False
+    if agent.state == "waiting":
+        replies = agent.messages.filter(kind=Message.Kind.REPLY, at__gte=agent.state_since or now)
+        return not replies.exists()
+    return agent.paused_until is not None and now < agent.paused_until
+
+
+def _take_report(agent: Agent, report: dict[str, Any], now: datetime) -> None:
+    state = report["state"]
+    asks_anew = state == "waiting" and report.get("note", agent.note) != agent.note
+    if state != agent.state or asks_anew:
+        agent.state_since = now
+    if state not in (agent.state, "exited"):
+        agent.bead_key = agent.note = ""
+    assign(agent, heartbeat_at=now, **report)
+
+
+def _has_a_say(agent: Agent, run: str, state: str) -> bool:
+    """A run beside the current one may ask or pause, and may take its own word back."""
+    if state != "working":
+        return True
+    heeded = agent.heartbeats.filter(ignored=False).order_by("pk")
+    return heeded.values_list("run", flat=True).last() == run
+
+
+def _standing(agent: Agent, now: datetime) -> tuple[object, ...]:
+    """All that the verdicts on its beads take from an agent."""
+    liveness = assess(agent.holder(), Signs(), agent.project.policy.patrol, now)
+    exited_at = agent.heartbeat_at if agent.state == "exited" else None
+    asks_about = agent.bead_key if agent.state == "waiting" else ""
+    return liveness.evidence, agent.paused_until, exited_at, asks_about
+
+
+@transaction.atomic
+def set_switches(
+    agent: Agent,
+    *,
+    by: object,
+    now: datetime,
+    is_person: bool | None = None,
+    is_backup: bool | None = None,
+    is_orchestrator: bool | None = None,
+) -> None:
+    lock_project(agent.project_id)
+    agent.refresh_from_db()
+    switches = {"person": is_person, "backup": is_backup, "orchestrator": is_orchestrator}
+    for name, on in switches.items():
+        if on is not None and assign(agent, **{f"is_{name}": on}):
+            text = f"{name.capitalize()} {'on' if on else 'off'}"
+            history.record(agent, "switched", text, by=by, now=now)
+    agent.save(update_fields=[f"is_{name}" for name in switches])
+    if is_orchestrator:
+        agent.project.beads.filter(level=Level.STALE, notified_at=None).update(due_at=now)
+    _reconsider(agent, now)
+
+
+def _reconsider(agent: Agent, now: datetime) -> None:
+    project = agent.project
+    withdraw_unfounded(project, now=now)
+    held = active_beads(project).filter(assignee=agent.name)
+    held.update(due_at=now)
+    review(list(held.exclude(source__in=held_sources(project))), now=now)
+    if review_waiting(project, [agent], now=now):
+        recount(project, now=now)
+        request_patrol(project.pk, now=now)
+    history.touch(project.pk)
+
+
+def review_waiting(project: Project, agents: list[Agent], *, now: datetime) -> bool:
+    """Escalate an agent that waits on a person and has no bead to carry its question."""
+    findings = []
+    for agent in agents:
+        liveness = assess(agent.holder(), Signs(), project.policy.patrol, now)
+        verdict = Verdict()
+        carried = active_beads(project).filter(assignee=agent.name, reason=liveness.evidence)
+        if liveness.presence is Presence.WAITING and not carried.exists():
+            verdict = Verdict(
+                Level.STALE, liveness.evidence, Presence.WAITING, True, agent.state_since
+            )
+        findings.append(Finding(agent, verdict, Severity.HIGH))
+    ledger = reconcile(findings, now=now, resolution="It no longer waits, or a bead carries it")
+    return bool(ledger.opened or ledger.changed)

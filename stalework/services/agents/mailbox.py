@@ -1,0 +1,96 @@
+"""Messages to agents, and their answers."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db import transaction
+
+from stalework.models import Agent, Bead, Message, Project
+from stalework.queries.agents.roster import active_beads
+from stalework.services import history
+from stalework.services.escalations.decisions import mark_all_decided, mark_decided
+from stalework.services.escalations.review import review
+from stalework.services.refusals import ConflictError, RefusedError, lock_project
+from stalework.services.schedule import request_patrol
+
+
+def find_agents(project: Project, names: Iterable[str]) -> dict[str, Agent]:
+    """By name. Those not seen before are added, as unknown."""
+    wanted = set(names) - {""}
+    named = project.agents.filter(name__in=wanted)
+    agents = {agent.name: agent for agent in named}
+    if missing := wanted - agents.keys():
+        added = [Agent(project=project, name=name) for name in sorted(missing)]
+        Agent.objects.bulk_create(added, ignore_conflicts=True)
+        agents = {agent.name: agent for agent in named.all()}
+    return agents
+
+
+def send_message(
+    agent: Agent, *, kind: str, text: str, by: object, now: datetime, bead: Bead | None = None
+) -> Message:
+    history.touch(agent.project_id)
+    return agent.messages.create(kind=kind, text=text, by=str(by), at=now, bead=bead)
+
+
+@transaction.atomic
+def reply_to_agent(
+    agent: Agent, *, text: str, by: object, now: datetime, bead: Bead | None = None
+) -> Message:
+    """A person's word to an agent. To one that waits, it is the decision that it waited for."""
+    if not text.strip():
+        raise RefusedError("Write a reply first.", field="text")
+    lock_project(agent.project_id)
+    history.record(bead or agent, "replied", text, by=by, now=now)
+    if agent.state == "waiting":
+        waiting = active_beads(agent.project).filter(assignee=agent.name, cause="waiting")
+        mark_all_decided(list(waiting), by=by, now=now)
+        mark_decided(agent, by=by, now=now)
+    request_patrol(agent.project_id, now=now)  # It runs the ping command.
+    return send_message(agent, kind=Message.Kind.REPLY, text=text, by=by, now=now, bead=bead)
+
+
+def collect_messages(agent: Agent, *, now: datetime) -> list[Message]:
+    """Hand over what is queued, oldest first."""
+    queued = Message.objects.filter(agent=agent, state=Message.State.QUEUED)
+    if messages := list(queued.select_related("bead").order_by("pk")):
+        mark_delivered(messages, now=now)
+        history.touch(agent.project_id)
+    return messages
+
+
+def mark_delivered(messages: list[Message], *, now: datetime) -> None:
+    queued = Message.objects.filter(pk__in=[m.pk for m in messages], state=Message.State.QUEUED)
+    queued.update(state=Message.State.DELIVERED, delivered_at=now, error="")
+    for message in messages:
+        message.state, message.delivered_at = Message.State.DELIVERED, now
+
+
+@transaction.atomic
+def answer_message(message: Message, *, text: str, now: datetime) -> Message:
+    agent = message.agent
+    lock_project(agent.project_id)
+    message.refresh_from_db()
+    if message.state == Message.State.ANSWERED:
+        if message.answer == text:
+            return message
+        raise ConflictError("This message already has an answer.")
+    message.state, message.answer, message.answered_at = Message.State.ANSWERED, text, now
+    message.delivered_at = message.delivered_at or now
+    message.save()
+    bead = message.bead
+    history.record(bead or agent, "answered", text, by=agent, now=now)
+    if bead and message.kind == Message.Kind.PING and bead.assignee == agent.name:
+        _count_reply(bead, now)
+    return message
+
+
+def _count_reply(bead: Bead, now: datetime) -> None:
+    """A reply is activity, but an agent cannot keep a bead for ever on replies alone."""
+    if not bead.replied_at or bead.state().worked_at > bead.replied_at:
+        bead.reply_streak = 0
+    if bead.reply_streak < bead.project.policy.patrol.max_ping_replies:
+        bead.replied_at, bead.reply_streak = now, bead.reply_streak + 1
+    bead.ping_answered_at = now
+    bead.save(update_fields=["replied_at", "reply_streak", "ping_answered_at"])
+    review([bead], now=now, resolution=f"{bead.assignee} answered a ping")

@@ -1,0 +1,1 @@
+"""Storing and judging beads, and recovering those that have stalled."""

@@ -1,0 +1,54 @@
+"""The patrol's three actions on stale beads: ping, tell the orchestrator, reassign."""
+
+from collections.abc import Sequence
+
+from stalework.models import Bead, Message
+from stalework.queries.agents.roster import Roster
+from stalework.rules.recovery import Plan
+from stalework.services import history
+from stalework.services.agents.mailbox import send_message
+from stalework.services.batches import save_rows
+from stalework.services.beads.decisions import Reassignment, move_beads, send_pings
+
+MOST_LISTED = 200
+
+
+def act(roster: Roster, beads: Sequence[Bead], plans: Sequence[Plan]) -> None:
+    planned = list(zip(beads, plans, strict=True))
+    if pinged := [bead for bead, plan in planned if plan.ping]:
+        send_pings(roster.project, pinged, now=roster.now)
+    if reported := [bead for bead, plan in planned if plan.notify]:
+        _notify_orchestrators(roster, reported)
+    if orphans := [bead for bead, plan in planned if plan.reassign]:
+        _force_reassign(roster, orphans)
+
+
+def _notify_orchestrators(roster: Roster, beads: Sequence[Bead]) -> None:
+    orchestrators = list(roster.project.agents.filter(is_orchestrator=True))
+    if not orchestrators:
+        return
+    lines = ["These beads have stalled:", *(f"{b.key}: {b.reason}" for b in beads[:MOST_LISTED])]
+    if len(beads) > MOST_LISTED:
+        lines.append(f"And {len(beads) - MOST_LISTED} more.")
+    for agent in orchestrators:
+        text = "\n".join(lines)
+        send_message(agent, kind=Message.Kind.NOTICE, text=text, by=history.PATROL, now=roster.now)
+    names = ", ".join(agent.name for agent in orchestrators)
+    for bead in beads:
+        bead.notified_at = roster.now
+    save_rows(beads, ("notified_at",))
+    history.record_all(
+        [history.event(b, "orchestrator told", names, now=roster.now) for b in beads]
+    )
+
+
+def _force_reassign(roster: Roster, beads: Sequence[Bead]) -> None:
+    """Each goes to the least loaded live backup, or is released."""
+    load, moves = roster.live_backups(), []
+    for bead in beads:
+        others = (name for name in load if name != bead.assignee)
+        backup = min(others, key=lambda name: (load[name], name), default="")
+        if backup:
+            load[backup] += 1
+        moves.append(Reassignment(bead, backup, f"{bead.reason}."))
+    move_beads(roster.project, moves, now=roster.now, automatic=True)

@@ -1,0 +1,47 @@
+"""Keeps each active bead's dependencies summarised on its row."""
+
+from datetime import datetime
+
+from django.db.models import Q
+
+from stalework.models import Project
+from stalework.queries.agents.roster import active_beads
+from stalework.rules.beads import FINISHED_STATUSES
+from stalework.rules.relations import Node, Relations, relate
+from stalework.services.batches import assign, batch_transaction, batches, save_rows
+
+_FIELDS = ("descendant_activity_at", "blocked_by", "holds_up", "waiting")
+
+
+def refresh_relations(project: Project, *, now: datetime) -> None:
+    """Do nothing unless a bead has changed. Those whose relations moved become due."""
+    outdated = Project.objects.filter(pk=project.pk, relations_outdated=True)
+    revision = outdated.values_list("revision", flat=True).first()
+    if revision is None:
+        return
+    # Without `project`, Django fetches it for each bead, one query at a time.
+    beads = list(active_beads(project).only("key", "project", *_FIELDS))
+    nodes = _nodes(project) if beads else {}
+    found = relate(nodes.values(), (bead.key for bead in beads if bead.key in nodes), now)
+    changed = []
+    for bead in beads:
+        relations = vars(found.get(bead.key, Relations()))
+        if assign(bead, **relations | {"waiting": list(relations["waiting"])}):
+            bead.due_at = now
+            changed.append(bead)
+    for batch in batches(changed):
+        with batch_transaction(project.pk):
+            save_rows(batch, (*_FIELDS, "due_at"))
+    # If anything moved meanwhile, the next patrol looks again.
+    row = Project.objects.filter(pk=project.pk)
+    if not row.filter(revision=revision).update(relations_outdated=False):
+        row.update(relations_outdated=True)
+
+
+def _nodes(project: Project) -> dict[str, Node]:
+    telling = project.beads.filter(~Q(status__in=FINISHED_STATUSES) | ~Q(parents=[]), gone_at=None)
+    rows = telling.values_list("key", "status", "updated_at", "commented_at", "parents", "blockers")
+    return {
+        key: Node(key, status, max(updated_at, commented_at or updated_at), parents, blockers)
+        for key, status, updated_at, commented_at, parents, blockers in rows.iterator(20_000)
+    }

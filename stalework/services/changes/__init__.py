@@ -1,0 +1,1 @@
+"""The life of a change: pending, then applied, refused or cancelled."""

@@ -1,0 +1,1 @@
+"""Opening and resolving escalations, and what people do with them."""

@@ -1,0 +1,151 @@
+"""What people, and the passing of time, do to an escalation."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from django.db import transaction
+
+from stalework.models import Agent, Alert, Bead, Escalation, Gap, Goal, Project, Role, Source, User
+from stalework.queries.sources import held_sources
+from stalework.rules.durations import format_duration
+from stalework.rules.liveness import Presence
+from stalework.services.batches import batch_transaction, batches
+from stalework.services.escalations.ledger import Ledger
+from stalework.services.projects.counts import recount
+from stalework.services.refusals import ConflictError, RefusedError, lock_project
+from stalework.services.schedule import request_patrol
+
+State = Escalation.State
+
+
+def acknowledge(escalations: Sequence[Escalation], *, by: object, now: datetime) -> None:
+    with _handling(escalations, by, now) as (ledger, current):
+        for each in current:
+            if each.state != State.ACKNOWLEDGED:
+                _acknowledge(ledger, each)
+
+
+def snooze(
+    escalations: Sequence[Escalation], *, duration: timedelta, by: object, now: datetime
+) -> None:
+    if duration <= timedelta(0):
+        raise RefusedError("A snooze must be longer than zero.", field="for")
+    with _handling(escalations, by, now) as (ledger, current):
+        for each in current:
+            text = f"For {format_duration(duration)}"
+            ledger.move(each, "snoozed", text, state=State.SNOOZED, due_at=now + duration)
+
+
+def reopen(escalations: Sequence[Escalation], *, by: object, now: datetime) -> None:
+    """Take back an acknowledgement or a snooze. Whoever does so has seen it, so none is mailed."""
+    with _handling(escalations, by, now) as (ledger, current):
+        for each in current:
+            if each.state != State.OPEN:
+                policy = each.project.policy.alerts
+                due_at = now + policy.remind_after if policy.max_reminders else None
+                ledger.move(each, "reopened", state=State.OPEN, reminders=0, due_at=due_at)
+
+
+def assign(
+    escalations: Sequence[Escalation], *, to: User | None, by: object, now: datetime
+) -> None:
+    if to:
+        allowed = set(Project.objects.visible_to(to, Role.REVIEWER).values_list("pk", flat=True))
+        if not to.is_active or any(each.project_id not in allowed for each in escalations):
+            raise RefusedError(f"{to} is not a reviewer or an admin of this project.", field="to")
+    with _handling(escalations, by, now) as (ledger, current):
+        for each in current:
+            ledger.move(each, "assigned", f"To {to or 'nobody'}", assigned_to=to)
+            if to and to != by:
+                ledger.alert(each, Alert.Kind.ASSIGNED)
+
+
+@transaction.atomic
+def comment(escalations: Sequence[Escalation], *, text: str, by: object, now: datetime) -> None:
+    if not text.strip():
+        raise RefusedError("Write a comment first.", field="text")
+    ledger = Ledger(now, by)
+    for each in escalations:
+        ledger.note(each, "commented", text.strip())
+    ledger.save()
+
+
+def mark_decided(item: Gap | Goal | Bead | Source | Agent, *, by: object, now: datetime) -> None:
+    mark_all_decided([item], by=by, now=now)
+
+
+def mark_all_decided(
+    items: Sequence[Gap | Goal | Bead | Source | Agent], *, by: object, now: datetime
+) -> None:
+    """A person decided, but the work has not moved yet. It comes back if it never does."""
+    if not items:
+        return
+    unresolved = Escalation.objects.filter(resolved_at=None, **{f"{items[0].kind}__in": items})
+    with _handling(list(unresolved), by, now) as (ledger, current):
+        for each in current:
+            each.decided_at = each.decided_at or now
+            _acknowledge(ledger, each)
+
+
+def raise_again(item: Gap | Goal | Bead, *, why: str, now: datetime) -> None:
+    """A decision came to nothing, so the item's escalation needs people again."""
+    unresolved = Escalation.objects.filter(resolved_at=None, **{item.kind: item})
+    with _handling(list(unresolved.exclude(state=State.OPEN)), "patrol", now) as (ledger, current):
+        for each in current:
+            ledger.reopen(each, why)
+
+
+def follow_up(project: Project, *, now: datetime) -> int:
+    """Send the reminders that are due, and end lapsed acknowledgements and snoozes."""
+    due = project.escalations.filter(due_at__lte=now, resolved_at=None)
+    due = due.exclude(cause=Presence.PAUSED)
+    if held := held_sources(project):
+        for kind in ("gap", "goal", "bead"):
+            due = due.exclude(**{f"{kind}__source__in": held})
+    keys = list(due.values_list("pk", flat=True))
+    for batch in batches(keys):
+        with batch_transaction(project.pk):
+            ledger = Ledger(now)
+            for each in due.filter(pk__in=batch):
+                _follow_up(ledger, each, project.policy.alerts.max_reminders)
+            ledger.save()
+    return len(keys)
+
+
+def _follow_up(ledger: Ledger, escalation: Escalation, max_reminders: int) -> None:
+    if escalation.state == State.OPEN:
+        reminders = escalation.reminders + 1
+        ledger.move(escalation, "reminded", reminders=reminders, due_at=None)
+        is_last = reminders >= max_reminders
+        ledger.alert(escalation, Alert.Kind.LAST_REMINDER if is_last else Alert.Kind.REMINDER)
+    elif escalation.state == State.SNOOZED:
+        ledger.reopen(escalation, "The snooze ended, and it is still stalled")
+    else:
+        ledger.reopen(escalation, "The acknowledgement lapsed, and it is still stalled")
+
+
+def _acknowledge(ledger: Ledger, escalation: Escalation) -> None:
+    lapses_at = ledger.now + escalation.project.policy.alerts.lapse_after
+    ledger.move(escalation, "acknowledged", state=State.ACKNOWLEDGED, due_at=lapses_at)
+
+
+@contextmanager
+def _handling(
+    escalations: Sequence[Escalation], by: object, now: datetime
+) -> Iterator[tuple[Ledger, list[Escalation]]]:
+    """One transaction over those that are still unresolved, as they are now."""
+    with transaction.atomic():
+        for project_id in sorted({each.project_id for each in escalations}):
+            lock_project(project_id)
+        unresolved = Escalation.objects.filter(resolved_at=None).prefetch_related("project")
+        current = list(unresolved.in_bulk([each.pk for each in escalations]).values())
+        if escalations and not current:
+            raise ConflictError("It has been resolved in the meantime, so nothing was changed.")
+        ledger = Ledger(now, by)
+        yield ledger, current
+        ledger.save()
+        for project in {each.project for each in current}:
+            recount(project, now=now)
+            if ledger.alerts:
+                request_patrol(project.pk, now=now)

@@ -1,0 +1,1 @@
+"""Storing and judging gaps, and reviewers' decisions about them and their loops."""

@@ -1,0 +1,42 @@
+"""A decision as a page or the API states it, by name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import partial
+
+from stalework.models import Change, Gap
+from stalework.services.gaps import decisions as services
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    action: str
+    answer: str = ""
+    reason: str = ""
+    decision: str = ""
+    note: str = ""
+    review_on: date | None = None
+
+
+def decide(
+    gaps: Sequence[Gap],
+    said: Decision,
+    *,
+    by: object,
+    now: datetime,
+    seen_versions: services.SeenVersions = None,
+) -> list[Change]:
+    actions = {
+        "answer": partial(services.answer_again, answer=said.answer),
+        "accept": partial(
+            services.accept_as_known,
+            reason=said.reason,
+            decision=said.decision,
+            review_on=said.review_on,
+        ),
+        "edit": partial(services.edit_by_hand, note=said.note),
+        "resolve": partial(services.resolve, note=said.note),
+        "reopen": partial(services.reopen, note=said.note),
+    }
+    return actions[said.action](gaps, by=by, now=now, seen_versions=seen_versions)

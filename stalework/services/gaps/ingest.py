@@ -1,0 +1,133 @@
+"""Specs and their gaps into the database."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import transaction
+from msgspec.structs import replace
+
+from stalework.models import Gap, Project, Source, Spec
+from stalework.repository.snapshot import SpecFacts
+from stalework.rules.beads import CLOCK_TOLERANCE
+from stalework.services import history
+from stalework.services.batches import assign, batch_transaction, batches
+from stalework.services.gaps.merging import store_gap
+from stalework.services.refusals import lock_project
+from stalework.services.sources.intake import Intake, digest
+
+SPECS_AT_ONCE = 50
+
+
+@transaction.atomic
+def store_specs(
+    project: Project,
+    specs: Sequence[SpecFacts],
+    *,
+    source: Source | None = None,
+    now: datetime,
+    prune: bool = True,
+) -> list[Spec]:
+    """Store what a loop reported. With `prune`, the gaps that a spec no longer lists are gone."""
+    lock_project(project.pk)
+    intake = Intake(project=project, source=source, now=now, prune=prune)
+    return [_store_spec(intake, facts) for facts in specs]
+
+
+def ingest_specs(intake: Intake, specs: Sequence[SpecFacts]) -> None:
+    ours = intake.project.specs.filter(source=intake.source, gone_at=None)
+    known = dict(ours.values_list("key", "digest"))
+    changed = (facts for facts in specs if digest(facts) != known.get(facts.id))
+    for batch in batches(changed, SPECS_AT_ONCE):
+        with batch_transaction(intake.project.pk):
+            for facts in batch:
+                _store_spec(intake, facts)
+    missing = known.keys() - {facts.id for facts in specs}
+    for key in missing if intake.prune else ():
+        with batch_transaction(intake.project.pk):
+            for spec in ours.filter(key=key):
+                if not intake.is_damaged(spec.spec_path, spec.index_path):
+                    _mark_gone(list(spec.gaps.all()), intake.now)
+                    ours.filter(key=key).update(gone_at=intake.now, digest="")
+
+
+def _store_spec(intake: Intake, facts: SpecFacts) -> Spec:
+    spec, is_new = intake.project.specs.get_or_create(key=facts.id)
+    if not is_new and intake.pushed:
+        if _is_outdated(facts, spec, intake):
+            return spec
+        facts = _without_queue(facts, spec) if spec.index_path and not facts.index_path else facts
+    if _began_again(facts, spec):
+        spec.gaps.filter(phase=Gap.Phase.SPEC).update(first_iteration=None, restart_iteration=None)
+    prunes = intake.prune and facts.complete and spec.source_id in (None, _source_id(intake))
+    _take_loop(spec, facts, intake)
+    # A digest promises that nothing is left to do for these facts, including the pruning.
+    spec.digest = digest(facts) if prunes and intake.source else ""
+    spec.save()
+
+    stored = {gap.key: gap for gap in spec.gaps.prefetch_related("attempts", "acceptances")}
+    for gap_facts in facts.gaps:
+        gap = stored.pop(gap_facts.id, None)
+        store_gap(
+            gap or Gap(project=intake.project, spec=spec, key=gap_facts.id), gap_facts, intake
+        )
+    if prunes:
+        missing = [gap for gap in stored.values() if gap.source_id == _source_id(intake)]
+        _mark_gone(missing, intake.now)
+    spec.gaps.filter(gone_at=None).update(due_at=intake.now)
+    history.touch(intake.project.pk)
+    return spec
+
+
+def _source_id(intake: Intake) -> int | None:
+    return intake.source.pk if intake.source else None
+
+
+def _take_loop(spec: Spec, facts: SpecFacts, intake: Intake) -> None:
+    spec.gone_at, spec.title = None, facts.title or spec.title
+    # With no index, what is known of the loop came from the agent's own reports.
+    is_reported = intake.source and not facts.index_path and not spec.index_path
+    if intake.source:
+        spec.source = intake.source
+        spec.spec_path = facts.spec_path or ("" if facts.complete else spec.spec_path)
+        spec.index_path = facts.index_path or ("" if facts.complete else spec.index_path)
+    if is_reported or (facts.iteration is None and not facts.complete):
+        return
+    moved = facts.iteration != spec.iteration or (facts.index_path and not spec.last_activity_at)
+    assign(
+        spec,
+        last_activity_at=facts.last_activity_at or (intake.now if moved else spec.last_activity_at),
+        source_status=facts.loop_status[:255],
+        source_termination=facts.termination_reason,
+        iteration=facts.iteration,
+        max_iterations=facts.max_iterations,
+    )
+
+
+def _began_again(facts: SpecFacts, spec: Spec) -> bool:
+    """A later run of the loop with a lower iteration, in which the old counts mean nothing."""
+    theirs, ours = facts.last_activity_at, spec.last_activity_at
+    is_later = bool(theirs and ours and theirs > ours)
+    return is_later and facts.iteration is not None and facts.iteration < (spec.iteration or 0)
+
+
+def _without_queue(facts: SpecFacts, spec: Spec) -> SpecFacts:
+    """An index may be kept out of git, so a clone that lacks it speaks only for the markers."""
+    queued = set(spec.gaps.exclude(phase=Gap.Phase.MARKER).values_list("key", flat=True))
+    return replace(facts, complete=False, gaps=tuple(g for g in facts.gaps if g.id not in queued))
+
+
+def _is_outdated(facts: SpecFacts, spec: Spec, intake: Intake) -> bool:
+    """A tie goes to the clone, unless it is known to be behind or on another branch."""
+    theirs, ours = facts.last_activity_at, spec.last_activity_at
+    # A mistyped date in the future would otherwise outrank every later sync.
+    if theirs and ours and theirs != ours and ours <= intake.now + CLOCK_TOLERANCE:
+        return theirs < ours
+    if facts.iteration is not None and facts.iteration != (spec.iteration or 0):
+        return facts.iteration < (spec.iteration or 0)
+    return not intake.believed
+
+
+def _mark_gone(gaps: Sequence[Gap], now: datetime) -> None:
+    present = [gap for gap in gaps if not gap.gone_at]
+    Gap.objects.filter(pk__in=[gap.pk for gap in present]).update(gone_at=now, due_at=now)
+    history.record_all([history.event(gap, "gone", now=now) for gap in present])

@@ -1,0 +1,97 @@
+"""What the patrol does about gaps, besides judging them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, prefetch_related_objects
+
+from stalework.models import Gap, KnownGap, Project, Spec
+from stalework.queries.gaps.edits import gap_edit, spec_edit
+from stalework.queries.gaps.loops import refinement
+from stalework.repository.edits import FlagGaps, RefineQuestion
+from stalework.rules.gaps import OPEN_STATUSES
+from stalework.rules.verdict import Level
+from stalework.services import consultations
+from stalework.services.changes import outcomes
+from stalework.services.gaps.decisions import reopen
+from stalework.services.history import PATROL
+from stalework.services.refusals import lock_project
+
+
+def reopen_due_reviews(project: Project, *, now: datetime) -> None:
+    """Reopen the known gaps whose review date has come, and put them before a reviewer."""
+    # Given a join, SQLite would walk all of the project's gaps.
+    accepted = project.gaps.filter(pk=OuterRef("gap"), status=Gap.Status.KNOWN_GAP, gone_at=None)
+    due = KnownGap.objects.filter(Exists(accepted), review_on__lte=now.date(), reopened_at=None)
+    if not due.exists():
+        return
+    with transaction.atomic():
+        lock_project(project.pk)
+        for known in due:
+            note = f"Its review date, {known.review_on}, has come."
+            reopen([known.gap], note=note, escalate=True, by=PATROL, now=now)
+
+
+def after_review(project: Project, gaps: Sequence[Gap], *, now: datetime) -> None:
+    """Refine the questions at the warning level, and keep the index's lists current."""
+    if not gaps:
+        return
+    warned = [gap for gap in gaps if gap.level == Level.WARNING and gap.status in OPEN_STATUSES]
+    over = [gap for gap in gaps if gap.is_closed or gap.gone_at]
+    with transaction.atomic():
+        lock_project(project.pk)
+        consultations.cancel_obsolete(over, now=now)
+        _ask_for_suggestions([gap for gap in warned if gap.warned_at is None], now)
+        if project.write_back:
+            _refine([gap for gap in warned if gap.refined_count != gap.stale_count], now)
+            _flag({gap.spec_id for gap in gaps}, now)
+
+
+def _ask_for_suggestions(gaps: list[Gap], now: datetime) -> None:
+    for gap in gaps:
+        gap.warned_at = now
+        consultations.request_suggestions(gap, now=now)
+    Gap.objects.bulk_update(gaps, ["warned_at"])
+
+
+def _refine(gaps: list[Gap], now: datetime) -> None:
+    prefetch_related_objects(gaps, "project", "spec", "attempts")
+    for gap in gaps:
+        refined = refinement(gap)
+        if refined and gap.source_id and gap.spec.spec_path:
+            edit = gap_edit(
+                RefineQuestion,
+                gap,
+                by=PATROL,
+                now=now,
+                attempt=refined.attempt,
+                of=refined.of,
+                previous_answer=refined.previous_answer,
+                shortfall=refined.shortfall,
+                suggestions=refined.suggestions,
+            )
+            outcomes.queue_change(gap, edit, now=now, automatic=True)
+        gap.refined_count = gap.stale_count
+    Gap.objects.bulk_update(gaps, ["refined_count"])
+
+
+def _flag(spec_ids: set[int], now: datetime) -> None:
+    specs = Spec.objects.filter(pk__in=spec_ids, source__isnull=False, gone_at=None)
+    specs = specs.exclude(index_path="")
+    stalled = (
+        Gap.objects.filter(spec__in=specs, source__isnull=False, gone_at=None)
+        .exclude(level=Level.OK)
+        .exclude(phase=Gap.Phase.MARKER)
+    )
+    lists: dict[int, dict[str, list[str]]] = defaultdict(dict)
+    for spec_id, level, key in sorted(stalled.values_list("spec", "level", "key")):
+        lists[spec_id].setdefault(level, []).append(key)
+    for spec in specs:
+        if spec.flagged != (flagged := lists[spec.pk]):
+            spec.flagged = flagged
+            spec.save(update_fields=["flagged"])
+            named = {level: tuple(flagged.get(level, ())) for level in ("stale", "warning")}
+            edit = spec_edit(FlagGaps, spec, by=PATROL, now=now, iteration=spec.iteration, **named)
+            outcomes.queue_change(spec, edit, now=now, automatic=True)

@@ -1,0 +1,1 @@
+"""Storing and judging goals, and reviewers' decisions about them."""

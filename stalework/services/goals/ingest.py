@@ -1,0 +1,103 @@
+"""Goals and their iterations into the database."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from stalework.models import Goal, Iteration
+from stalework.repository.formats.acis.folders import CONFIG
+from stalework.repository.snapshot import GoalFacts
+from stalework.services import consultations, history
+from stalework.services.batches import assign, batch_transaction, batches
+from stalework.services.sources.intake import Intake, digest
+
+GOALS_AT_ONCE = 100
+
+
+def ingest_goals(intake: Intake, goals: Sequence[GoalFacts]) -> None:
+    project, now = intake.project, intake.now
+    ours = project.goals.filter(source=intake.source, gone_at=None)
+    known = dict(ours.values_list("key", "digest"))
+    changed = (facts for facts in goals if digest(facts) != known.get(facts.id))
+    for batch in batches(changed, GOALS_AT_ONCE):
+        with batch_transaction(project.pk):
+            stored = {
+                goal.key: goal for goal in project.goals.filter(key__in=[f.id for f in batch])
+            }
+            for facts in batch:
+                goal = stored.get(facts.id)
+                if goal is None or not _is_outdated(facts, goal, intake):
+                    _store_goal(goal or Goal(project=project, key=facts.id), facts, intake)
+            history.touch(project.pk)
+    missing = known.keys() - {facts.id for facts in goals}
+    for keys in batches(missing if intake.prune and not intake.is_damaged(CONFIG) else ()):
+        with batch_transaction(project.pk):
+            unseen = ours.filter(key__in=keys)
+            gone = [g for g in unseen if not intake.is_damaged(g.goal_path, g.progress_path)]
+            history.record_all([history.event(goal, "gone", now=now) for goal in gone])
+            ours.filter(pk__in=[g.pk for g in gone]).update(gone_at=now, due_at=now, digest="")
+
+
+def _is_outdated(facts: GoalFacts, goal: Goal, intake: Intake) -> bool:
+    if goal.digest and _is_half(facts, goal, intake):
+        return True
+    if not intake.believed:
+        return facts.iteration <= goal.iteration
+    return intake.pushed and bool(goal.digest) and facts.iteration < goal.iteration
+
+
+def _is_half(facts: GoalFacts, goal: Goal, intake: Intake) -> bool:
+    """Whether one of its two files gave nothing. A bad value in a file holds nothing back."""
+    if intake.is_damaged(goal.goal_path) and not facts.goal_path:
+        return True
+    if not intake.is_damaged(goal.progress_path) or any(each.result for each in facts.iterations):
+        return False
+    return facts.iteration < goal.iteration or goal.iterations.exclude(result="").exists()
+
+
+def _store_goal(goal: Goal, facts: GoalFacts, intake: Intake) -> None:
+    """Iterations are only added or corrected: the count is never reset."""
+    if facts.iteration >= goal.iteration:
+        seen_at = intake.now if facts.iteration > goal.iteration else goal.last_iteration_at
+        goal.last_iteration_at = facts.last_iteration_at or seen_at
+        goal.iteration, goal.current = facts.iteration, facts.current
+    assign(
+        goal,
+        source=intake.source,
+        gone_at=None,
+        due_at=intake.now,
+        digest=digest(facts),
+        summary=facts.summary,
+        source_severity=facts.severity[:255],
+        source_status=facts.status[:255],
+        command=facts.command,
+        target=goal.target if facts.target is None else facts.target,
+        five_whys=msgspec.to_builtins(facts.five_whys) or goal.five_whys,
+        convergence=facts.convergence[:255] or goal.convergence,
+        blockers=facts.blockers or goal.blockers,
+        snippets=msgspec.to_builtins(facts.snippets) or goal.snippets,
+        goal_path=facts.goal_path,
+        progress_path=facts.progress_path,
+    )
+    goal.save()
+    iterations = {
+        each.number: Iteration(
+            goal=goal,
+            number=each.number,
+            result=each.result[:255],
+            value=each.value,
+            approach=each.approach,
+            why=each.why,
+            files=list(each.files),
+            at=each.at,
+        )
+        for each in facts.iterations
+    }
+    Iteration.objects.bulk_create(
+        iterations.values(),
+        update_conflicts=True,
+        unique_fields=["goal", "number"],
+        update_fields=["result", "value", "approach", "why", "files", "at"],
+    )
+    if facts.consultations:
+        consultations.import_past(goal, facts.consultations, now=intake.now)

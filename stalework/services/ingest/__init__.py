@@ -1,1 +1,0 @@
-"""Stores what a snapshot found. The source owns its facts; decisions are left alone."""

@@ -1,0 +1,52 @@
+"""What becomes of the tokens and invitations of someone who leaves a project, or steps down.
+
+They have seen each secret, so any of these would let them keep the role that they lost.
+"""
+
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from stalework.models import Project, Role, Token, User
+from stalework.services.history import record
+from stalework.services.people.tokens import revoke_token
+
+_DECIDING = Role.at_least(Role.REVIEWER)
+
+
+def take_back_access(project: Project, *, user: User, by: object, now: datetime) -> None:
+    """Call it once the role has changed. Agents and syncs depend on their tokens, so those stay."""
+    if user.is_active and Project.objects.visible_to(user, Role.ADMIN).contains(project):
+        return
+    for invitation in project.invitations.filter(invited_by=str(user)):
+        invitation.delete()
+        record(project, "invitation withdrawn", invitation.email, by=by, now=now)
+    for token in _beyond_role(project, user).filter(revoked_at=None, role__in=_DECIDING):
+        revoke_token(token, by=by, now=now)
+    if left := _names(_beyond_role(project, user).filter(revoked_at=None)):
+        record(project, "tokens left", f"Made by {user}, and still working: {left}", by=by, now=now)
+
+
+def token_notices(project: Project, *, user: User, since: datetime) -> list[str]:
+    """What whoever changed the role has to know about this person's tokens."""
+    tokens, notices = _beyond_role(project, user), []
+    if revoked := _names(tokens.filter(revoked_at__gte=since)):
+        notices.append(f"Revoked the tokens that they made and that can decide: {revoked}.")
+    if left := _names(tokens.filter(revoked_at=None)):
+        notices.append(
+            f"These tokens that they made still work: {left}. Replace them on the Tokens tab."
+        )
+    return notices
+
+
+def _beyond_role(project: Project, user: User) -> QuerySet[Token]:
+    """The tokens that this person made and that may do more than they now may."""
+    if user.is_active and user.is_superuser:
+        return project.tokens.none()
+    member = project.memberships.filter(user=user, user__is_active=True).first()
+    beyond = Role.at_least(member.role)[1:] if member else Role.values
+    return project.tokens.filter(created_by=str(user), role__in=beyond).order_by("pk")
+
+
+def _names(tokens: QuerySet[Token]) -> str:
+    return ", ".join(tokens.values_list("name", flat=True))

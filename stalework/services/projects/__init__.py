@@ -1,0 +1,1 @@
+"""Projects: what they watch, their settings and their figures."""

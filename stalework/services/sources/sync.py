@@ -1,0 +1,163 @@
+"""One sync, two transports: take a snapshot, hand over pending changes, record the outcomes."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from stalework.locks import exclusive
+from stalework.models import Change, Project, Source
+from stalework.repository.delivery import deliver_orders
+from stalework.repository.edits import Outcome, PendingEdit
+from stalework.repository.read import read_repository
+from stalework.repository.snapshot import Checkout, Snapshot
+from stalework.services import history
+from stalework.services.changes.outcomes import pending_orders, record_outcomes, withdraw_unfounded
+from stalework.services.projects.settings import set_write_back
+from stalework.services.refusals import RefusedError, lock_project
+from stalework.services.schedule import request_patrol
+from stalework.services.sources.ingest import doubt_checkout, ingest
+from stalework.services.sweep import judge_due
+
+Progress = Callable[[int], None] | None
+WATCH_INTERVALS = 3
+
+
+@dataclass(frozen=True)
+class Receipt:
+    notice: str
+    fingerprints: dict[str, str]
+    orders: list[PendingEdit]
+    interval: timedelta
+
+
+def turn_at(project: Project, *, wait: bool) -> AbstractContextManager[bool]:
+    """A project has one sync or patrol at a time, whichever process or machine runs it."""
+    return exclusive(f"project-{project.pk}", wait=wait)
+
+
+def fingerprints(project: Project) -> dict[str, str]:
+    return dict(project.sources.exclude(fingerprint="").values_list("key", "fingerprint"))
+
+
+def is_read_here(project: Project) -> bool:
+    """Once a clone elsewhere pushes, the path on the server rests until it is given again."""
+    return bool(project.path) and not project.sources.exclude(period=None).exists()
+
+
+def read_local(project: Project, progress: Progress = None) -> Snapshot:
+    return read_repository(Path(project.path), known=fingerprints(project), progress=progress)
+
+
+def sync_local(project: Project, *, now: datetime, progress: Progress = None) -> Snapshot:
+    """Read the project's path and judge what changed. Escalating is left to the patrol."""
+    with turn_at(project, wait=True):
+        project.refresh_from_db()
+        snapshot = read_local(project, progress)
+        ingest(project, snapshot, now=now, progress=progress)
+        judge_due(project, now=now)
+    request_patrol(project.pk, now=now)
+    return snapshot
+
+
+def write_back(project: Project, *, now: datetime) -> None:
+    """Apply the pending changes at the project's path; without write-back, only look for them."""
+    if not project.changes.filter(state=Change.State.PENDING).exists():
+        return
+
+    def is_pending(change: int) -> bool:
+        withdraw_unfounded(project, now=now, only=change)
+        return project.changes.filter(pk=change, state=Change.State.PENDING).exists()
+
+    def report(outcomes: list[Outcome]) -> None:
+        record_outcomes(project, outcomes, now=now, lasting=True)
+        if any(outcome.result == "written" for outcome in outcomes):
+            request_patrol(project.pk, now=now)
+
+    with exclusive(f"write-back-{project.pk}", wait=True):
+        project.refresh_from_db()
+        if is_read_here(project):
+            withdraw_unfounded(project, now=now)
+            deliver_orders(
+                Path(project.path),
+                pending_orders(project),
+                write=project.write_back,
+                is_still_wanted=is_pending,
+                report=report,
+            )
+
+
+def projects_awaiting_write_back() -> QuerySet[Project]:
+    """Those with a change that has not been tried yet. The patrol tries the others again."""
+    untried = Change.objects.filter(state=Change.State.PENDING, offered_at=None)
+    pushed = Source.objects.exclude(period=None).values("project")
+    writable = Project.objects.filter(write_back=True).exclude(path="").exclude(pk__in=pushed)
+    return writable.filter(pk__in=untried.values("project"))
+
+
+def receive_snapshot(
+    project: Project, snapshot: Snapshot, *, now: datetime, watch: bool, write: bool
+) -> Receipt:
+    """Take a snapshot from another machine, and hand it the changes that are pending."""
+    with turn_at(project, wait=True):
+        project.refresh_from_db()
+        policy = project.policy
+        period = WATCH_INTERVALS * policy.patrol.interval if watch else policy.alerts.sync_period
+        notices = []
+        if not watch and _is_watched(project, now):
+            write = write or project.write_back  # A sync from CI does not speak for a watcher.
+        if is_read_here(project):
+            notices.append("From now on the project follows pushes, not its path on the server.")
+            history.record(project, "source changed", notices[0], now=now)
+        if doubt := ingest(project, snapshot, now=now, period=period):
+            notices.append(f"{doubt}, so only newer facts were taken and nothing was marked gone.")
+        with transaction.atomic():
+            set_write_back(project, write, by="remote sync", now=now)
+        judge_due(project, now=now)
+        withdraw_unfounded(project, now=now)
+    request_patrol(project.pk, now=now)
+    orders = pending_orders(project)
+    if orders and (followed := _awaited_branch(project, snapshot.checkout)):
+        notices.append(f"Decisions that are written here stay pending until {followed} has them.")
+    return Receipt(" ".join(notices), fingerprints(project), orders, project.policy.patrol.interval)
+
+
+def _is_watched(project: Project, now: datetime) -> bool:
+    watching = project.sources.filter(period=WATCH_INTERVALS * project.policy.patrol.interval)
+    return any(not source.is_late(now) for source in watching)
+
+
+def receive_outcomes(
+    project: Project, outcomes: Sequence[Outcome], *, checkout: Checkout, now: datetime
+) -> None:
+    repository = project.sources.filter(key=Source.Part.REPOSITORY).first()
+    believed = not (repository and doubt_checkout(repository, checkout))
+    unmerged = ""
+    if followed := _awaited_branch(project, checkout):
+        unmerged = f"The branch {checkout.branch} has it; waiting for {followed}"
+    record_outcomes(project, outcomes, now=now, lasting=False, believed=believed, unmerged=unmerged)
+
+
+def _awaited_branch(project: Project, checkout: Checkout) -> str:
+    """The branch that the project follows, if this checkout is on another."""
+    repository = project.sources.filter(key=Source.Part.REPOSITORY).first()
+    if repository and doubt_checkout(repository, checkout):
+        return "" if checkout.branch in ("", repository.branch) else repository.branch
+    return ""
+
+
+@transaction.atomic
+def accept_loss(source: Source, *, by: object, now: datetime) -> None:
+    """Believe the next read of a source that really has been emptied or cut down."""
+    lock_project(source.project_id)
+    source.refresh_from_db()
+    if source.state not in (Source.State.EMPTY, Source.State.TRUNCATED):
+        raise RefusedError("This source has lost nothing, so there is nothing to accept.")
+    source.loss_accepted = True
+    source.save(update_fields=["loss_accepted"])
+    history.record(source, "loss accepted", source.error, by=by, now=now)
+    request_patrol(source.project_id, now=now)

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.goals import model_server
-
-
-@pytest.fixture
-def model(monkeypatch, settings):
-    with model_server(monkeypatch, settings) as server:
-        yield server
