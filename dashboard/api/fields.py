@@ -1,5 +1,6 @@
 """Values that the API reads the way that the commands do."""
 
+import math
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -11,9 +12,12 @@ from stalework.repository.formats.spec_kit.inline import words
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.repository.times import format_time, parse_time
 from stalework.rules.durations import format_duration, parse_duration
+from stalework.rules.goals import Measure
 from stalework.rules.verdict import Severity
 
 LONGEST_TEXT = 20_000
+LONGEST_MEASURE = 255
+MOST_ITERATIONS = 1_000_000
 
 
 class KeyField(serializers.CharField):
@@ -99,3 +103,38 @@ class SeverityField(serializers.ChoiceField):
 
     def to_representation(self, value: Any) -> str:
         return Severity(value).name.lower()
+
+
+@extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string"}]})
+class MeasureField(serializers.Field[Measure | None, Any, Measure, Any]):
+    """A number, also one that a shell sent as text, or any other short text."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"required": False, "allow_null": True} | options)
+
+    def to_internal_value(self, data: Any) -> Measure | None:
+        if isinstance(data, bool):
+            return str(data).lower()
+        if not isinstance(data, int | float | str) or len(str(data)) > LONGEST_MEASURE:
+            message = f"Give a number, or text of at most {LONGEST_MEASURE} characters."
+            raise serializers.ValidationError(message)
+        try:
+            number = float(data)
+        except ValueError:
+            return str(data).strip() or None
+        if not math.isfinite(number):
+            raise serializers.ValidationError("The number must be finite.")
+        return _plain(number)
+
+    def to_representation(self, value: Measure | None) -> Any:
+        return _plain(value) if isinstance(value, float) else value
+
+
+def _plain(number: float) -> float:
+    """9 and not 9.0, which a shell could not compare."""
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+class IterationField(serializers.IntegerField):
+    def __init__(self, least: int = 0, **options: Any) -> None:
+        super().__init__(min_value=least, max_value=MOST_ITERATIONS, **options)

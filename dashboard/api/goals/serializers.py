@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from django.conf import settings
-from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from dashboard.api.fields import SeverityField, TimeField
-from dashboard.api.goals.reports import FiveWhys, MeasureField, Snippet
-from stalework.models import Consultation, Goal, Iteration
+from dashboard.api.consultations.serializers import ConsultationSerializer
+from dashboard.api.fields import MeasureField, SeverityField, TimeField
+from dashboard.api.goals.reports import FiveWhys, Snippet
+from stalework.models import Goal, Iteration
 from stalework.rules.verdict import Level
 
 
@@ -26,42 +25,6 @@ class GuidanceSerializer(serializers.Serializer[Any]):
     def get_fields(self) -> dict[str, Any]:
         # A class attribute of this name would hide the serializer's own.
         return {"source": serializers.CharField(), **super().get_fields()}
-
-
-class ConsultationSerializer(serializers.ModelSerializer[Consultation]):
-    kind = serializers.CharField(source="item.kind")
-    subject = serializers.CharField(source="item.key")
-    advice = serializers.DictField(allow_null=True, help_text="With the fields of an answer.")
-    requested_at = TimeField()
-    answered_at = TimeField(allow_null=True)
-    value_before = MeasureField()
-    value_after = MeasureField()
-    url = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Consultation
-        fields = (
-            "id", "kind", "subject", "iteration", "state", "consultant", "error", "requested_by",
-            "requested_at", "answered_by", "answered_at", "confidence", "advice", "use", "outcome",
-            "value_before", "value_after", "subsequent_iterations", "resolved", "prompt_tokens",
-            "reply_tokens", "url",
-        )  # fmt: skip
-
-    def get_url(self, consultation: Consultation) -> str:
-        return f"{settings.STALEWORK_BASE_URL}{reverse('consultation', args=[consultation.pk])}"
-
-
-class WholeConsultationSerializer(ConsultationSerializer):
-    class Meta:
-        model = Consultation
-        fields = (*ConsultationSerializer.Meta.fields, "prompt", "reply")
-
-
-class AskedSerializer(serializers.Serializer[Any]):
-    consulted = serializers.BooleanField()
-    reason = serializers.CharField()
-    prompt = serializers.CharField(help_text="Empty unless it was sent or asked for.")
-    consultation = ConsultationSerializer(allow_null=True)
 
 
 class IterationSerializer(serializers.ModelSerializer[Iteration]):

@@ -83,5 +83,5 @@ def test_a_failing_database_is_a_503(api, monkeypatch):
     def fail(*args, **kwargs):
         raise OperationalError("database is locked")
 
-    monkeypatch.setattr("dashboard.api.agents.record_heartbeat", fail)
+    monkeypatch.setattr("dashboard.api.agents.views.record_heartbeat", fail)
     assert api.post("heartbeats/", {"agent": "a"}).status_code == 503

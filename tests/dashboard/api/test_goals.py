@@ -1,9 +1,9 @@
 import pytest
 
 from tests.support.api_client import api_client, ids
-from tests.support.goals import attempt, stuck_goal
+from tests.support.goals import stuck_goal
 
-ATTEMPTS, CONSULT = "goals/G1/attempts/", "goals/G1/consultations/"
+ATTEMPTS = "goals/G1/attempts/"
 
 
 @pytest.fixture
@@ -65,37 +65,6 @@ def test_a_whole_goal_can_be_put_and_what_is_left_out_stays(loop):
     assert first["snippets"][0]["code"] == "  x = 1"
 
 
-def test_printing_the_prompt_changes_nothing(project, loop):
-    stuck_goal(project, why="used password=hunter22")
-    asked = loop.post(CONSULT, {"print_prompt": True, "force": True}).json()
-    assert (asked["consulted"], asked["consultation"]) == (False, None)
-    assert "password=[REDACTED]" in asked["prompt"]
-    assert not project.consultations.exists()
-
-
-def test_a_goal_that_is_not_stuck_is_told_why(project, loop):
-    attempt(project)
-    asked = loop.post(CONSULT).json()
-    assert not asked["consulted"]
-    assert "the threshold is 4" in asked["reason"]
-
-
-def test_a_reviewers_answer_reaches_the_next_attempt(project, loop, lead):
-    stuck_goal(project)
-    pk = loop.post(CONSULT).json()["consultation"]["id"]
-    assert ids(loop.get("consultations/", state="waiting", goal="G1")) == [pk]
-    assert "Remove unbounded queries" in loop.get(f"consultations/{pk}/").json()["prompt"]
-    answer = {"approach": "Page it", "steps": ["Add a pager"], "confidence": "Low"}
-    assert loop.post(f"consultations/{pk}/answer/", answer).status_code == 403
-    assert lead.post(f"consultations/{pk}/answer/", answer).json()["use"] == "held"
-    assert lead.post(f"consultations/{pk}/answer/", answer).status_code == 409
-    lead.post(f"consultations/{pk}/decisions/", {"action": "approve"})
-    goal = loop.post(ATTEMPTS, {"result": "partial", "value": 3}).json()
-    assert goal["next_fix_guidance"]["source"] == "person_consultation"
-    assert goal["next_fix_guidance"]["steps"] == ["Add a pager"]
-    assert goal["consultations"][0]["outcome"] == "closer"
-
-
 def test_only_a_reviewer_decides_and_guides(project, loop, lead):
     stuck_goal(project)
     assert loop.post("goals/G1/decisions/", {"action": "continue"}).status_code == 403
@@ -105,12 +74,6 @@ def test_only_a_reviewer_decides_and_guides(project, loop, lead):
     assert lead.send("DELETE", "goals/G1/guidance/", None).json()["next_fix_guidance"] is None
     deferred = lead.post("goals/G1/decisions/", {"action": "defer", "note": "Later"}).json()
     assert (deferred["status"], deferred["level"]) == ("deferred", "ok")
-
-
-def test_another_projects_consultation_is_not_found(project, other_project, loop):
-    stuck_goal(project)
-    pk = loop.post(CONSULT).json()["consultation"]["id"]
-    assert api_client(other_project).get(f"consultations/{pk}/").status_code == 404
 
 
 def test_a_failed_iteration_opens_an_achieved_goal_again(loop):

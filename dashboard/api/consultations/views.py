@@ -6,25 +6,24 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api.base import ProjectAPIView
-from dashboard.api.goals.reports import (
+from dashboard.api.consultations.reports import (
     ConsultationAnswer,
     ConsultationDecision,
     ConsultationFlags,
     ConsultationQuery,
 )
-from dashboard.api.goals.serializers import (
+from dashboard.api.consultations.serializers import (
     AskedSerializer,
     ConsultationSerializer,
     WholeConsultationSerializer,
 )
-from dashboard.api.goals.views import GoalAPIView
 from stalework.consult.advice import Advice
 from stalework.models import Consultation, Role
 from stalework.queries.consultations import prompt_for
 from stalework.services import consultations
 
 
-class AskView(GoalAPIView):
+class AskView(ProjectAPIView):
     write_role = Role.AGENT
 
     @extend_schema(
@@ -34,7 +33,8 @@ class AskView(GoalAPIView):
     )
     def post(self, request: Request, slug: str, key: str) -> Response:
         """Consult if the ladder allows it. A model's consultation is queued for the workers."""
-        goal, flags = self.find_goal(key), self.read_body(ConsultationFlags)
+        goal = self.find(self.project.goals.all(), key=key)
+        flags = self.read_body(ConsultationFlags)
         if flags.pop("print_prompt"):
             asked, prompt = consultations.Asked("Only the prompt was asked for"), prompt_for(goal)
         else:

@@ -3,68 +3,22 @@
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api.base import ProjectAPIView
-from dashboard.api.beads import BeadFilterSerializer
-from dashboard.api.fields import KeyField, TextField
+from dashboard.api.beads.serializers import (
+    MOST_BEADS,
+    BeadResultsSerializer,
+    PingSerializer,
+    ReassignmentSerializer,
+)
 from stalework.models import Bead
 from stalework.queries.beads.explanations import active_beads, bead_query
 from stalework.services.beads.decisions import ping, reassign
 from stalework.services.refusals import RefusedError
 
-MOST_BEADS = 10_000
 MOST_NAMED = 10
-
-
-class SelectionSerializer(serializers.Serializer[Any]):
-    beads = serializers.ListField(
-        child=KeyField(), required=False, allow_empty=False, max_length=MOST_BEADS
-    )
-    filter = BeadFilterSerializer(required=False)
-    agent = KeyField(required=False, help_text="Every active bead that this agent holds.")
-
-    def validate_filter(self, conditions: dict[str, Any]) -> dict[str, Any]:
-        # A misspelt condition, if passed over, would take more beads than were meant.
-        if unknown := self.initial_data["filter"].keys() - conditions.keys():
-            raise serializers.ValidationError(f"Cannot filter by {', '.join(sorted(unknown))}.")
-        if all(value is None for value in conditions.values()):
-            raise serializers.ValidationError("Give at least one of stale, status and assignee.")
-        return conditions
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if len(attrs.keys() & {"beads", "filter", "agent"}) != 1:
-            raise serializers.ValidationError(
-                {"beads": "Give exactly one of beads, filter and agent."}
-            )
-        return attrs
-
-
-class ReassignmentSerializer(SelectionSerializer):
-    assignee = KeyField(allow_blank=True, help_text="The new holder. Empty releases the beads.")
-    note = TextField(help_text="Added to the hand-over.")
-    versions = serializers.DictField(
-        child=serializers.IntegerField(min_value=0),
-        default=dict,
-        help_text="By bead id, the `version` that you saw. One decided since is refused.",
-    )
-
-
-class PingSerializer(SelectionSerializer):
-    text = TextField()
-
-
-class BeadResultSerializer(serializers.Serializer[Any]):
-    id = serializers.CharField(source="bead.key")
-    state = serializers.ChoiceField(["applied", "pending", "refused", "queued"])
-    reason = serializers.CharField(allow_blank=True)
-    change = serializers.IntegerField(source="change.pk", default=None, allow_null=True)
-
-
-class BeadResultsSerializer(serializers.Serializer[Any]):
-    results = BeadResultSerializer(many=True)
 
 
 class SelectionView(ProjectAPIView):

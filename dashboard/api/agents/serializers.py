@@ -1,21 +1,51 @@
-"""Agents and their heartbeats."""
+"""Agents, heartbeats and messages, as the API takes and shows them."""
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from dashboard.api.base import ProjectAPIView
 from dashboard.api.fields import LONGEST_TEXT, DeadlineField, KeyField, TimeField
-from dashboard.api.messages import MailSerializer, MessageSerializer
-from stalework.models import Agent, Role
+from stalework.models import Agent, Message
 from stalework.queries.beads.explanations import agent_liveness
 from stalework.rules.liveness import HEARTBEAT_STATES, Presence
-from stalework.services.agents.heartbeats import record_heartbeat, set_switches
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
+
+
+class MessageSerializer(serializers.ModelSerializer[Message]):
+    agent = serializers.CharField(source="agent.name")
+    bead = serializers.CharField(source="bead.key", default=None, allow_null=True)
+    at = TimeField()
+
+    class Meta:
+        model = Message
+        fields = read_only_fields = (
+            "id", "agent", "kind", "bead", "text", "by", "at", "state", "answer",
+        )  # fmt: skip
+
+
+class MailSerializer(serializers.Serializer[Any]):
+    messages = MessageSerializer(many=True)
+
+
+class MessageQuery(serializers.Serializer[Any]):
+    agent = KeyField(source="agent__name", required=False)
+    state = serializers.ChoiceField(Message.State.values, required=False)
+    kind = serializers.ChoiceField(Message.Kind.values, required=False)
+
+
+class CollectionSerializer(serializers.Serializer[Any]):
+    agent = KeyField()
+
+
+class MessageReplySerializer(CollectionSerializer):
+    text = serializers.CharField(max_length=LONGEST_TEXT)
+    bead = KeyField(required=False)
+
+
+class MessageAnswerSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField(max_length=LONGEST_TEXT)
+    agent = KeyField(required=False, help_text="If given, the message has to be this agent's.")
 
 
 class HeartbeatSerializer(serializers.Serializer[Any]):
@@ -65,40 +95,3 @@ class SwitchesSerializer(serializers.Serializer[Any]):
     is_person = serializers.BooleanField(**OPTIONAL)
     is_backup = serializers.BooleanField(**OPTIONAL)
     is_orchestrator = serializers.BooleanField(**OPTIONAL)
-
-
-class HeartbeatsView(ProjectAPIView):
-    write_role = Role.AGENT
-
-    @extend_schema(operation_id="heartbeat", request=HeartbeatSerializer, responses=BeatSerializer)
-    def post(self, request: Request, slug: str) -> Response:
-        """Report that an agent is alive, and collect its waiting messages."""
-        body = self.read_body(HeartbeatSerializer)
-        given = {name: value for name, value in body.items() if value is not None}
-        beat = record_heartbeat(self.project, **given, now=self.now)
-        # Most heartbeats find no message, and so build no second serializer.
-        messages = MessageSerializer(beat.messages, many=True).data if beat.messages else []
-        return Response({"messages": messages, "ignored": beat.ignored})
-
-
-class AgentsView(ProjectAPIView):
-    @extend_schema(operation_id="list_agents", responses=AgentSerializer(many=True))
-    def get(self, request: Request, slug: str) -> Response:
-        """Agents by name, each with what is known of its liveness."""
-        return self.show_page(AgentSerializer, self.project.agents.order_by("name"))
-
-
-class AgentView(ProjectAPIView):
-    @extend_schema(operation_id="get_agent", responses=AgentSerializer)
-    def get(self, request: Request, slug: str, name: str) -> Response:
-        """One agent."""
-        return self.show(AgentSerializer, self.find(self.project.agents.all(), name=name))
-
-    @extend_schema(
-        operation_id="set_switches", request=SwitchesSerializer, responses=AgentSerializer
-    )
-    def patch(self, request: Request, slug: str, name: str) -> Response:
-        """Mark it as a person, a backup or the orchestrator."""
-        agent = self.find(self.project.agents.all(), name=name)
-        set_switches(agent, **self.read_body(SwitchesSerializer), by=self.caller, now=self.now)
-        return self.get(request, slug, name)

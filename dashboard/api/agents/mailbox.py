@@ -1,54 +1,22 @@
 """Agents' mailboxes."""
 
-from typing import Any
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from dashboard.api.agents.serializers import (
+    CollectionSerializer,
+    MailSerializer,
+    MessageAnswerSerializer,
+    MessageQuery,
+    MessageReplySerializer,
+    MessageSerializer,
+)
 from dashboard.api.base import ProjectAPIView
 from dashboard.api.bodies import refuse
-from dashboard.api.fields import LONGEST_TEXT, KeyField, TimeField
 from stalework.models import Message, Role
 from stalework.services.agents.mailbox import answer_message, collect_messages, reply_to_agent
-
-
-class MessageSerializer(serializers.ModelSerializer[Message]):
-    agent = serializers.CharField(source="agent.name")
-    bead = serializers.CharField(source="bead.key", default=None, allow_null=True)
-    at = TimeField()
-
-    class Meta:
-        model = Message
-        fields = read_only_fields = (
-            "id", "agent", "kind", "bead", "text", "by", "at", "state", "answer",
-        )  # fmt: skip
-
-
-class MailSerializer(serializers.Serializer[Any]):
-    messages = MessageSerializer(many=True)
-
-
-class MessageQuery(serializers.Serializer[Any]):
-    agent = KeyField(source="agent__name", required=False)
-    state = serializers.ChoiceField(Message.State.values, required=False)
-    kind = serializers.ChoiceField(Message.Kind.values, required=False)
-
-
-class CollectionSerializer(serializers.Serializer[Any]):
-    agent = KeyField()
-
-
-class MessageReplySerializer(CollectionSerializer):
-    text = serializers.CharField(max_length=LONGEST_TEXT)
-    bead = KeyField(required=False)
-
-
-class MessageAnswerSerializer(serializers.Serializer[Any]):
-    text = serializers.CharField(max_length=LONGEST_TEXT)
-    agent = KeyField(required=False, help_text="If given, the message has to be this agent's.")
 
 
 class MessageAPIView(ProjectAPIView):

@@ -1,34 +1,12 @@
 """Decisions on their way to a source."""
 
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api.base import ProjectAPIView
-from dashboard.api.fields import TimeField
-from stalework.models import Change
+from dashboard.api.changes.serializers import ChangeQuery, ChangeRecordSerializer
 from stalework.services.changes.outcomes import cancel_change, retry_change
-
-
-class ChangeRecordSerializer(serializers.ModelSerializer[Change]):
-    edit = serializers.DictField(source="payload", help_text="What it asks of the source.")
-    at = TimeField()
-    written_at = TimeField(allow_null=True)
-    settled_at = TimeField(allow_null=True)
-
-    class Meta:
-        model = Change
-        fields = read_only_fields = (
-            "id", "kind", "subject", "action", "state", "reason", "automatic", "by", "at",
-            "written_at", "settled_at", "edit",
-        )  # fmt: skip
-
-
-class ChangeQuery(serializers.Serializer[Any]):
-    state = serializers.ChoiceField(Change.State.values, required=False)
 
 
 class ChangesView(ProjectAPIView):

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from dashboard.api.base import ProjectAPIView
 from dashboard.api.bodies import read_body
 from dashboard.api.schema import sync_schema
-from dashboard.api.snapshots import check_facts, check_snapshot
+from dashboard.api.sources.snapshots import check_facts, check_snapshot
 from stalework.models import Role
 from stalework.queries.standing import standing_problems
 from stalework.repository.remote import Known, Outcomes, Push, Reply

@@ -1,7 +1,6 @@
 """Beads: the query, and beads that a program enters itself."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
@@ -9,67 +8,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api.base import ProjectAPIView
+from dashboard.api.beads.serializers import RECORDS, BeadQuery, BeadSerializer
 from dashboard.api.bodies import refuse
-from dashboard.api.fields import DurationField, KeyField, SeverityField, TimeField
-from stalework.models import Bead, Role
+from stalework.models import Role
 from stalework.queries.beads.explanations import bead_query
 from stalework.repository.beads import BeadError, bead_from_mapping
-from stalework.repository.formats.bd.facts import read_status
 from stalework.repository.snapshot import BeadFacts
-from stalework.rules.durations import format_duration
-from stalework.rules.verdict import Level
 from stalework.services.beads.ingest import store_beads
-
-RECORDS = {
-    "type": "array",
-    "items": {
-        "type": "object",
-        "description": "A record as `bd export` writes it. Its other keys are read too.",
-        "required": ["id", "status", "updated_at"],
-        "properties": {
-            "id": {"type": "string", "example": "app-1"},
-            "title": {"type": "string"},
-            "status": {"type": "string", "example": "in_progress"},
-            "assignee": {"type": "string"},
-            "priority": {"type": "integer", "minimum": 0, "maximum": 4},
-            "updated_at": {"type": "string", "format": "date-time"},
-        },
-    },
-}
-
-
-class BeadSerializer(serializers.ModelSerializer[Bead]):
-    id = serializers.CharField(source="key")
-    updated_at = TimeField()
-    stale_duration = serializers.SerializerMethodField()
-    severity = SeverityField()
-    gone_at = TimeField(allow_null=True)
-
-    class Meta:
-        model = Bead
-        fields = read_only_fields = (
-            "id", "title", "status", "assignee", "updated_at", "stale_duration",
-            "pending_assignee", "priority", "issue_type", "severity", "level", "reason",
-            "holds_up", "gone_at", "version",
-        )  # fmt: skip
-
-    def get_stale_duration(self, bead: Bead) -> str:
-        return format_duration(self.context["now"] - bead.updated_at)
-
-
-class BeadFilterSerializer(serializers.Serializer[Any]):
-    stale = DurationField(default=None, help_text="In progress, and idle for longer than this.")
-    status = KeyField(default=None, help_text="With `stale`, it replaces `in_progress`.")
-    assignee = KeyField(default=None, allow_blank=True, help_text="Empty for beads with no holder.")
-
-    def validate_status(self, status: str | None) -> str | None:
-        return status and read_status(status)
-
-
-class BeadQuery(BeadFilterSerializer):
-    level = serializers.ChoiceField(
-        [level.value for level in Level], default=None, help_text="The patrol's last verdict."
-    )
 
 
 class BeadsView(ProjectAPIView):

@@ -1,0 +1,54 @@
+"""Escalations and decisions on them, as the API takes and shows them."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from dashboard.api.fields import LONGEST_TEXT, DurationField, SeverityField, TimeField
+from stalework.models import Escalation, Event
+from stalework.models.escalations import KINDS
+
+
+class EscalationSerializer(serializers.ModelSerializer[Escalation]):
+    severity = SeverityField()
+    spec = serializers.CharField(source="gap.spec.key", default=None, allow_null=True)
+    assigned_to = serializers.EmailField(source="assigned_to.email", default=None, allow_null=True)
+    stalled_since = TimeField()
+    opened_at = TimeField()
+    due_at = TimeField(allow_null=True, help_text="The next reminder, or the end of a snooze.")
+    resolved_at = TimeField(allow_null=True)
+
+    class Meta:
+        model = Escalation
+        fields = read_only_fields = (
+            "id", "kind", "subject", "spec", "title", "state", "severity", "reason", "cause",
+            "holder", "holds_up", "assigned_to", "stalled_since", "opened_at", "due_at",
+            "resolved_at", "resolution", "version",
+        )  # fmt: skip
+
+
+class EventSerializer(serializers.ModelSerializer[Event]):
+    at = TimeField()
+
+    class Meta:
+        model = Event
+        fields = read_only_fields = ("action", "text", "by", "at")
+
+
+class EscalationQuery(serializers.Serializer[Any]):
+    state = serializers.ChoiceField(Escalation.State.values, required=False)
+    kind = serializers.ChoiceField(KINDS, required=False)
+    severity = SeverityField(required=False)
+
+
+class SnoozeSerializer(serializers.Serializer[Any]):
+    def get_fields(self) -> dict[str, Any]:
+        return {"for": DurationField()}
+
+
+class AssignmentSerializer(serializers.Serializer[Any]):
+    to = serializers.EmailField(allow_blank=True, help_text="A member's email, or empty for none.")
+
+
+class RemarkSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField(max_length=LONGEST_TEXT)
