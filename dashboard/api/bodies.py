@@ -14,7 +14,7 @@ from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 
 from dashboard.api.errors import TooLarge
-from dashboard.api.settings import MEGABYTE
+from dashboard.settings.api import MEGABYTE
 from stalework.repository.files import UNSTORABLE
 
 DEEPEST = 32

@@ -16,7 +16,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from dashboard.sign_in_settings import account_name
+from dashboard.settings.sign_in import account_name
 from dashboard.views.access import user_of
 from dashboard.views.panels import refusals
 from dashboard.views.teams import account_forms

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dashboard import environment
+from dashboard.settings import environment
 
 
 def _broker() -> dict[str, str]:

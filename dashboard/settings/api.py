@@ -1,6 +1,6 @@
 """Settings of the REST API."""
 
-from dashboard.environment import count
+from dashboard.settings.environment import count
 
 MEGABYTE = 1024 * 1024
 

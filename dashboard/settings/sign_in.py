@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.http import HttpRequest
 
-from dashboard.environment import variable
+from dashboard.settings.environment import variable
 
 STALEWORK_CLIENT_IP_HEADER = variable("CLIENT_IP_HEADER")
 """Never guessed: where no proxy sets the header, a visitor could name a new address each time."""
@@ -31,8 +31,8 @@ def client_address(request: HttpRequest) -> str | None:
 
 # Never by address alone: a whole office may share one.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_CLIENT_IP_CALLABLE = "dashboard.sign_in_settings.client_address"
-AXES_USERNAME_CALLABLE = "dashboard.sign_in_settings.account_name"
+AXES_CLIENT_IP_CALLABLE = "dashboard.settings.sign_in.client_address"
+AXES_USERNAME_CALLABLE = "dashboard.settings.sign_in.account_name"
 AXES_USERNAME_FORM_FIELD = "username"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)

@@ -5,16 +5,16 @@ from pathlib import Path
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
-from dashboard import environment
-from dashboard.api.settings import *  # noqa: F403
-from dashboard.environment import variable
-from dashboard.log_settings import *  # noqa: F403
-from dashboard.sign_in_settings import *  # noqa: F403
-from dashboard.workers import *  # noqa: F403
+from dashboard.settings import environment
+from dashboard.settings.api import *  # noqa: F403
+from dashboard.settings.environment import variable
+from dashboard.settings.logs import *  # noqa: F403
+from dashboard.settings.sign_in import *  # noqa: F403
+from dashboard.settings.workers import *  # noqa: F403
 
 django_stubs_ext.monkeypatch()
 
-_package = Path(__file__).resolve().parent
+_package = Path(__file__).resolve().parents[1]
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 _assets = _package if (_package / "templates").is_dir() else _package.parent
 _home = environment.home()
