@@ -7,8 +7,9 @@ from pathlib import Path
 
 import click
 
-from stalework.cli.database import first_line, open_database
+from stalework.cli.database import open_database
 from stalework.cli.output import CommandError, print_notice
+from stalework.errors import first_line
 from stalework.rules.verdict import counted
 
 

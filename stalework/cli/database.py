@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stalework.cli.output import CommandError, print_notice
+from stalework.errors import first_line
 
 if TYPE_CHECKING:
     from stalework.models import Project
@@ -73,11 +74,6 @@ def find_project(slug: str) -> "Project":
 
 def variable(name: str) -> str:
     return os.environ.get(f"STALEWORK_{name}", "").strip()
-
-
-def first_line(error: Exception) -> str:
-    """Database drivers go on with hints and the statement."""
-    return str(error).strip().partition("\n")[0].rstrip(".")
 
 
 def _require_extra(extra: str, *, module: str, needed_by: str) -> None:

@@ -14,6 +14,7 @@ from stalework.cli.database import open_database, variable
 from stalework.cli.output import CommandError, print_notice, print_text
 from stalework.cli.site import Address, free_address, run_site
 from stalework.cli.sync_round import describe_emptiness
+from stalework.cli.worker import prepare_workers
 from stalework.workers.supervisor import Child
 
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
@@ -133,7 +134,7 @@ def _serve(address: Address, processes: int, *, with_workers: bool) -> None:
 
     children = [Child("site", lambda _: run_site(address, processes), watched=False)]
     if with_workers:
-        children += startup.prepare_workers()
+        children += prepare_workers()
     link = first_admin_link()
     _print_notices(address)
     if not link:

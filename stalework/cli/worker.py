@@ -3,7 +3,8 @@
 import click
 
 from stalework.cli.database import open_database
-from stalework.cli.output import print_notice
+from stalework.cli.output import CommandError, print_notice
+from stalework.workers.supervisor import Child
 
 
 @click.command("worker")
@@ -12,7 +13,16 @@ def command() -> None:
     open_database()
     from stalework.workers import startup
 
-    startup.run(startup.prepare_workers(), _announce)
+    startup.run(prepare_workers(), _announce)
+
+
+def prepare_workers() -> list[Child]:
+    from stalework.workers import startup
+
+    try:
+        return startup.prepare_workers()
+    except startup.StartError as error:
+        raise CommandError(str(error)) from error
 
 
 def _announce() -> bool:

@@ -12,7 +12,7 @@ from django_q.cluster import Sentinel
 from django_q.conf import Conf
 from django_q.signals import post_execute_in_worker
 
-from stalework.cli.database import first_line
+from stalework.errors import first_line
 from stalework.workers.outages import outage_errors
 from stalework.workers.supervisor import Beat
 

@@ -16,7 +16,7 @@ from django_q.brokers import get_broker
 from django_q.tasks import async_task
 
 from stalework import tasks
-from stalework.cli.database import first_line
+from stalework.errors import first_line
 from stalework.tasks import Job
 from stalework.workers.outages import outage_errors
 from stalework.workers.supervisor import Beat

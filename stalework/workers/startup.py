@@ -10,15 +10,18 @@ from django.utils import timezone
 from django_q.brokers import get_broker
 
 from stalework import tasks
-from stalework.cli.database import first_line
-from stalework.cli.output import CommandError
 from stalework.consult.consultants import ConsultantError, find_consultant
+from stalework.errors import first_line
 from stalework.models import Project
 from stalework.services.schedule import request_patrol
 from stalework.workers.cluster import run_cluster
 from stalework.workers.dispatcher import run_dispatcher
 from stalework.workers.outages import outage_errors
 from stalework.workers.supervisor import Child, supervise
+
+
+class StartError(Exception):
+    """The message is a whole sentence for the user."""
 
 
 def prepare_workers() -> list[Child]:
@@ -44,7 +47,7 @@ def _check_consultant() -> None:
             timeout=settings.STALEWORK_CONSULT_TIMEOUT,
         )
     except ConsultantError as error:
-        raise CommandError(str(error)) from error
+        raise StartError(str(error)) from error
 
 
 def _check_queue() -> None:
@@ -52,7 +55,7 @@ def _check_queue() -> None:
     try:
         get_broker().queue_size()
     except failures as error:
-        raise CommandError(
+        raise StartError(
             f"Cannot reach the queue at STALEWORK_REDIS_URL: {first_line(error)}. "
             "Check the address and the server, or unset it to queue in the database."
         ) from error
