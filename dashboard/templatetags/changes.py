@@ -17,6 +17,6 @@ def passages(change: Change) -> list[Passage]:
     return preview(change.edit)
 
 
-@register.inclusion_tag("gaps/refusals.html")
+@register.inclusion_tag("changes/refusals.html")
 def refusals_notice(projects: Sequence[Project]) -> dict[str, int]:
     return {"count": recent_refusals(projects, now=timezone.now())}

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from dashboard.views.escalations import controls_context
+from dashboard.views.escalations.views import controls_context
 from stalework.models import Escalation, Event, Project
 from stalework.rules.verdict import Severity
 
@@ -140,7 +140,7 @@ def history(item: Any) -> dict[str, Any]:
     return {"events": events[:HISTORY_SHOWN], "has_more": len(events) > HISTORY_SHOWN}
 
 
-@register.inclusion_tag("parts/escalation_controls.html", takes_context=True)
+@register.inclusion_tag("escalations/controls.html", takes_context=True)
 def escalation_controls(context: RequestContext, item: Any) -> dict[str, Any]:
     escalations = Escalation.objects.filter(**{item.kind: item}, resolved_at=None)
     escalation = escalations.select_related("assigned_to").first()

@@ -1,15 +1,11 @@
 """Answers that go into the side panel, or stand alone as a page."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
-from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.cache import patch_vary_headers
-
-from stalework.services.refusals import RefusedError
 
 
 def is_htmx(request: HttpRequest) -> bool:
@@ -32,12 +28,3 @@ def render_panel(
         response = render(request, "panel_page.html", page, status=status)
     patch_vary_headers(response, ["HX-Request"])
     return response
-
-
-@contextmanager
-def refusals(form: BaseForm) -> Iterator[None]:
-    """Turn a service's refusal into an error on `form`, which keeps what was typed."""
-    try:
-        yield
-    except RefusedError as refusal:
-        form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))

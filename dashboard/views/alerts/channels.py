@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST, require_safe
 from dashboard.views.access import fetch, fetch_project, user_of
 from dashboard.views.alerts.forms import LEAST_SEVERITIES, ChannelForm
 from dashboard.views.lists import paginate
-from dashboard.views.panels import refusals
-from dashboard.views.teams.posting import render_tab
+from dashboard.views.posting import refusals
+from dashboard.views.projects.tabs import render_tab
 from stalework.models import Channel, Project, Role
 from stalework.queries.alerts import delivery_log, mail_health
 from stalework.services import alerts
@@ -74,4 +74,4 @@ def _page(
         "has_mail_server": settings.STALEWORK_EMAIL_CONFIGURED,
         "page": paginate(request, delivery_log(project)),
     }
-    return render_tab(request, project, "alerts", **context)
+    return render_tab(request, project, "alerts/alerts.html", **context)

@@ -1,15 +1,30 @@
-"""One form for every decision, so that what was typed survives a change of mind."""
+"""The decisions about gaps, and the filters of their tables."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import django_filters
 from django import forms
+from django.db.models import Q, QuerySet
 from django.forms import BoundField
 
+from dashboard.views.lists import ProjectFilterSet
 from stalework.models import Gap
+from stalework.rules.gaps import OPEN_STATUSES
+from stalework.rules.verdict import Level
 from stalework.services.gaps.by_name import Decision
 from stalework.services.gaps.decisions import LONGEST_TEXT
+
+VIEWS = {
+    "open": ("Open", Q(status__in=OPEN_STATUSES) | ~Q(level=Level.OK)),
+    "stale": ("Stale", Q(level=Level.STALE)),
+    "warning": ("At warning", Q(level=Level.WARNING)),
+    "deferred": ("Deferred", Q(status=Gap.Status.DEFERRED)),
+    "known_gap": ("Known", Q(status=Gap.Status.KNOWN_GAP)),
+    "resolved": ("Resolved", Q(status=Gap.Status.RESOLVED)),
+    "all": ("All", Q()),
+}
 
 
 @dataclass(frozen=True)
@@ -88,6 +103,8 @@ class ReviewDateForm(forms.Form):
 
 
 class DecisionForm(ReviewDateForm):
+    """One form for every decision, so that what was typed survives a change of mind."""
+
     action = forms.ChoiceField(choices=[(name, name) for name in CHOICES])
     answer = _text("Your answer", 4)
     reason = _text("Reason", 2)
@@ -151,3 +168,30 @@ def _likeliest(gaps: Sequence[Gap], closed: bool) -> str:
     if len(gaps) > 1 or gaps[0].status == Gap.Status.DEFERRED or len(gaps[0].attempts.all()) > 1:
         return "accept"
     return "answer"
+
+
+class GapFilter(ProjectFilterSet):
+    search_fields = ("key", "question", "references", "spec__key")
+
+    level = django_filters.ChoiceFilter(
+        label="Show",
+        choices=[(name, label) for name, (label, _) in VIEWS.items()],
+        method="in_view",
+        empty_label=None,
+    )
+    priority = django_filters.ChoiceFilter(
+        label="Priority", choices=Gap.Priority.choices, empty_label="Any priority"
+    )
+
+    def in_view(self, rows: QuerySet[Gap], name: str, view: str) -> QuerySet[Gap]:
+        return rows.filter(VIEWS[view][1])
+
+
+class KnownGapFilter(ProjectFilterSet):
+    search_fields = (
+        "key", "question", "spec__key", "standing__reason", "standing__decision", "standing__by",
+    )  # fmt: skip
+
+
+class SpecFilter(ProjectFilterSet):
+    search_fields = ("key", "title")

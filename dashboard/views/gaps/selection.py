@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from dashboard.views.access import selected, submitted_ids
-from dashboard.views.selection import selected_escalations
+from dashboard.views.escalations.selection import selected_escalations
 from stalework.models import Gap, Role
 
 

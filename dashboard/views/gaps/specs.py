@@ -10,7 +10,8 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.views.access import fetch, has_role, submitted_ids
-from dashboard.views.lists import ListPage, ProjectFilterSet, paginate
+from dashboard.views.gaps.forms import SpecFilter
+from dashboard.views.lists import ListPage, paginate
 from stalework.models import Change, Role, Spec
 from stalework.queries.gaps.loops import loop_of
 from stalework.rules.verdict import Level
@@ -18,10 +19,6 @@ from stalework.services.gaps.loops import resume_loop, stop_loop
 from stalework.services.refusals import RefusedError
 
 CHANGES_SHOWN = 15
-
-
-class SpecFilter(ProjectFilterSet):
-    search_fields = ("key", "title")
 
 
 class SpecList(ListPage):

@@ -1,1 +1,1 @@
-"""The pages of goals and consultations."""
+"""Goals and their iterations."""

@@ -1,30 +1,25 @@
-"""What reviewers type about goals and consultations."""
+"""What reviewers type about goals, and the filters of their table."""
 
-from typing import Any
-
+import django_filters
 from django import forms
+from django.db.models import Q, QuerySet
 
-from dashboard.forms.fields import ProseField, choices_of
-from stalework.consult.advice import ASSESSMENTS, CONFIDENCES, Advice
-from stalework.consult.redaction import redact
+from dashboard.views.fields import LONGEST_TEXT, ONE_EACH, Prose, VersionedForm
+from dashboard.views.lists import ProjectFilterSet
 from stalework.consult.reply import split_items
+from stalework.models import Goal
+from stalework.models.watched import LEVELS
+from stalework.rules.goals import ACHIEVED_STATUSES
 
-LONGEST_TEXT = 20_000
-ONE_EACH = "One on each line. To put code under a step, number the steps."
-
-
-class Prose(ProseField):
-    def __init__(self, label: str, *, rows: int = 2, **options: Any) -> None:
-        defaults = {"required": False, "max_length": LONGEST_TEXT}
-        super().__init__(label=label, widget=forms.Textarea({"rows": rows}), **defaults | options)
-
-
-class VersionedForm(forms.Form):
-    version = forms.IntegerField(widget=forms.HiddenInput)
-
-    def move_to(self, version: int) -> None:
-        """Once the person has been told of a conflict, sending the form again goes through."""
-        self.data = {**{name: self.data.get(name) for name in self.fields}, "version": version}
+PATTERNS = ("plateau", "oscillating", "regression", "converging")
+_DEFERRED = Q(deferred_at__isnull=False) | Q(source_status="deferred")
+_ACHIEVED = Q(source_status__in=ACHIEVED_STATUSES)
+_STATUSES = {
+    "open": Q(gone_at=None) & ~_DEFERRED & ~_ACHIEVED,
+    "achieved": _ACHIEVED,
+    "deferred": _DEFERRED,
+    "gone": Q(gone_at__isnull=False),
+}
 
 
 class DecisionForm(VersionedForm):
@@ -40,40 +35,21 @@ class GuidanceForm(VersionedForm):
         return split_items(self.cleaned_data["steps"])
 
 
-class RequestForm(VersionedForm):
-    prompt = Prose("Exactly what will be sent", rows=20, required=True)
+class GoalFilter(ProjectFilterSet):
+    search_fields = ("key", "summary")
 
-    def clean_prompt(self) -> str:
-        prompt: str = self.cleaned_data["prompt"]
-        if (safe := redact(prompt)) != prompt:
-            self.data = {"version": self.data.get("version"), "prompt": safe}
-            raise forms.ValidationError(
-                "Something that looks like a credential was replaced with [REDACTED]. "
-                "Nothing was sent. Check the prompt, and send it again."
-            )
-        return prompt
-
-
-class AnswerForm(forms.Form):
-    """The sections of a consultant's reply."""
-
-    assessment = forms.ChoiceField(
-        label="Their five-whys", required=False, choices=[("", "No view"), *choices_of(ASSESSMENTS)]
+    status = django_filters.ChoiceFilter(
+        label="Status",
+        choices=[(name, name.capitalize()) for name in _STATUSES],
+        method="with_status",
+        empty_label="Any status",
     )
-    diagnosis = Prose("What they are missing")
-    root_cause = Prose("Actual root cause")
-    approach = Prose("Recommended approach", rows=3, required=True)
-    why_it_works = Prose("Why it will work")
-    why_failed = Prose("Why earlier attempts failed")
-    steps = Prose("Steps", rows=4, help_text=ONE_EACH)
-    pattern = forms.CharField(label="Design pattern", required=False, max_length=LONGEST_TEXT)
-    pattern_use = Prose("Why it fits, with an example")
-    architecture = Prose("Architecture", help_text="The layer, dependencies and connections.")
-    constraints = Prose("Constraints", help_text="How the approach meets them.")
-    confidence = forms.ChoiceField(choices=choices_of(CONFIDENCES), initial="medium")
-    rationale = Prose("Why that confidence")
-    risks = Prose("Risks", help_text="One on each line.")
+    level = django_filters.ChoiceFilter(label="Level", choices=LEVELS, empty_label="Any level")
+    pattern = django_filters.ChoiceFilter(
+        label="Pattern",
+        choices=[(name, name.capitalize()) for name in PATTERNS],
+        empty_label="Any pattern",
+    )
 
-    def advice(self) -> Advice:
-        lists = {name: split_items(self.cleaned_data[name]) for name in ("steps", "risks")}
-        return Advice(**self.cleaned_data | lists)
+    def with_status(self, rows: QuerySet[Goal], name: str, status: str) -> QuerySet[Goal]:
+        return rows.filter(_STATUSES[status])

@@ -1,0 +1,36 @@
+import django_filters
+from django import forms
+from django.db.models import QuerySet
+
+from dashboard.views.lists import ProjectFilterSet
+from stalework.forms import LONGEST_NOTE
+from stalework.models import Agent
+from stalework.models.agents import STATES
+
+SWITCHES = ("person", "backup", "orchestrator")
+
+
+class ReplyForm(forms.Form):
+    text = forms.CharField(
+        label="Your message",
+        max_length=LONGEST_NOTE,
+        widget=forms.Textarea({"rows": 3, "id": "agent-reply"}),
+        error_messages={"required": "Write a message first."},
+    )
+
+
+class AgentFilter(ProjectFilterSet):
+    search_fields = ("name", "note")
+
+    state = django_filters.ChoiceFilter(
+        label="Last report", choices=STATES, empty_label="Any report"
+    )
+    switch = django_filters.ChoiceFilter(
+        label="Switch",
+        choices=[(name, name.capitalize()) for name in SWITCHES],
+        empty_label="Any switch",
+        method="switched_on",
+    )
+
+    def switched_on(self, rows: QuerySet[Agent], name: str, switch: str) -> QuerySet[Agent]:
+        return rows.filter(**{f"is_{switch}": True})

@@ -1,0 +1,104 @@
+"""Agents: whether each is still there, its switches, and its mailbox."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+from django.views.decorators.http import require_POST, require_safe
+
+from dashboard.views.access import fetch, has_role, submitted_ids, user_of, visible_projects
+from dashboard.views.agents.forms import SWITCHES, AgentFilter, ReplyForm
+from dashboard.views.beads.views import render_bead
+from dashboard.views.lists import ListPage
+from dashboard.views.panels import render_panel
+from dashboard.views.posting import refusals
+from stalework.models import Agent, Role
+from stalework.queries.agents.holders import liveness_of, with_beads_held
+from stalework.queries.beads.explanations import active_beads, agent_liveness
+from stalework.services.agents.heartbeats import set_switches
+from stalework.services.agents.mailbox import reply_to_agent
+
+SHOWN = 20
+
+
+class AgentList(ListPage):
+    template_name = "agents/list.html"
+    filterset_class = AgentFilter
+    sorts = {"name": ("name",), "contact": ("heartbeat_at",), "beads": ("-held", "name")}
+    default_sort = "name"
+
+    def get_queryset(self) -> QuerySet[Agent]:
+        agents = Agent.objects.select_related("project")
+        return with_beads_held(agents, visible_projects(self.request))
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context = super().get_context_data(**kwargs)
+        agents = context["page"].rows
+        standings = zip(agents, liveness_of(agents, timezone.now()), strict=True)
+        deciding = [project.pk for project in visible_projects(self.request, Role.REVIEWER)]
+        return context | {
+            "standings": [(agent, liveness, _switches(agent)) for agent, liveness in standings],
+            "deciding": deciding,
+        }
+
+
+def _switches(agent: Agent) -> list[tuple[str, bool]]:
+    return [(name, getattr(agent, f"is_{name}")) for name in SWITCHES]
+
+
+def _find(request: HttpRequest, pk: int, role: str) -> Agent:
+    return fetch(request, Agent.objects.select_related("project"), pk, role)
+
+
+@require_safe
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    return _render(request, _find(request, pk, Role.VIEWER), ReplyForm())
+
+
+def _render(request: HttpRequest, agent: Agent, form: ReplyForm, status: int = 200) -> HttpResponse:
+    held = active_beads(agent.project).filter(assignee=agent.name)
+    context = {
+        "agent": agent,
+        "liveness": agent_liveness(agent, timezone.now()),
+        "switches": _switches(agent),
+        "beads": held.select_related("source").order_by("updated_at")[:SHOWN],
+        "held": held.count(),
+        "letters": agent.messages.select_related("bead").order_by("-pk")[:SHOWN],
+        "reports": agent.heartbeats.order_by("-pk")[:5],
+        "can_decide": has_role(request, agent.project_id, Role.REVIEWER),
+        "reply": form,
+    }
+    return render_panel(request, "agents/panel.html", context, title=agent.name, status=status)
+
+
+@require_POST
+def switch(request: HttpRequest, pk: int) -> HttpResponse:
+    """The request names the position, so a second click from a stale page does not undo it."""
+    agent = _find(request, pk, Role.REVIEWER)
+    positions = {name: request.POST[name] for name in SWITCHES if name in request.POST}
+    if not positions or not set(positions.values()) <= {"on", "off"}:
+        raise BadRequest(f"Set one of {', '.join(SWITCHES)} to on or off.")
+    switches = {f"is_{name}": position == "on" for name, position in positions.items()}
+    set_switches(agent, by=user_of(request), now=timezone.now(), **switches)
+    changes = ", ".join(f"{name} {position}" for name, position in positions.items())
+    messages.success(request, f"{agent}: {changes}.")
+    return redirect("agent", agent.pk)
+
+
+@require_POST
+def reply(request: HttpRequest, pk: int) -> HttpResponse:
+    """Sent from the agent's panel, or from that of the bead which it names."""
+    agent, form = _find(request, pk, Role.REVIEWER), ReplyForm(request.POST)
+    ids = submitted_ids(request, "bead")
+    bead = get_object_or_404(agent.project.beads, pk=ids[0]) if ids else None
+    if form.is_valid():
+        with refusals(form):
+            text = form.cleaned_data["text"]
+            reply_to_agent(agent, text=text, by=user_of(request), now=timezone.now(), bead=bead)
+            messages.success(request, f"Your message is in the mailbox of {agent}.")
+            return redirect("bead", bead.pk) if bead else redirect("agent", agent.pk)
+    return render_bead(request, bead, form, 422) if bead else _render(request, agent, form, 422)

@@ -1,0 +1,1 @@
+"""Beads, and moving them between holders."""

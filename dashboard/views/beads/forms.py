@@ -1,0 +1,65 @@
+"""The filters of the beads. The admin shares the form that acts on them: see `stalework.forms`."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import django_filters
+from django import forms
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from dashboard.templatetags.stalework import words
+from dashboard.views.fields import DurationField
+from dashboard.views.lists import ProjectFilterSet
+from stalework.models import Agent, Bead
+from stalework.queries.agents.holders import MOST_OFFERED
+from stalework.queries.beads.explanations import bead_query
+from stalework.queries.beads.lists import (
+    is_abandoned,
+    known_statuses,
+)
+
+NOBODY = "(nobody)"
+LEVELS = [("stale", "Stale"), ("abandoned", "Abandoned"), ("warning", "Warning"), ("ok", "OK")]
+
+
+class DurationFilter(django_filters.Filter):  # type: ignore[misc]
+    field_class = DurationField
+
+
+class BeadFilter(ProjectFilterSet):
+    """The menus suggest values. The URL may name any other status, assignee or duration."""
+
+    search_fields = ("key", "title", "assignee")
+
+    level = django_filters.ChoiceFilter(
+        label="Level", choices=LEVELS, empty_label="Any level", method="at_level"
+    )
+    status = django_filters.CharFilter(label="Status", widget=forms.Select)
+    assignee = django_filters.CharFilter(label="Assignee", widget=forms.Select, method="held_by")
+    stale = DurationFilter(label="Not updated for", widget=forms.Select, method="not_updated_for")
+
+    def suggest(self) -> None:
+        projects = list(self.projects.values())
+        agents = Agent.objects.filter(project__in=projects).order_by("name")
+        names = agents.values_list("name", flat=True).distinct()[:MOST_OFFERED]
+        self._offer("status", "Any status", [(s, words(s)) for s in known_statuses(projects)])
+        self._offer("assignee", "Any assignee", [(NOBODY, "Nobody"), *((n, n) for n in names)])
+        self._offer("stale", "Any age", [(d, f"No update in {d}") for d in ("30m", "1h", "1d")])
+
+    def _offer(self, name: str, unset: str, choices: Sequence[tuple[str, str]]) -> None:
+        offered = {"": unset} | dict(choices)
+        offered.setdefault(self.data.get(name, ""), self.data.get(name, ""))
+        self.form.fields[name].widget.choices = list(offered.items())
+
+    def at_level(self, rows: QuerySet[Bead], name: str, level: str) -> QuerySet[Bead]:
+        if level == "abandoned":
+            return rows.filter(is_abandoned(list(self.projects.values()), timezone.now()))
+        return rows.filter(level=level)
+
+    def held_by(self, rows: QuerySet[Bead], name: str, assignee: str) -> QuerySet[Bead]:
+        return rows.filter(assignee="" if assignee == NOBODY else assignee)
+
+    def not_updated_for(self, rows: QuerySet[Bead], name: str, stale: timedelta) -> QuerySet[Bead]:
+        status = self.form.cleaned_data.get("status")
+        return bead_query(rows, stale=stale, status=status, now=timezone.now())

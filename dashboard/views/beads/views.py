@@ -1,0 +1,78 @@
+"""One bead: the evidence, what happens next, and what a reviewer can do about it."""
+
+from typing import Any
+
+import msgspec
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from dashboard.views.access import fetch, has_role
+from dashboard.views.agents.forms import ReplyForm
+from dashboard.views.panels import render_panel
+from stalework.models import Agent, Bead, Role
+from stalework.queries.beads.explanations import explain
+from stalework.queries.sources import held_sources
+from stalework.repository.snapshot import Comment
+from stalework.rules.beads import FINISHED_STATUSES
+
+SHOWN = 10
+
+
+@require_safe
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    bead = fetch(request, Bead.objects.select_related("project", "source"), pk)
+    return render_bead(request, bead, ReplyForm())
+
+
+def render_bead(
+    request: HttpRequest, bead: Bead, reply: ReplyForm, status: int = 200
+) -> HttpResponse:
+    now, source = timezone.now(), bead.source
+    can_decide = has_role(request, bead.project_id, Role.REVIEWER)
+    is_movable = not bead.gone_at and bead.status not in FINISHED_STATUSES
+    context = {
+        "bead": bead,
+        "explanation": explain(bead, now),
+        "agent": Agent.objects.filter(project=bead.project, name=bead.assignee).first(),
+        "is_on_hold": source in held_sources(bead.project),
+        "is_late": bool(source and source.is_late(now)),
+        "signs": _signs(bead),
+        "comments": msgspec.convert(bead.comments, list[Comment])[::-1],
+        "changes": bead.change_set.order_by("-pk")[:SHOWN],
+        "letters": bead.messages.select_related("agent").order_by("-pk")[:SHOWN],
+        "can_decide": can_decide,
+        "can_move": can_decide and is_movable and bead.pending_assignee is None,
+        "reply": reply,
+    }
+    title = bead.title or bead.key
+    return render_panel(
+        request, "beads/panel.html", context | _relatives(bead), title=title, status=status
+    )
+
+
+def _signs(bead: Bead) -> list[tuple[str, Any]]:
+    """Each moment that the rules weigh, latest first."""
+    signs = {
+        "Updated": bead.updated_at,
+        "Comment": bead.commented_at,
+        "Work on a child": bead.descendant_activity_at,
+        "Reassigned": bead.reassigned_at,
+        "Pinged": bead.pinged_at,
+        "Ping answered": bead.ping_answered_at,
+        "Lease renewed": bead.heartbeat_at,
+        "Lease ends": bead.lease_expires_at,
+    }
+    known = [(label, moment) for label, moment in signs.items() if moment]
+    return sorted(known, key=lambda sign: sign[1], reverse=True)
+
+
+def _relatives(bead: Bead) -> dict[str, Any]:
+    named = bead.project.beads.filter(key__in=[*bead.waiting, bead.blocked_by])
+    found = {each.key: each for each in named.only("project", "key", "title")}
+    waiting = [found[key] for key in bead.waiting if key in found]
+    return {
+        "waiting": waiting,
+        "more_waiting": bead.holds_up - len(waiting),
+        "blocker": found.get(bead.blocked_by),
+    }

@@ -1,0 +1,1 @@
+"""Advice from a model or a person."""

@@ -1,0 +1,80 @@
+"""Reading a consultation, answering it, and deciding about its advice."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.views.decorators.http import require_POST, require_safe
+
+from dashboard.views.access import fetch, has_role, user_of
+from dashboard.views.consultations.forms import AnswerForm
+from dashboard.views.panels import is_htmx, render_panel
+from dashboard.views.posting import refusals
+from stalework.models import Consultation, Role
+from stalework.services import consultations
+from stalework.services.refusals import RefusedError
+
+DONE = {
+    "retry": "The consultation is queued again.",
+    "pass": "Passed to a person. The project's reviewers get an email.",
+    "cancel": "The consultation is cancelled.",
+    "approve": "The advice is now the goal's guidance.",
+    "dismiss": "The advice is dismissed.",
+}
+
+
+@require_safe
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    consultation = fetch(request, Consultation.objects.all(), pk)
+    if is_htmx(request) and request.GET.get("while") == consultation.state:
+        # The panel is polling, and is left as it is until there is news.
+        return HttpResponse(status=204)
+    return _panel(request, consultation, AnswerForm())
+
+
+@require_POST
+def answer(request: HttpRequest, pk: int) -> HttpResponse:
+    consultation = fetch(request, Consultation.objects.all(), pk, Role.REVIEWER)
+    if (form := AnswerForm(request.POST)).is_valid():
+        with refusals(form):
+            consultation = consultations.answer_consultation(
+                consultation, advice=form.advice(), by=user_of(request), now=timezone.now()
+            )
+            if consultation.use == Consultation.Use.GIVEN:
+                messages.success(request, "Your advice is now the goal's guidance.")
+                return redirect("goal", consultation.goal_id)
+            messages.success(request, "Your advice is saved.")
+            return redirect("consultation", pk)
+    consultation.refresh_from_db()
+    return _panel(request, consultation, form, status=422)
+
+
+@require_POST
+def decide(request: HttpRequest, pk: int) -> HttpResponse:
+    consultation = fetch(request, Consultation.objects.all(), pk, Role.REVIEWER)
+    if (action := request.POST.get("action", "")) not in DONE:
+        raise Http404("There is no such decision.")
+    try:
+        consultations.DECISIONS[action](consultation, by=user_of(request), now=timezone.now())
+    except RefusedError as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, DONE[action])
+    return redirect("consultation", pk)
+
+
+def _panel(
+    request: HttpRequest, consultation: Consultation, form: AnswerForm, status: int = 200
+) -> HttpResponse:
+    is_advice = consultation.purpose == Consultation.Purpose.ADVICE
+    can_decide = is_advice and has_role(request, consultation.project_id, Role.REVIEWER)
+    context = {
+        "consultation": consultation,
+        "item": consultation.item,
+        "advice": consultation.advice,
+        "can_decide": can_decide,
+        "can_answer": can_decide and consultation.state in Consultation.NEEDS_PERSON,
+        "form": form,
+    }
+    template = "consultations/panel.html"
+    return render_panel(request, template, context, title=str(consultation), status=status)

@@ -1,0 +1,78 @@
+"""The inbox's filters, and the form that acts on escalations."""
+
+from datetime import timedelta
+from typing import Any
+
+import django_filters
+from django import forms
+from django.db.models import QuerySet
+
+from dashboard.views.lists import ProjectFilterSet
+from stalework.models import Escalation, User
+from stalework.models.escalations import KINDS
+from stalework.rules.durations import parse_duration
+from stalework.rules.verdict import Severity
+
+UNRESOLVED = "unresolved"
+STATES = [*Escalation.State.choices, (UNRESOLVED, "All unresolved")]
+Rows = QuerySet[Escalation]
+ACTIONS = ("acknowledge", "snooze", "assign", "comment", "reopen")
+SNOOZES = (("1h", "1 hour"), ("4h", "4 hours"), ("1d", "1 day"), ("1w", "1 week"))
+
+
+class InboxFilter(ProjectFilterSet):
+    search_fields = ("title", "subject", "holder", "reason")
+
+    state = django_filters.ChoiceFilter(choices=STATES, method="in_state", empty_label=None)
+    kind = django_filters.ChoiceFilter(
+        choices=[(kind, f"{kind.capitalize()}s") for kind in KINDS], empty_label="All kinds"
+    )
+    severity = django_filters.ChoiceFilter(
+        choices=[(each.name.lower(), each.name.capitalize()) for each in Severity],
+        method="of_severity",
+        empty_label="Any severity",
+    )
+    mine = django_filters.BooleanFilter(label="Mine", method="my_own", widget=forms.CheckboxInput)
+
+    def in_state(self, rows: Rows, name: str, state: str) -> Rows:
+        if state == UNRESOLVED:
+            return rows.filter(state__in=set(Escalation.State) - {Escalation.State.RESOLVED})
+        return rows.filter(state=state)
+
+    def of_severity(self, rows: Rows, name: str, severity: str) -> Rows:
+        return rows.filter(severity=Severity[severity.upper()])
+
+    def my_own(self, rows: Rows, name: str, mine: bool) -> Rows:
+        return rows.filter(assigned_to=self.request.user) if mine else rows
+
+
+class GroupFilter(InboxFilter):
+    """One holder's beads. `newest` leaves out any that escalated after the person looked."""
+
+    holder = django_filters.CharFilter(required=True, strip=False)
+    newest = django_filters.NumberFilter("pk", "lte", required=True, min_value=1, max_value=10**18)
+
+
+class ActionForm(forms.Form):
+    action = forms.ChoiceField(choices=[(action, action) for action in ACTIONS])
+    duration = forms.CharField(required=False)
+    to = forms.ModelChoiceField(
+        User.objects.none(),
+        required=False,
+        error_messages={"invalid_choice": "Choose a reviewer or an admin of the project."},
+    )
+    text = forms.CharField(required=False, max_length=10_000)
+
+    def __init__(self, data: Any, *, people: QuerySet[User]) -> None:
+        super().__init__(data)
+        self.fields["to"].queryset = people  # type: ignore[attr-defined]
+
+    def clean_duration(self) -> timedelta:
+        try:
+            return parse_duration(self.cleaned_data["duration"] or SNOOZES[0][0])
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    @property
+    def problem(self) -> str:
+        return " ".join(str(error) for errors in self.errors.values() for error in errors)

@@ -1,0 +1,138 @@
+"""The inbox: everything that needs a decision, in one ranked list."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.db.models import Count, QuerySet, Sum
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from dashboard.views.access import fetch, has_role, visible_projects
+from dashboard.views.escalations.forms import SNOOZES, UNRESOLVED, InboxFilter
+from dashboard.views.escalations.rows import ShownRow, panel_url, wording
+from dashboard.views.escalations.selection import group_members
+from dashboard.views.escalations.views import controls_context, reviewers_of
+from dashboard.views.lists import ListPage, Page, matching, paginate
+from dashboard.views.panels import render_panel
+from stalework.models import Agent, Bead, Escalation, Project, Role
+from stalework.queries import insights
+from stalework.queries.escalations import ORDERS, load_rows, rank, unescalated_beads
+from stalework.queries.projects.health import outlook_of, total_counts
+
+TREND_DAYS = 14
+DECISION_DAYS = 7
+DECISIONS_READ = 200
+UNESCALATED_SHOWN = 25
+HEADINGS = {
+    "acknowledged": "Acknowledged",
+    "snoozed": "Snoozed",
+    "resolved": "Resolved",
+    UNRESOLVED: "Everything unresolved",
+}
+NARROWING = ("q", "kind", "severity", "mine")
+
+
+class Inbox(ListPage):
+    template_name = "escalations/inbox.html"
+    filterset_class = InboxFilter
+    sorts = ORDERS
+    defaults = {"state": Escalation.State.OPEN.value}
+    page_size = 40
+
+    @property
+    def state(self) -> str:
+        return self.request.GET.get("state") or Escalation.State.OPEN
+
+    @property
+    def narrowing(self) -> dict[str, str]:
+        return {name: value for name in NARROWING if (value := self.request.GET.get(name))}
+
+    def get_queryset(self) -> QuerySet[Escalation]:
+        rows = Escalation.objects.all()
+        return rows if self.request.GET.get("state") else rows.filter(state=self.state)
+
+    def get_sort(self) -> str:
+        usual = "latest" if self.state == Escalation.State.RESOLVED else "rank"
+        return super().get_sort() or usual
+
+    def get_page(self, rows: QuerySet[Escalation], sort: str) -> Page[ShownRow]:
+        if rows.query.is_empty():
+            return paginate(self.request, [])
+        ranked = rank(rows, self.ordering(sort), grouped=self.state != Escalation.State.RESOLVED)
+        page = paginate(self.request, ranked, self.page_size)
+        return replace(
+            page, rows=[ShownRow(row, self.narrowing) for row in load_rows(page.rows, rows)]
+        )
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context = super().get_context_data(**kwargs)
+        chosen = self.request.GET.get("project")
+        projects = [
+            each for each in visible_projects(self.request) if chosen in ("", None, each.slug)
+        ]
+        deciding = [each.pk for each in projects if has_role(self.request, each.pk, Role.REVIEWER)]
+        is_main_list = (
+            self.state in (Escalation.State.OPEN, UNRESOLVED)
+            and context["page"].number == 1
+            and context["filter"].is_valid()
+        )
+        context |= _tiles(projects) | {
+            "heading": HEADINGS.get(self.state, "Needs a decision"),
+            "shows_state": self.state == UNRESOLVED,
+            "deciding": deciding,
+            "people": reviewers_of(deciding),
+            "snoozes": SNOOZES,
+        }
+        if is_main_list:
+            context |= self.get_unescalated(projects, context["filter"])
+        if is_main_list and not (context["page"].rows or self.narrowing):
+            context |= {"outlook": outlook_of(projects, now=timezone.now())}
+        if "pk" in kwargs:
+            opened = fetch(self.request, Escalation.objects.all(), kwargs["pk"])
+            context |= {"opened": opened, "opened_url": panel_url(opened)}
+        return context | {"explains_emptiness": "outlook" in context}
+
+    def get_unescalated(self, projects: Sequence[Project], filters: InboxFilter) -> dict[str, Any]:
+        """They have no escalation, so only a search and the kind can apply to them."""
+        asked = filters.form.cleaned_data
+        if asked["mine"] or asked["severity"] or asked["kind"] not in ("", Bead.kind):
+            return {}
+        fields = ("title", "key", "assignee", "reason")
+        beads = matching(unescalated_beads(projects), asked["q"], fields)
+        found = list(beads.prefetch_related("project")[: UNESCALATED_SHOWN + 1])
+        return {
+            "unescalated": found[:UNESCALATED_SHOWN],
+            "more_unescalated": len(found) > UNESCALATED_SHOWN,
+        }
+
+
+def _tiles(projects: Sequence[Project]) -> dict[str, Any]:
+    days = insights.last_days(timezone.now(), TREND_DAYS)
+    decisions = insights.decision_times(projects, days[-DECISION_DAYS:], most=DECISIONS_READ)
+    return {
+        "counts": total_counts(projects),
+        "is_judged": any(project.counts for project in projects),
+        "trends": insights.stalled_by_day(projects, days),
+        "consultations_waiting": insights.consultations_waiting(projects),
+        "decisions": decisions,
+        "decision_trend": [wait.total_seconds() for wait in decisions.by_day if wait is not None],
+    }
+
+
+@require_safe
+def group(request: HttpRequest) -> HttpResponse:
+    """The panel of one holder's beads."""
+    name = request.GET.get("group", "")
+    members = group_members(request, name)
+    ranked = members.select_related("project", "assigned_to").order_by(*Escalation.RANK)
+    context: dict[str, Any] = {"group": name, "page": paginate(request, ranked)}
+    if lead := ranked.first():
+        context |= controls_context(request, lead)
+        context |= members.aggregate(size=Count("pk"), held_up=Sum("holds_up")) | {
+            "lead": lead,
+            "wording": wording(lead),
+            "agent": Agent.objects.filter(project=lead.project, name=lead.holder).first(),
+        }
+    return render_panel(request, "escalations/group.html", context, title="One holder's beads")

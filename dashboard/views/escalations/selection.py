@@ -1,0 +1,39 @@
+"""What was ticked in the inbox: single escalations, and whole groups of one holder's beads."""
+
+from urllib.parse import urlencode
+
+from django.core.exceptions import BadRequest
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, QueryDict
+from django.urls import reverse
+
+from dashboard.views.access import permitted, submitted, submitted_ids, visible_projects
+from dashboard.views.escalations.forms import GroupFilter
+from stalework.models import Escalation, Role
+
+MOST_GROUPS = 100
+
+
+def group_url(group: str, **changes: str) -> str:
+    filters = QueryDict(group).dict() | changes
+    return reverse("escalation-group", query={"group": urlencode(filters)})
+
+
+def group_members(request: HttpRequest, group: str) -> QuerySet[Escalation]:
+    """A group is named by the filters that found it, as it may be too large to list."""
+    rows = Escalation.objects.filter(project__in=visible_projects(request))
+    members = GroupFilter(QueryDict(group), queryset=rows, request=request)
+    if not members.is_valid():
+        raise BadRequest("That is not a group of the inbox. Reload the page and select it again.")
+    found: QuerySet[Escalation] = members.qs
+    return found
+
+
+def selected_escalations(request: HttpRequest, role: str = Role.VIEWER) -> QuerySet[Escalation]:
+    groups = submitted(request).getlist("group")
+    if len(groups) > MOST_GROUPS:
+        raise BadRequest(f"Select at most {MOST_GROUPS} groups at once.")
+    chosen = Q(pk__in=submitted_ids(request, "escalation"))
+    for group in groups:
+        chosen |= Q(pk__in=group_members(request, group).values("pk"))
+    return permitted(request, Escalation.objects.filter(chosen), role)

@@ -1,0 +1,135 @@
+"""A gap's panel, and the decisions about one gap or a selection."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from dashboard.views.access import fetch, has_role
+from dashboard.views.gaps.forms import DecisionForm, ReviewDateForm
+from dashboard.views.gaps.selection import selected_gaps, shown_gaps, versions_seen
+from dashboard.views.panels import is_htmx, render_panel
+from dashboard.views.posting import refusals
+from stalework.models import Gap, Role
+from stalework.queries.gaps import loops as queries
+from stalework.queries.gaps.edits import previews
+from stalework.rules.refinement import likely_causes
+from stalework.rules.verdict import counted
+from stalework.services.gaps import by_name
+from stalework.services.gaps.decisions import set_review_date
+
+CHANGES_SHOWN = 8
+PREVIEWS_SHOWN = 3
+
+
+@require_safe
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    gaps = [fetch(request, shown_gaps(), pk)]
+    form = DecisionForm(gaps=gaps, initial={"action": request.GET.get("action")})
+    return _panel(request, gaps, form)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def decide(request: HttpRequest) -> HttpResponse:
+    gaps = selected_gaps(request)
+    if request.method != "POST":
+        still_open = [gap for gap in gaps if not gap.is_closed and not gap.gone_at]
+        left_out = len(gaps) - len(still_open or gaps)
+        gaps = still_open or gaps
+        return _panel(request, gaps, DecisionForm(gaps=gaps), left_out=left_out)
+    form = DecisionForm(request.POST, gaps=gaps)
+    if gaps and form.is_valid():
+        with refusals(form):
+            seen = versions_seen(request)
+            by_name.decide(
+                gaps, form.decided(), by=request.user, now=timezone.now(), seen_versions=seen
+            )
+            return _decided(request, gaps, form)
+    return _panel(request, selected_gaps(request), form, status=422)
+
+
+@require_POST
+def draft(request: HttpRequest) -> HttpResponse:
+    """The form for another decision, or its preview alone. It is a POST only for its size."""
+    gaps = selected_gaps(request)
+    form = DecisionForm(gaps=gaps, initial=request.POST.dict())
+    context = _form_context(request, gaps, form, versions_seen(request))
+    part = "preview" if request.headers.get("HX-Target") == "preview" else "form"
+    return render(request, f"gaps/{part}.html", context)
+
+
+@require_POST
+def review_date(request: HttpRequest, pk: int) -> HttpResponse:
+    gap = fetch(request, shown_gaps(), pk, Role.REVIEWER)
+    form = ReviewDateForm(request.POST, auto_id="known_%s")
+    if form.is_valid():
+        with refusals(form):
+            set_review_date(gap, **form.cleaned_data, by=request.user, now=timezone.now())
+            messages.success(request, "The review date is saved.")
+            return redirect("gap", pk)
+    return _panel(request, [gap], DecisionForm(gaps=[gap]), status=422, review_form=form)
+
+
+def _decided(request: HttpRequest, gaps: Sequence[Gap], form: DecisionForm) -> HttpResponse:
+    if len(gaps) == 1:
+        messages.success(request, f"{gaps[0].key} {form.choice.done}.")
+        return redirect("gap", gaps[0].pk)
+    done = f"{counted(len(gaps), 'gap')} {form.choice.done}"
+    messages.success(request, f"{done}.")
+    if not is_htmx(request):
+        return redirect("gaps")
+    decided = queries.with_decisions(shown_gaps().filter(pk__in=[gap.pk for gap in gaps]))
+    results = [(gap, queries.latest_decision(gap)) for gap in decided.order_by("spec", "key")]
+    return render(request, "gaps/decided.html", {"done": done, "results": results})
+
+
+def _panel(
+    request: HttpRequest, gaps: list[Gap], form: DecisionForm, status: int = 200, **more: Any
+) -> HttpResponse:
+    context = _form_context(request, gaps, form, {})
+    if len(gaps) != 1:
+        template, title = "gaps/selection.html", "Decide gaps"
+    else:
+        template, title = "gaps/panel.html", gaps[0].title
+        context |= _gap_context(request, gaps[0])
+    return render_panel(request, template, context | more, title=title, status=status)
+
+
+def _form_context(
+    request: HttpRequest, gaps: list[Gap], form: DecisionForm, seen: dict[int, int]
+) -> dict[str, Any]:
+    shown, now = gaps[:PREVIEWS_SHOWN], timezone.now()
+    return {
+        "gaps": gaps,
+        "form": form,
+        "seen": [(gap.pk, seen.get(gap.pk, gap.version)) for gap in gaps],
+        "passages": previews(shown, form.choice.name, form.typed(), by=request.user, now=now),
+        "not_previewed": len(gaps) - len(shown),
+        "written": all(gap.source_id and gap.project.write_back for gap in gaps),
+        "has_source": any(gap.source_id for gap in gaps),
+    }
+
+
+def _gap_context(request: HttpRequest, gap: Gap) -> dict[str, Any]:
+    known, attempts = gap.acceptance, list(gap.attempts.all())
+    is_told = gap.is_closed or (attempts and attempts[-1].shortfall == gap.why_open)
+    changes = list(queries.changes_of(gap).select_related("project")[:CHANGES_SHOWN])
+    unoffered = any(change.state == "pending" and not change.offered_at for change in changes)
+    return {
+        "gap": gap,
+        "policy": gap.project.policy.gaps,
+        "can_decide": has_role(request, gap.project_id, Role.REVIEWER),
+        "refinement": queries.refinement(gap),
+        "causes": likely_causes([attempt.answer for attempt in attempts]),
+        "why_open": "" if is_told else gap.why_open,
+        "known": known,
+        "review_form": ReviewDateForm(
+            initial={"review_on": known and known.review_on}, auto_id="known_%s"
+        ),
+        "changes": changes,
+        "is_being_written": unoffered and gap.project.write_back,
+    }

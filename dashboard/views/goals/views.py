@@ -1,0 +1,124 @@
+"""A goal's panel, and the decisions that are made in it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import prefetch_related_objects
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.views.decorators.http import require_POST, require_safe
+
+from dashboard.views.access import fetch, has_role, user_of
+from dashboard.views.fields import VersionedForm
+from dashboard.views.goals.chart import lay_out
+from dashboard.views.goals.forms import DecisionForm, GuidanceForm
+from dashboard.views.lists import paginate
+from dashboard.views.panels import render_panel
+from dashboard.views.posting import refusals
+from stalework.consult.reply import join_items
+from stalework.models import Consultation, Goal, Role
+from stalework.queries.goals import has_ended, ladder_step
+from stalework.services import consultations
+from stalework.services.goals import decisions
+
+ITERATIONS_SHOWN = 10
+CHANGES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Action:
+    button: str
+    meaning: str
+    done: str
+
+
+ACTIONS = {
+    "rediscover": Action(
+        "Send to re-discovery",
+        "The loop is told to stop fixing and question the goal itself. Your note goes with that.",
+        "Sent to re-discovery.",
+    ),
+    "continue": Action(
+        "Let it continue",
+        "The loop goes on as it is. Iterations are counted toward the threshold from here.",
+        "The goal continues.",
+    ),
+    "defer": Action(
+        "Defer the goal", "It is not watched until someone resumes it. Say why.", "Deferred."
+    ),
+    "resume": Action("Resume the goal", "It is watched again, counting from here.", "Resumed."),
+    "guidance": Action(
+        "Save guidance", "The loop gets this for its next iteration.", "Guidance saved."
+    ),
+    "withdraw": Action(
+        "Withdraw guidance",
+        "The loop is told not to follow it. The consultation itself is kept.",
+        "Guidance withdrawn.",
+    ),
+}
+_FORMS: dict[str, type[VersionedForm]] = {"guidance": GuidanceForm, "withdraw": VersionedForm}
+
+
+@require_safe
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    goal = fetch(request, Goal.objects.select_related("project"), pk)
+    action = request.GET.get("action", "")
+    if action not in ACTIONS:
+        return _panel(request, goal)
+    guidance = goal.guidance or {}
+    initial = {**guidance, "steps": join_items(guidance.get("steps", [])), "version": goal.version}
+    return _panel(request, goal, action, _FORMS.get(action, DecisionForm)(initial=initial))
+
+
+@require_POST
+def decide(request: HttpRequest, pk: int) -> HttpResponse:
+    goal = fetch(request, Goal.objects.select_related("project"), pk, Role.REVIEWER)
+    if (action := request.POST.get("action", "")) not in ACTIONS:
+        raise Http404("There is no such decision.")
+    services: dict[str, Any] = {
+        **decisions.DECISIONS,
+        "guidance": consultations.edit_guidance,
+        "withdraw": consultations.withdraw_guidance,
+    }
+    form = _FORMS.get(action, DecisionForm)(request.POST)
+    if form.is_valid():
+        typed = dict(form.cleaned_data)
+        seen = typed.pop("version")
+        with refusals(form):
+            by, now = user_of(request), timezone.now()
+            services[action](goal, **typed, seen_version=seen, by=by, now=now)
+            messages.success(request, ACTIONS[action].done)
+            return redirect("goal", goal.pk)
+    goal.refresh_from_db()
+    form.move_to(goal.version)
+    return _panel(request, goal, action, form, status=422)
+
+
+def _panel(
+    request: HttpRequest,
+    goal: Goal,
+    action: str = "",
+    form: VersionedForm | None = None,
+    status: int = 200,
+) -> HttpResponse:
+    prefetch_related_objects([goal], "iterations", "consultations")
+    iterations = list(goal.iterations.all())
+    consulted_at = [
+        each.iteration for each in goal.consultations.all() if each.state not in Consultation.VOID
+    ]
+    context = {
+        "goal": goal,
+        "has_ended": has_ended(goal),
+        "step": ladder_step(goal, timezone.now()),
+        "chart": lay_out(iterations, goal.target, consulted_at),
+        "iterations": paginate(request, iterations[::-1], ITERATIONS_SHOWN),
+        "consultations": goal.consultations.all(),
+        "changes": goal.change_set.exclude(state="cancelled").order_by("-pk")[:CHANGES_SHOWN],
+        "can_decide": has_role(request, goal.project_id, Role.REVIEWER),
+        "action": action,
+        "chosen": ACTIONS.get(action),
+        "form": form,
+    }
+    return render_panel(request, "goals/panel.html", context, title=goal.title, status=status)

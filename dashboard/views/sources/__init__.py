@@ -1,0 +1,1 @@
+"""What a project reads, and how that went."""

@@ -1,1 +1,0 @@
-"""Accounts, projects and the people in them."""
