@@ -1,9 +1,8 @@
-"""What a coding agent runs: the MCP server, and the hook as the manual gives it."""
+"""What a coding agent runs: the MCP server, and the hook's script."""
 
 import asyncio
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,10 +10,10 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from stalework.connect.hook import script
 from stalework.models import Agent
 from tests.support.api_client import api_client, bead_record
 from tests.support.commands import remote  # noqa: F401
-from tests.support.processes import CHECKOUT
 from tests.support.programs import require
 from tests.support.shop import shop_checkout
 
@@ -92,12 +91,11 @@ def test_against_a_server_the_project_is_the_tokens(other_project):
 
 @pytest.fixture
 def hook(remote, tmp_path):  # noqa: F811
-    """Runs the manual's script in a checkout with unpushed work, and returns what it printed."""
+    """Runs the script in a checkout with unpushed work, and returns what it printed."""
     require("jq")
     checkout = tmp_path / "checkout"
     subprocess.run([require("git"), "init", "-q", "-b", "fix", checkout], check=True)
-    manual = (CHECKOUT / "docs/agents.md").read_text()
-    (checkout / "hook").write_text(re.search(r"```sh\n(#!/bin/sh.*?)```", manual, re.DOTALL)[1])
+    (checkout / "hook").write_text(script())
     env = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "STALEWORK_AGENT": "PinkHill",
@@ -112,7 +110,7 @@ def hook(remote, tmp_path):  # noqa: F811
     return fire
 
 
-def test_the_manuals_hook_hands_the_mail_to_the_main_agent(hook, project):
+def test_the_hook_hands_the_mail_to_the_main_agent(hook, project):
     api = api_client(project)
     api.post("beads/", [bead_record()])
     api.post("pings/", {"beads": ["app-1"]})
@@ -121,9 +119,7 @@ def test_the_manuals_hook_hands_the_mail_to_the_main_agent(hook, project):
     assert "app-1" in json.loads(hook("working"))["hookSpecificOutput"]["additionalContext"]
 
 
-def test_the_manuals_hook_keeps_a_question_and_unpushed_work_until_a_real_exit(
-    hook, project, tmp_path
-):
+def test_the_hook_keeps_a_question_and_unpushed_work_until_a_real_exit(hook, project, tmp_path):
     asking = {"agent": "PinkHill", "run": "s1", "state": "waiting", "note": "May I migrate?"}
     api_client(project).post("heartbeats/", asking)
     hook("working")

@@ -1,0 +1,55 @@
+"""What Stalework has to know about an agent program, and the configuration that follows."""
+
+import json
+from dataclasses import dataclass
+from datetime import timedelta
+
+from stalework.connect import hook
+
+HOOK_TIMEOUT = timedelta(seconds=30)
+MCP_COMMAND = "stalework"
+MCP_ARGUMENTS = ("mcp",)
+VARIABLES = (
+    "STALEWORK_URL",
+    "STALEWORK_TOKEN",
+    "STALEWORK_PROJECT",
+    "STALEWORK_AGENT",
+    "STALEWORK_RUN",
+)
+"""What the MCP server takes from the agent's environment, which programs pass on only if told."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program:
+    name: str
+    """Its command."""
+    label: str
+    hooks_file: str
+    """The user's own file, so that every worktree is covered and no repository is changed."""
+    after_tool_events: tuple[str, ...]
+    """Each has to take `additionalContext`, or the mail that its hook collects is lost."""
+    end_event: str
+    timeout_unit: timedelta = timedelta(seconds=1)
+    longest_end_timeout: timedelta = HOOK_TIMEOUT
+    trust_step: str
+    """What a person has to do before the program runs the hooks."""
+    caution: str = ""
+    mcp_file: str
+    mcp_configuration: str
+
+    @property
+    def hook_configuration(self) -> str:
+        hooks = {event: self._hook("working", HOOK_TIMEOUT) for event in self.after_tool_events}
+        hooks[self.end_event] = self._hook("exited", min(HOOK_TIMEOUT, self.longest_end_timeout))
+        return json.dumps({"hooks": hooks}, indent=2)
+
+    def _hook(self, state: str, timeout: timedelta) -> object:
+        command, units = hook.command(state), timeout // self.timeout_unit
+        return [{"hooks": [{"type": "command", "command": command, "timeout": units}]}]
+
+
+def mcp_servers_json() -> str:
+    """For a program that reads an `mcpServers` object, and expands `${NAME:-}` in it."""
+    env = {name: f"${{{name}:-}}" for name in VARIABLES}
+    server = {"command": MCP_COMMAND, "args": MCP_ARGUMENTS, "env": env}
+    return json.dumps({"mcpServers": {"stalework": server}}, indent=2)

@@ -1,0 +1,27 @@
+"""The Codex CLI."""
+
+import json
+from datetime import timedelta
+
+from stalework.connect.programs.base import MCP_ARGUMENTS, MCP_COMMAND, VARIABLES, Program
+
+PROGRAM = Program(
+    name="codex",
+    label="Codex",
+    hooks_file="~/.codex/hooks.json",
+    after_tool_events=("PostToolUse",),
+    end_event="SessionEnd",
+    longest_end_timeout=timedelta(seconds=3),
+    trust_step="Approve each hook under /hooks, and again whenever you edit it.",
+    caution=(
+        "Start an interactive Codex with --no-daemon. Sessions that share a daemon share its "
+        "variables, so one could report that another has exited."
+    ),
+    mcp_file="~/.codex/config.toml",
+    mcp_configuration=(
+        "[mcp_servers.stalework]\n"
+        f"command = {json.dumps(MCP_COMMAND)}\n"
+        f"args = {json.dumps(MCP_ARGUMENTS)}\n"
+        f"env_vars = {json.dumps(VARIABLES, indent=2)}"
+    ),
+)

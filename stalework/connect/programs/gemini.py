@@ -1,0 +1,23 @@
+"""Gemini CLI."""
+
+from datetime import timedelta
+
+from stalework.connect.programs.base import Program, mcp_servers_json
+
+_SETTINGS = "~/.gemini/settings.json"
+
+PROGRAM = Program(
+    name="gemini",
+    label="Gemini CLI",
+    hooks_file=_SETTINGS,
+    after_tool_events=("AfterTool",),
+    end_event="SessionEnd",
+    timeout_unit=timedelta(milliseconds=1),
+    trust_step="Trust the folder when Gemini asks. It runs no hook in any other.",
+    caution=(
+        "If security.environmentVariableRedaction is on, add STALEWORK_TOKEN to its allowed list, "
+        "or the hook never gets the token."
+    ),
+    mcp_file=_SETTINGS,
+    mcp_configuration=mcp_servers_json(),
+)
