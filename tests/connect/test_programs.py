@@ -1,4 +1,4 @@
-"""Each program's configuration, run as the program would run it, with a stand-in for the command."""
+"""Each program's hooks, run as the program would run them, with a stand-in for the command."""
 
 import json
 import os
