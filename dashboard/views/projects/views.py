@@ -16,6 +16,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from dashboard.views.access import fetch_project, user_of, visible_projects
 from dashboard.views.lists import paginate
 from dashboard.views.posting import PAGE_METHODS, posted, refusals, status_of
+from dashboard.views.projects.connect_agent import agent_setup
 from dashboard.views.projects.forms import BranchForm, PathForm, ProjectForm
 from dashboard.views.projects.tabs import render_tab
 from stalework.models import Project, Role, Source
@@ -121,6 +122,7 @@ def _overview(request: HttpRequest, project: Project, **shown: Any) -> HttpRespo
         "is_read_here": is_read_here(project),
         "has_audience": project.memberships.filter(alerts=True, user__is_active=True).exists(),
         "command": sync_command(project),
+        **agent_setup(project),
         "path_form": PathForm(initial={"path": project.path, "write": project.write_back}),
         "branch_form": BranchForm(initial={"branch": repository.branch if repository else ""}),
     }
