@@ -21,7 +21,7 @@ PATROLS, ERRANDS, CONSULTATIONS = "stalework", "errands", "consultations"
 """The clusters of Q_CLUSTER."""
 
 SCHEDULER_DRIFT = timedelta(seconds=30)
-"""django-q2 looks at its schedules this often, so two runs can be this much too close."""
+"""A `qcluster` looks at its schedules this often, so two runs can be this much too close."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ def patrol(project_id: int) -> None:
     if project is None:
         return
     now = timezone.now()
-    if project.next_patrol_at <= now + min(SCHEDULER_DRIFT, project.policy.patrol.interval / 2):
+    early = min(SCHEDULER_DRIFT, project.policy.patrol.interval / 2)
+    if project.next_patrol_at <= now + early or schedule.is_out_of_reach(project, now):
         patrols.patrol(project, now=now)
         deliver()
 
@@ -93,7 +94,10 @@ def prune() -> None:
 
 
 def schedule_patrols() -> None:
-    """Keep one django-q2 schedule for each project, at the project's interval."""
+    """Keep one django-q2 schedule for each project, at the project's interval.
+
+    Only a `qcluster` that is run by hand, and so has no dispatcher, acts on them.
+    """
     task = f"{__name__}.{patrol.__name__}"
     schedules = Schedule.objects.filter(func=task)
     wanted = {

@@ -18,7 +18,7 @@ from stalework.alerts.audience import still_wanted
 from stalework.alerts.channels.transport import Destination, SendError
 from stalework.alerts.digest import Digest, build_digest
 from stalework.alerts.dispatch import send_all
-from stalework.alerts.timing import retry_delay
+from stalework.alerts.timing import CLOCK_SLACK, LONGEST_DAY, retry_delay
 from stalework.models import Alert, Delivery, Project, User
 from stalework.models.alerts import WORTH_SAYING
 
@@ -28,7 +28,7 @@ NOT_NEEDED = "Not needed any more: it was dealt with, or the recipient no longer
 
 
 def has_due(now: datetime) -> bool:
-    return _sendable().filter(due_at__lte=now).exists()
+    return _sendable().filter(_is_due(now)).exists()
 
 
 def deliver(*, now: datetime, wait: bool = False) -> int:
@@ -60,11 +60,25 @@ def _sendable() -> QuerySet[Delivery]:
     return pending if settings.STALEWORK_EMAIL_CONFIGURED else pending.exclude(channel=None)
 
 
+def _is_due(now: datetime) -> Q:
+    """Also what was made or tried in the future, so that a clock that was set back holds no mail.
+
+    A summary that has not been tried keeps its hour, unless that is more than a day away.
+    """
+    future = now + CLOCK_SLACK
+    return (
+        Q(due_at__lte=now)
+        | Q(due_at__gt=future + LONGEST_DAY)
+        | Q(tried_at__gt=future)
+        | (Q(at__gt=future) & ~Q(kind=Delivery.Kind.SUMMARY))
+    )
+
+
 def _due(now: datetime) -> list[Delivery]:
     """What is due, and with it what failed earlier on its way to the same place."""
-    candidates = _sendable().filter(Q(due_at__lte=now) | Q(tries__gt=0))
+    candidates = _sendable().filter(_is_due(now) | Q(tries__gt=0)).annotate(is_due=_is_due(now))
     found = list(candidates.select_related("user", "channel", "project").order_by("pk"))
-    ready = {each.destination for each in found if each.due_at <= now}
+    ready = {each.destination for each in found if each.is_due}
     return [each for each in found if each.destination in ready]
 
 

@@ -5,6 +5,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(minutes=15)
+LONGEST_DAY = timedelta(hours=25)
+CLOCK_SLACK = timedelta(minutes=1)
+"""By how much the clocks of two machines may differ before one counts as set back."""
 
 
 def retry_delay(tries: int) -> timedelta:

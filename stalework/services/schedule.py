@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
+from stalework.alerts.timing import CLOCK_SLACK
 from stalework.models import Project
 from stalework.rules.verdict import Level
 
@@ -14,7 +15,14 @@ def request_patrol(project_id: int, *, now: datetime) -> None:
 
 
 def due_projects(now: datetime) -> QuerySet[Project]:
-    return Project.objects.filter(next_patrol_at__lte=now)
+    far_off = Project.objects.filter(next_patrol_at__gt=now + CLOCK_SLACK)
+    stranded = [project.pk for project in far_off if is_out_of_reach(project, now)]
+    return Project.objects.filter(Q(next_patrol_at__lte=now) | Q(pk__in=stranded))
+
+
+def is_out_of_reach(project: Project, now: datetime) -> bool:
+    """Whether the next patrol is more than an interval away, as after the clock was set back."""
+    return project.next_patrol_at - now > project.policy.patrol.interval + CLOCK_SLACK
 
 
 def reconsider(project: Project, *, now: datetime) -> None:

@@ -50,11 +50,53 @@ def test_a_job_is_not_offered_while_it_runs(tick, project, monkeypatch):
 
 
 def test_a_retry_is_enqueued_at_its_time(tick, reviewer):
-    Project.objects.update(next_patrol_at=timezone.now() + timedelta(hours=1))
+    Project.objects.update(next_patrol_at=timezone.now() + timedelta(minutes=5))
     due_at = timezone.now() + timedelta(seconds=30)
     Delivery.objects.create(project=Project.objects.get(), user=reviewer, tries=1, due_at=due_at)
     assert tick(28) == []
     assert tick(2) == ["deliver"]
+
+
+@pytest.mark.parametrize("fast", [timedelta(minutes=2), timedelta(hours=1), timedelta(days=400)])
+def test_patrols_go_on_when_a_fast_clock_is_corrected(tick, clock, project, fast):
+    clock.shift(fast)
+    tasks.patrol(project.pk)
+    assert f"patrol-{project.pk}" not in tick()
+
+    clock.shift(-fast)
+
+    assert f"patrol-{project.pk}" in tick()
+    tasks.patrol(project.pk)
+    assert Project.objects.get().patrolled_at == timezone.now()
+    assert tick() == []
+
+
+def test_a_machine_whose_clock_is_a_little_behind_repeats_no_patrol(tick, project):
+    tasks.patrol(project.pk)
+    assert f"patrol-{project.pk}" not in tick(-20)
+
+
+@pytest.mark.parametrize(
+    ("kind", "tries", "wait", "state"),
+    [
+        ("alert", 0, timedelta(), "dropped"),
+        ("alert", 1, timedelta(seconds=30), "dropped"),
+        ("summary", 1, timedelta(seconds=30), "dropped"),
+        ("summary", 0, timedelta(hours=8), "pending"),
+        ("summary", 0, timedelta(hours=25), "dropped"),
+    ],
+)
+def test_mail_goes_on_when_a_fast_clock_is_corrected(tick, reviewer, kind, tries, wait, state):
+    """Each delivery is empty, so the outbox drops it when it takes it up."""
+    fast = timezone.now() + timedelta(hours=1)
+    times = {"at": fast, "tried_at": fast if tries else None, "due_at": fast + wait}
+    project = Project.objects.get()
+    Delivery.objects.create(project=project, user=reviewer, kind=kind, tries=tries, **times)
+
+    assert ("deliver" in tick()) == (state != "pending")
+    tasks.deliver()
+
+    assert Delivery.objects.get().state == state
 
 
 def test_each_project_has_one_schedule_at_its_interval(clock, project, other_project):
