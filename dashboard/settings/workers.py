@@ -22,8 +22,9 @@ Q_CLUSTER: dict[str, Any] = {
     # Queues of their own, so that neither a long sync nor a slow model holds up an alert.
     "ALT_CLUSTERS": {
         "errands": {"scheduler": False},
-        # A fresh worker for each gives back the memory of the model's SDK.
         "consultations": {"scheduler": False, "recycle": 1},
+        # What `serve` and `worker` select for every queue, since their dispatcher schedules.
+        "supervised": {"scheduler": False},
     },
     "workers": environment.count("WORKERS", 2),
     "timeout": _TASK_SECONDS,

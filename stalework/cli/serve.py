@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from stalework.cli.database import open_database, variable
+from stalework.cli.database import variable
 from stalework.cli.output import CommandError, print_notice, print_text
 from stalework.cli.site import Address, free_address, run_site
 from stalework.cli.sync_round import describe_emptiness
-from stalework.cli.worker import prepare_workers
+from stalework.cli.worker import open_database_for_workers, prepare_workers
 from stalework.workers.supervisor import Child
 
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
@@ -59,7 +59,7 @@ def command(
         # Its agents are made up, and real commands might reach others of the same name.
         _unset("PROBE_COMMAND", "PING_COMMAND")
     with _throwaway_home() if demo and not variable("HOME") else nullcontext():
-        open_database()
+        open_database_for_workers()
         if demo:
             _build_demo()
         _register(paths, write)

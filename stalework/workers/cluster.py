@@ -1,84 +1,84 @@
-"""A django-q2 cluster that tells the supervisor whether it is getting work done."""
+"""Runs a django-q2 cluster, and tells the supervisor whether it is getting work done."""
 
 import logging
 import multiprocessing
+import os
 import signal
 import time
-import uuid
-from typing import Any
+from typing import NoReturn
 
-from django.conf import settings
-from django_q.cluster import Sentinel
-from django_q.conf import Conf
-from django_q.signals import post_execute_in_worker
+from django.db import connections
+from django_q.brokers import Broker, get_broker
+from django_q.cluster import Cluster
 
+from stalework import tasks
 from stalework.errors import first_line
+from stalework.workers.activity import Activity
 from stalework.workers.outages import outage_errors
 from stalework.workers.supervisor import Beat
+
+CYCLE_SECONDS = 0.5
+JAMMED_AFTER_SECONDS = 5
 
 logger = logging.getLogger(__name__)
 
 
 def run_cluster(name: str, beat: Beat) -> None:
-    # What Q_CLUSTER_NAME would select, had django-q2 not been imported before the fork.
-    Conf.CLUSTER_NAME = name
-    for option, value in settings.Q_CLUSTER["ALT_CLUSTERS"].get(name, {}).items():
-        setattr(Conf, option.upper(), value)
-
-    def completed(**_: Any) -> None:
-        beat()
-
-    post_execute_in_worker.connect(completed, weak=False)
     logging.getLogger("django-q").addFilter(_is_news)
-    try:
-        WatchedCluster(beat).start()
-    except outage_errors() as error:
-        logger.error("The %s cluster cannot reach its queue: %s", name, first_line(error))
-        raise SystemExit(1) from None
+    activity, broker = Activity(), get_broker(name)
+    signals: list[int] = []
+    while not signals:
+        try:
+            broker.ping()
+        except outage_errors() as error:
+            logger.error("The %s cluster cannot reach its queue: %s", name, first_line(error))
+            raise SystemExit(1) from None
+        cluster = Cluster(broker)
+        signal.signal(signal.SIGINT, lambda number, _: signals.append(number))
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        connections.close_all()
+        cluster.start()
+        try:
+            _watch(name, broker, activity, beat, signals)
+        except Exception:
+            logger.exception("The %s cluster cannot be watched.", name)
+            _abandon()
+        cluster.stop()
+
+
+def _watch(name: str, broker: Broker, activity: Activity, beat: Beat, signals: list[int]) -> None:
+    """Return when the cluster should stop, for good or to start afresh."""
+    kept_up_at = time.monotonic()
+    has_worked = False
+    while not signals:
+        time.sleep(CYCLE_SECONDS)
+        if not multiprocessing.active_children():
+            _abandon()
+        has_finished = activity.catch_up()
+        has_worked |= has_finished
+        try:
+            is_waiting = bool(broker.queue_size())
+        except outage_errors():
+            is_waiting, kept_up_at = True, time.monotonic()
+        if has_finished or activity.is_full or not (is_waiting or activity.has_unsaved_result):
+            beat()
+            kept_up_at = time.monotonic()
+        if activity.busy:
+            continue
+        # A worker that is killed while it waits for a task takes the lock of the others with it.
+        if activity.has_new_worker and time.monotonic() - kept_up_at > JAMMED_AFTER_SECONDS:
+            _abandon()
+        # Fresh workers give back the memory of the model's SDK.
+        if name == tasks.CONSULTATIONS and has_worked and not is_waiting:
+            return
+
+
+def _abandon() -> NoReturn:
+    """An orderly exit would wait for the cluster for ever. The supervisor ends and restarts it."""
+    os._exit(1)
 
 
 def _is_news(record: logging.LogRecord) -> bool:
     """django-q2 reports an outage twice a second. The dispatcher reports it once."""
     error = record.exc_info[1] if record.exc_info else record.msg
     return not isinstance(error, outage_errors())
-
-
-class WatchedCluster(Sentinel):  # type: ignore[misc]  # django-q2 has no types.
-    """It is its own stop event, which the guard loop waits on once in every cycle."""
-
-    def __init__(self, beat: Beat) -> None:
-        super().__init__(self, multiprocessing.Event(), uuid.uuid4(), start=False)
-        self.beat = beat
-        self.stopping = False
-        signal.signal(signal.SIGINT, self.set)
-
-    def set(self, *_: object) -> None:
-        self.stopping = True
-
-    def is_set(self) -> bool:
-        return self.stopping
-
-    def wait(self, seconds: float) -> bool:
-        if not self._neglects_work():
-            self.beat()
-        time.sleep(seconds)
-        return self.stopping
-
-    def reincarnate(self, process: Any) -> None:
-        """A process that is killed while it waits on a queue takes the queue's lock with it."""
-        if (process.exitcode or 0) < 0 and not _is_busy(process):
-            raise SystemExit(1)
-        super().reincarnate(process)
-
-    def _neglects_work(self) -> bool:
-        if all(map(_is_busy, self.pool)):
-            return False
-        try:
-            return not self.task_queue.empty() or bool(self.broker.queue_size())
-        except outage_errors():
-            return True
-
-
-def _is_busy(process: Any) -> bool:
-    """A worker's timer counts down while it runs a task. A dead one may still hold its lock."""
-    return hasattr(process, "timer") and bool(process.timer.get_obj().value > 0)

@@ -1,4 +1,4 @@
-"""Enqueues what is due within seconds, where django-q2's scheduler would take up to a minute.
+"""The one scheduler. It enqueues what is due within seconds, where django-q2's takes a minute.
 
 What is due is read from Stalework's own tables every time, so a task that is lost with its
 worker or its queue is simply enqueued again.
@@ -23,7 +23,6 @@ from stalework.workers.supervisor import Beat
 
 TICK = timedelta(seconds=2)
 LONGEST_PAUSE = timedelta(seconds=30)
-SCHEDULES_EVERY = timedelta(seconds=30)
 PRUNE_EVERY = timedelta(days=1)
 PRUNING = Job(tasks.ERRANDS, tasks.prune)
 
@@ -40,7 +39,6 @@ class Dispatcher:
         self.brokers = {name: get_broker(name) for name in clusters}
         self.offers: dict[Job, Offer] = {}
         self.pruned_at: datetime | None = None
-        self.scheduled_at: datetime | None = None
 
     def tick(self, now: datetime) -> None:
         due = list(tasks.due_jobs(now))
@@ -49,12 +47,11 @@ class Dispatcher:
         self.offers = {job: self.offers[job] for job in due if job in self.offers}
         # A queue that has not drained may hold these very jobs.
         drained = {name for name in {job.cluster for job in due} if self._is_drained(name)}
+        if tasks.PATROLS in drained:
+            tasks.schedule_patrols()
         for job in due:
             if job.cluster in drained:
                 self._offer(job, now)
-        if _has_passed(SCHEDULES_EVERY, self.scheduled_at, now):
-            self.scheduled_at = now
-            tasks.schedule_patrols()
 
     def _is_drained(self, cluster: str) -> bool:
         return not self.brokers[cluster].queue_size()

@@ -30,7 +30,6 @@ def prepare_workers() -> list[Child]:
     _check_queue()
     for pk in Project.objects.values_list("pk", flat=True):
         request_patrol(pk, now=timezone.now())
-    tasks.schedule_patrols()
     clusters = tasks.clusters()
     return [
         *(Child(f"{name} cluster", partial(run_cluster, name)) for name in clusters),

@@ -39,17 +39,22 @@ def children(process):
     return sorted(found, key=lambda child: (child.create_time(), child.pid))
 
 
+def pool(cluster):
+    """A cluster's sentinel starts two workers, then a monitor and a pusher."""
+    (sentinel,) = wait_until(lambda: children(cluster), "the sentinel")
+    wait_until(lambda: len(children(sentinel)) == 4, "the cluster to start")
+    return children(sentinel)
+
+
 def workers(cluster):
-    """A cluster starts its two workers, then its monitor and its pusher."""
-    wait_until(lambda: len(children(cluster)) == 4, "the cluster to start")
-    return children(cluster)[:2]
+    return pool(cluster)[:2]
 
 
 def test_patrols_resume_whichever_idle_process_is_killed(stalework, tmp_path):
     server = stalework.serve(shop.make_shop(tmp_path).root)
     shop.wait_for_patrol(stalework)
     site, patrols, _, dispatcher = children(psutil.Process(server.process.pid))
-    doomed = [*site.children(), *patrols.children()]
+    doomed = [*site.children(), *patrols.children(recursive=True)]
 
     for process in (*workers(patrols), site, dispatcher):
         with suppress(psutil.NoSuchProcess):
@@ -60,6 +65,21 @@ def test_patrols_resume_whichever_idle_process_is_killed(stalework, tmp_path):
     wait_until(server.answers, "the site")
     assert server.get("/healthz").status_code == 200
     assert server.stop() == 0
+
+
+@pytest.mark.parametrize("victim", ["sentinel", "monitor"])
+def test_a_cluster_that_loses_a_part_is_replaced(stalework, tmp_path, victim):
+    stalework.env["STALEWORK_WATCHDOG_SECONDS"] = "5"
+    server = stalework.serve(shop.make_shop(tmp_path).root)
+    shop.wait_for_patrol(stalework)
+    wait_until(lambda: not stalework.sql("SELECT id FROM django_q_ormq"), "the queues to drain")
+    family = pool(children(psutil.Process(server.process.pid))[1])
+
+    {"sentinel": family[0].parent(), "monitor": family[2]}[victim].kill()
+
+    shop.patrol_again(stalework)
+    wait_until(lambda: not any(map(is_running, family)), "its family to end")
+    shop.patrol_again(stalework)
 
 
 def test_the_watchdog_restarts_a_cluster_that_lives_but_completes_nothing(stalework, tmp_path):

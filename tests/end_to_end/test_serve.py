@@ -2,6 +2,7 @@ import re
 import signal
 import socket
 import stat
+import sys
 
 import httpx
 import psycopg
@@ -148,6 +149,20 @@ def test_a_damaged_database_is_named_and_left_alone(stalework):
 def test_manage_ignores_the_settings_of_another_django_project(stalework):
     env = {"DJANGO_SETTINGS_MODULE": "blog.settings", "DATABASE_URL": "mysql://blog"}
     assert "[X] 0001_initial" in stalework.run("manage", "showmigrations", env=env).stdout
+
+
+SCHEDULER = """
+import os
+from stalework.cli.worker import open_database_for_workers
+open_database_for_workers()
+from django_q.conf import Conf
+print(Conf.SCHEDULER, os.environ.get("Q_CLUSTER_NAME"))
+"""
+
+
+def test_no_second_scheduler_runs_beside_the_dispatcher(install):
+    python = install("python", program=[sys.executable])
+    assert python.run("-c", SCHEDULER).stdout == "False None\n"
 
 
 def test_a_decision_reaches_its_file_without_waiting_for_a_patrol(stalework, tmp_path):
