@@ -6,6 +6,7 @@ import sys
 from datetime import timedelta
 
 import pytest
+from apprise.plugins.custom_json import NotifyJSON
 
 from stalework.models import Delivery
 from stalework.queries.alerts import mail_health
@@ -98,6 +99,26 @@ def test_chat_is_short_and_cannot_mention_anyone(project, receiver):
     assert "2 beads held by Agent0" in text
     assert "More in the inbox" in text
     assert len(text) < 1800
+
+
+@pytest.mark.parametrize("markup", ["text", "markdown", "html"])
+@pytest.mark.parametrize(("limit", "title_limit"), [(160, 0), (1000, 250), (1024, 40), (2000, 0)])
+def test_chat_fits_the_services_limit_with_its_title_and_link(
+    project, receiver, monkeypatch, markup, limit, title_limit
+):
+    monkeypatch.setattr(NotifyJSON, "body_maxlen", limit)
+    monkeypatch.setattr(NotifyJSON, "title_maxlen", title_limit)
+    project.name = "R&D_shop " * 10
+    project.save()
+    add(project, "chat", f"json://{receiver.host}/room?format={markup}")
+    for number in range(40):
+        escalate(project, f"G{number}", kind="goal", title="a_b & *c* " * 3)
+    flush(project)
+    [(_, content)] = receiver.requests
+    sent = json.loads(content)
+    assert limit / 2 < len(sent["title"] + sent["message"]) <= limit
+    assert len(sent["title"]) <= title_limit
+    assert "127.0.0.1:8000" in sent["message"].replace("\\", "")[-60:]
 
 
 @pytest.mark.parametrize(

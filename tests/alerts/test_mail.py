@@ -1,9 +1,11 @@
 import re
+from datetime import timedelta
 
+import pytest
 from django.urls import reverse
 
 from stalework.alerts import digest
-from stalework.models import Escalation, Event, Gap, Membership, Spec
+from stalework.models import Delivery, Escalation, Event, Gap, Membership, Spec
 from stalework.rules.verdict import Severity
 from tests.support.alert_rows import escalate, flush
 from tests.support.smtp import body
@@ -86,3 +88,60 @@ def test_a_scanner_that_opens_every_link_changes_nothing(project, reviewer, smtp
     for link in links:
         assert client.get(link, follow=True).status_code == 200
     assert state() == before
+
+
+@pytest.mark.parametrize(
+    ("stage", "reply", "state"),
+    [
+        ("RCPT", "550 5.1.1 <sender@example.com>: over the limit of known users", "refused"),
+        ("RCPT", "550 5.2.1 Account disabled", "refused"),
+        ("RCPT", "556 5.1.10 Domain takes no mail", "refused"),
+        ("RCPT", "550 No such user at 10.5.7.1", "refused"),
+        ("DATA", "550 5.1.1 No such user", "refused"),
+        ("RCPT", "550 5.7.1 Zugriff verweigert", "pending"),
+        ("RCPT", "550 5.7.708 Service unavailable", "pending"),
+        ("RCPT", "553 5.1.8 Domain not found", "pending"),
+        ("RCPT", "553 Not in my list of hosts (#5.7.1)", "pending"),
+        ("RCPT", "552 5.2.2 Mailbox full", "pending"),
+        ("RCPT", "554 Blocked", "pending"),
+        ("RCPT", "450 5.1.1 Cannot check just now", "pending"),
+        ("MAIL", "550 5.1.1 No such user", "pending"),
+        ("MAIL", "550 No", "pending"),
+        ("DATA", "554 5.2.252 SendAsDenied", "pending"),
+        ("DATA", "554 Transaction failed", "pending"),
+        ("DATA", "550 Rejected", "pending"),
+    ],
+)
+def test_only_a_refused_mailbox_is_final(project, reviewer, smtp, stage, reply, state):
+    smtp.sender_reply = reply if stage == "MAIL" else None
+    smtp.replies = {reviewer.email: reply} if stage == "RCPT" else {}
+    smtp.data_replies = [reply]
+    escalate(project)
+    flush(project)
+    delivery = Delivery.objects.get()
+    assert (delivery.state, delivery.error) == (state, f"The mail server answered {reply}")
+
+
+def test_one_554_after_data_loses_no_alert(project, reviewer, smtp, clock):
+    for batch in range(12):
+        smtp.data_replies = ["554 Transaction failed"] if batch == 5 else []
+        for number in range(12):
+            escalate(project, f"app-{batch * 12 + number}")
+        flush(project)
+        clock.shift(timedelta(minutes=1))
+    named = re.findall(r"^- app-(\d+):", "\n".join(map(body, smtp.messages)), re.MULTILINE)
+    assert len(smtp.messages) == 11
+    assert sorted(map(int, named)) == list(range(144))
+
+
+@pytest.mark.parametrize(
+    ("site", "offer"),
+    [("http://example.com", None), ("https://example.com", "List-Unsubscribe=One-Click")],
+)
+def test_one_click_unsubscribing_needs_https(project, reviewer, smtp, settings, site, offer):
+    settings.STALEWORK_BASE_URL = site
+    escalate(project)
+    flush(project)
+    [message] = smtp.messages
+    assert message["List-Unsubscribe-Post"] == offer
+    assert message["List-Unsubscribe"].strip().startswith(f"<{site}/")

@@ -25,6 +25,10 @@ class MailServer:
         self.messages = []
         self.replies = {}
         """What to answer a recipient with, in place of 250."""
+        self.sender_reply = None
+        """What to answer MAIL with, in place of 250."""
+        self.data_replies = []
+        """What to answer the next messages with, in place of taking them."""
         self.held = set()
         """Recipients whose messages are neither taken nor refused while they are in here."""
         self.holding = threading.Event()
@@ -51,6 +55,13 @@ class MailServer:
         assert arrived, f"{len(self.messages)} of {count} messages arrived"
         return self.messages
 
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        if self.sender_reply:
+            return self.sender_reply
+        envelope.mail_from = address
+        envelope.mail_options.extend(options)
+        return "250 OK"
+
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address in self.replies:
             return self.replies[address]
@@ -58,6 +69,8 @@ class MailServer:
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        if self.data_replies:
+            return self.data_replies.pop(0)
         while self.held.intersection(envelope.rcpt_tos):
             self.holding.set()
             await asyncio.sleep(0.02)

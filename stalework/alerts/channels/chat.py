@@ -11,13 +11,16 @@ from stalework.alerts.text import one_line
 from stalework.models import Channel
 
 if TYPE_CHECKING:
-    from apprise import Apprise
+    from apprise import Apprise, NotifyBase
 
 LABEL = "Chat (Apprise)"
 SIGNED = False
 
-LONGEST_BODY = 1600
-"""Discord, the strictest of the common services, takes 2,000 characters with the title."""
+LONGEST_MESSAGE = 1800
+MOST_LINES = 30
+"""Where a service would take more, the rest is still better read in the inbox."""
+_AROUND_TITLE = 16
+"""For the markup with which Apprise joins a title to a body."""
 
 # Services differ in what they escape, so mentions, links and tags get look-alike characters.
 _LOOK_ALIKES = str.maketrans("@<>[]", "\uff20\u2039\u203a\uff3b\uff3d")
@@ -32,7 +35,8 @@ def send(channel: Channel, digest: Digest) -> None:
         client = _client(channel.address)
     except ValueError as error:
         raise SendError(str(error)) from error
-    result = client.notify(title=_inert(digest.subject), body=_body(digest), body_format="text")
+    title, body = _fitted(digest, client[0])
+    result = client.notify(title=title, body=body, body_format="text")
     if not result:
         # Apprise's own words may quote the address, so only the status is taken from them.
         status = re.search(r"error=([0-9]{3})\b", " ".join(map(str, result.logs())))
@@ -52,15 +56,31 @@ def _client(address: str) -> "Apprise":
     return client
 
 
-def _body(digest: Digest) -> str:
+def _fitted(digest: Digest, service: "NotifyBase") -> tuple[str, str]:
+    """The title and the fullest body that the service takes. The link gives way last."""
+    from apprise import NotifyFormat
+    from apprise.conversion import convert_between
+
+    room = min(service.body_maxlen, LONGEST_MESSAGE) - _AROUND_TITLE
+    markup = service.resolve_format(NotifyFormat.TEXT)
+
+    def fits(title: str, body: str) -> bool:
+        """Many services count the title too, and all count what escaping for them adds."""
+        return len(convert_between(NotifyFormat.TEXT, markup, f"{title}\n{body}")) <= room
+
     lines = [line for section in digest.sections for line in _lines(section)]
-    shown: list[str] = []
-    for line in lines:
-        if sum(map(len, shown)) + len(line) > LONGEST_BODY:
-            break
-        shown.append(line)
-    more = "More in the inbox" if len(shown) < len(lines) or digest.left_out else "Inbox"
-    return "\n".join([*shown, f"{more}: {digest.inbox_url}"])
+
+    def body_of(count: int) -> str:
+        more = "More in the inbox" if count < len(lines) or digest.left_out else "Inbox"
+        return "\n".join([*lines[:count], f"{more}: {digest.inbox_url}"])
+
+    title = one_line(_inert(digest.subject), service.title_maxlen or room)
+    for count in range(min(len(lines), MOST_LINES), -1, -1):
+        if fits(title, body_of(count)):
+            return title, body_of(count)
+    titles = [one_line(title, length) for length in range(len(title), 0, -1)]
+    shorter = [*((each, digest.inbox_url) for each in titles), *(("", each) for each in titles)]
+    return next((each for each in shorter if fits(*each)), shorter[-1])
 
 
 def _lines(section: Section) -> Iterator[str]:

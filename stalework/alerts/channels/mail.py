@@ -2,6 +2,7 @@
 
 import re
 import smtplib
+from collections.abc import Container
 from email.utils import make_msgid
 from urllib.parse import urlsplit
 
@@ -15,8 +16,11 @@ from stalework.alerts.links import link, unsubscribe_link
 from stalework.alerts.text import one_line
 from stalework.models import User
 
-_OUR_FAULT = re.compile("relay|authenticat|starttls|quota|limit|not verified|sender", re.IGNORECASE)
-"""Servers also answer a recipient with 5xx when it is our account that needs attention."""
+_STATUS = re.compile(r"(?<![\w.])[45]\.[0-7]\.\d{1,3}(?!\.?\w)")
+_NO_MAILBOX = {"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10", "5.2.1"}
+"""The enhanced status codes of a mailbox that is unknown, malformed, moved or disabled."""
+_NO_RECIPIENT = {501, 550, 551, 553}
+"""The same, from a server that answers RCPT without an enhanced code."""
 
 
 def send(user: User, digest: Digest) -> None:
@@ -27,10 +31,12 @@ def send(user: User, digest: Digest) -> None:
         connection.open()
         connection.send_messages([message])
     except smtplib.SMTPRecipientsRefused as error:
-        raise _answered(*next(iter(error.recipients.values())), about_recipient=True) from error
+        [(code, reply)] = error.recipients.values()
+        raise _answered(code, reply, _NO_MAILBOX, otherwise=code in _NO_RECIPIENT) from error
+    except smtplib.SMTPDataError as error:
+        raise _answered(error.smtp_code, error.smtp_error, _NO_MAILBOX) from error
     except smtplib.SMTPResponseException as error:
-        about_recipient = isinstance(error, smtplib.SMTPDataError)
-        raise _answered(error.smtp_code, error.smtp_error, about_recipient) from error
+        raise _answered(error.smtp_code, error.smtp_error, final=()) from error
     except OSError as error:
         cause = one_line(error.strerror or error).rstrip(".")
         raise SendError(f"Cannot use the mail server at {server}: {cause}.") from error
@@ -42,14 +48,21 @@ def send(user: User, digest: Digest) -> None:
         connection.close()
 
 
-def _answered(code: int, reply: bytes | str, about_recipient: bool) -> SendError:
+def _answered(
+    code: int, reply: bytes | str, final: Container[str], *, otherwise: bool = False
+) -> SendError:
+    """Final if the reply's enhanced code is among `final`, or if it has none and `otherwise`.
+
+    Whatever is wrong with the sender, the server or the message can be mended, so it is retried.
+    """
     text = one_line(reply.decode(errors="replace") if isinstance(reply, bytes) else reply)
-    for_good = about_recipient and code >= 550 and not _OUR_FAULT.search(text)
-    for_good |= about_recipient and code == 501
+    status = _STATUS.search(text)
+    for_good = code >= 500 and (status[0] in final if status else otherwise)
     return SendError(f"The mail server answered {code} {text}", for_good=for_good)
 
 
 def _message(user: User, digest: Digest) -> EmailMultiAlternatives:
+    site = urlsplit(settings.STALEWORK_BASE_URL)
     context = {
         "digest": digest,
         "settings_url": link("alert-settings"),
@@ -61,11 +74,13 @@ def _message(user: User, digest: Digest) -> EmailMultiAlternatives:
         body=render_to_string("emails/alert.txt", context),
         to=[user.email],
         headers={
-            "Message-ID": make_msgid(domain=urlsplit(settings.STALEWORK_BASE_URL).hostname),
+            "Message-ID": make_msgid(domain=site.hostname),
             "List-Unsubscribe": f"<{context['unsubscribe_url']}>",
-            "List-Unsubscribe-Post": "List-Unsubscribe=One-Click",
             "Auto-Submitted": "auto-generated",
         },
     )
+    # RFC 8058 allows one click only for an https address.
+    if site.scheme == "https":
+        message.extra_headers["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     message.attach_alternative(render_to_string("emails/alert.html", context), "text/html")
     return message

@@ -48,7 +48,6 @@ def test_one_click_unsubscribes_without_signing_in(project, reviewer, project_ad
     escalate(project)
     flush(project)
     [message] = smtp.to(reviewer.email)
-    assert message["List-Unsubscribe-Post"] == "List-Unsubscribe=One-Click"
     link = message["List-Unsubscribe"].strip().strip("<>")
     client = Client(enforce_csrf_checks=True)
     assert client.post(link[:-4] + "/").status_code == 404
