@@ -217,7 +217,11 @@ def build_server(tools: Tools) -> MCPServer:
         tools.report_gaps,
     )
     for tool in (*reporting, *reading):
-        hints = ToolAnnotations(read_only_hint=tool in reading)
+        # Each tool only adds a report to Stalework's own records. Unless told so, Codex asks for
+        # approval of every heartbeat.
+        hints = ToolAnnotations(
+            read_only_hint=tool in reading, destructive_hint=False, open_world_hint=False
+        )
         server.add_tool(_explaining(tool), description=inspect.getdoc(tool), annotations=hints)
     return server
 
