@@ -4,7 +4,7 @@ import pytest
 
 from stalework.consult.consultants import ConsultantError, Reply, find_consultant
 from stalework.consult.consultants.openai_server import OpenAIServer
-from tests.support.goals import HANG, completion, model_server
+from tests.support.goals import DRIP, HANG, completion, model_server
 
 
 @pytest.fixture
@@ -42,8 +42,33 @@ def test_a_lasting_failure_gives_its_cause_without_the_key(server, status, tries
 
 def test_a_server_that_never_answers_times_out(server):
     server.answers = [HANG]
-    with pytest.raises(ConsultantError, match=r"did not answer within 0\.2s, in 3 tries"):
+    with pytest.raises(ConsultantError, match=r"did not answer within 0\.2s"):
         ask(timeout=0.2)
+
+
+def test_the_timeout_is_for_the_whole_call_however_the_server_drips(server):
+    server.answers = [DRIP]
+    with pytest.raises(ConsultantError, match="did not answer within 3s"):
+        ask(timeout=3)
+    assert server.hung_up.wait(30)
+    assert len(server.requests) == 1
+
+
+def test_a_call_that_is_told_to_stop_hangs_up(server):
+    server.answers = [DRIP]
+    consultant = find_consultant(
+        "openai", model="tiny", timeout="10m", should_stop=server.called.is_set
+    )
+    with pytest.raises(ConsultantError, match="cancelled"):
+        consultant.ask("Why?")
+    assert server.hung_up.wait(30)
+
+
+@pytest.mark.parametrize("text", ["Beca", None])
+@pytest.mark.parametrize("reason", ["length", "content_filter"])
+def test_a_reply_that_the_server_ended_early_is_marked(server, text, reason):
+    server.answers = [(200, completion(text, reason))]
+    assert ask() == Reply(text or "", "tiny", 700, 120, is_cut_off=True)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from stalework.services.consultations import due_consultations, run_consultation
 from stalework.services.goals.decisions import record_attempt
 from stalework.services.patrol import patrol
 
-HANG = object()
+HANG, DRIP = object(), object()
 
 
 def reply(confidence="High", approach="Page every query in the repository layer"):
@@ -25,16 +25,16 @@ def reply(confidence="High", approach="Page every query in the repository layer"
     )
 
 
-def completion(text):
+def completion(text, finish_reason="stop"):
     message = {"role": "assistant", "content": text}
     return {
-        "choices": [{"index": 0, "finish_reason": "stop", "message": message}],
+        "choices": [{"index": 0, "finish_reason": finish_reason, "message": message}],
         "usage": {"prompt_tokens": 700, "completion_tokens": 120},
     }
 
 
 class ModelServer(ThreadingHTTPServer):
-    """It gives `answers` in turn and repeats the last: a reply, (status, body), or HANG."""
+    """It gives `answers` in turn and repeats the last: a reply, (status, body), HANG or DRIP."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -42,6 +42,7 @@ class ModelServer(ThreadingHTTPServer):
         self.answers = [reply()]
         self.requests = []
         self.called, self.closing = threading.Event(), threading.Event()
+        self.hung_up = threading.Event()
 
     @property
     def prompts(self):
@@ -58,6 +59,9 @@ class _Handler(BaseHTTPRequestHandler):
         if answer is HANG:
             server.closing.wait()
             return
+        if answer is DRIP:
+            self._drip()
+            return
         status, body = (200, completion(answer)) if isinstance(answer, str) else answer
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
@@ -66,6 +70,17 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Retry-After-Ms", "1")
         self.end_headers()
         self.wfile.write(body)
+
+    def _drip(self):
+        """Blank lines for ever, as gateways send them to keep a connection open."""
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        try:
+            while not self.server.closing.wait(0.05):
+                self.wfile.write(b"\n")
+        except ConnectionError:
+            self.server.hung_up.set()
 
     def log_message(self, *args):
         pass

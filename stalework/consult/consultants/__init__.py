@@ -1,6 +1,8 @@
 """Whoever can be asked for advice. A new consultant is one file, and one entry here."""
 
-from stalework.consult.consultants.base import Consultant, ConsultantError, Reply
+from collections.abc import Callable
+
+from stalework.consult.consultants.base import Consultant, ConsultantError, Reply, never
 from stalework.consult.consultants.codex import Codex
 from stalework.consult.consultants.openai_server import OpenAIServer
 from stalework.consult.consultants.person import Person
@@ -13,7 +15,9 @@ LONGEST_TIMEOUT = 600
 _CONSULTANTS = {each.name: each for each in (Person, OpenAIServer, Codex)}
 
 
-def find_consultant(name: str, *, model: str, timeout: str) -> Consultant:
+def find_consultant(
+    name: str, *, model: str, timeout: str, should_stop: Callable[[], bool] = never
+) -> Consultant:
     """The consultant that the STALEWORK_* variables describe."""
     if name not in _CONSULTANTS:
         known = ", ".join(_CONSULTANTS)
@@ -24,4 +28,4 @@ def find_consultant(name: str, *, model: str, timeout: str) -> Consultant:
         seconds = 0
     if not 0 < seconds <= LONGEST_TIMEOUT:
         raise ConsultantError("STALEWORK_CONSULT_TIMEOUT must be a duration from 1s to 10m.")
-    return _CONSULTANTS[name](model=model, timeout=seconds)
+    return _CONSULTANTS[name](model=model, timeout=seconds, should_stop=should_stop)
