@@ -27,6 +27,12 @@ _NAME = (
     r"|(?-i:_KEY))(?:_?(?:id|base|\d{1,3}))?"
 )
 _VALUE = r"""(?P<secret>"(?:[^"\\\n]|\\.)+"|'[^'\n]+'|["'`]?[^\s"'`]+)"""
+# A word or an amount as sentences have them: "hours", "JWT", "single-use", "15m", "SHA-256".
+_PIECE = r"(?:[^\W\d_][^\W\d_A-Z]{0,17}|[A-Z]{2,5}[a-z]{0,3}|\d{1,3}[a-z%]{0,5})"
+_WORD = rf"(?-i:{_PIECE}(?:[-/'\u2019]{_PIECE}){{0,2}})"
+# A sentence goes on after its first word, or asks. A setting ends, or the next one follows.
+_PROSE = rf"{_WORD}(?:\?(?!\S)|[,;.]? \(?\w[^\s:=]{{0,40}}(?!\S))"
+_NO_WORD = rf"(?!{_WORD}[,;.?]?(?!\S))"
 _IN_CONTEXT = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -34,20 +40,29 @@ _IN_CONTEXT = [
         r"https?://(?P<secret>[\w-]{20,500})@",
         r"hooks\.slack\.com/services/(?P<secret>[\w/]+)",
         r"\b(?:set-)?cookie: (?P<secret>[\w-]+=[^\n\"']+)",
-        r"\bauthorization[\"']?[ \t]?[:=][ \t]?[\"']?(?:[a-z]{3,10} )?(?P<secret>[\w.~+/=-]{8,})",
+        r"\bauthorization[\"']?[ \t]?[:=][ \t]?[\"']?"
+        rf"(?:(?:basic|bearer|token) |(?:[a-z]{{3,10}} )?{_NO_WORD})(?P<secret>[\w.~+/=-]{{8,}})",
         r"\bbearer (?P<secret>(?=[\w.~+/=-]{0,40}\d)[\w.~+/=-]{8,})",
         r"(?:\s-u|--user)[ =][\"']?[^\s:]{1,100}:(?P<secret>[^\s\"']+)",
         r"\bmysql\w{0,6} [^\n]{0,200}?(?<= )(?-i:-p)(?P<secret>\S+)",
         rf"--[a-z-]{{0,30}}{_NAME} (?!-){_VALUE}",
-        rf"{_NAME}\\?[\"']?\]?(?:: ?(?:str|string))?[ \t]{{0,20}}(?:=>|:=|={{1,3}}|:)"
-        rf"[ \t]{{0,20}}{_VALUE}",
-        rf"{_NAME} (?:is |was |of |to )?(?=\S{{0,40}}\d)(?=\S{{0,40}}[a-z])(?=\S{{6}}){_VALUE}",
+        rf"{_NAME}\\?[\"']?\]?(?:: ?(?:str|string))?[ \t]{{0,20}}"
+        rf"(?:=>|:=|={{1,3}}|:(?![ \t]{{1,20}}{_PROSE}))[ \t]{{0,20}}{_VALUE}",
+        rf"{_NAME} (?:is |was |of |to )?{_NO_WORD}"
+        rf"(?=\S{{0,40}}\d)(?=\S{{0,40}}[a-z])(?=\S{{6}}){_VALUE}",
     )
 ]
 
 
 def redact(text: str) -> str:
     """`text` with a mask for each key, token and password. Redacting twice changes nothing."""
+    # A mask changes what the text around it looks like, which can lay another secret bare.
+    while (masked := _mask_once(text)) != text:
+        text = masked
+    return text
+
+
+def _mask_once(text: str) -> str:
     text = _KNOWN_SHAPES.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
     for pattern in _IN_CONTEXT:
         text = pattern.sub(_masked, text)

@@ -36,17 +36,42 @@ def test_a_credential_is_masked(text):
         "max_tokens=800", "Rotate the token after each login", "grep -rn 'password' src | wc -l",
         "sorted(rows, key=len)", "https://example.com:8080/a@b", "task-management-service-layer",
         "The bearer of bad news", "bypass: true", "ssh://git@example.com/repo",
-        "Tests that pass: 47",
+        "Tests that pass: 47", "How long is the reset token: hours or days?",
+        "Which kind of token: JWT or opaque?", "Reset token: single-use, or reusable?",
+        "Lifetime of reset_token: 15m or 24 hours?", "Password: must it hold a digit?",
+        "Is there an API key: yes?", "Where do we keep the secret: Vault or the environment?",
+        "Authorization: which endpoints need it?", "Authorization: role-based or by owner?",
+        "Is the token 256-bit?", "Credentials: who rotates them, and when?",
+        "Gültigkeit des Token: für immer?",
     ],
 )  # fmt: skip
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("password: {}", "swordfish"), ("password: {}  # for now", "swordfish"),
+        ("user: bob password: {} host: db", "swordfish"), ("password={} or so", "swordfish"),
+        ("password: '{}' or so", "swordfish"), ("Is the password: {} or not?", "hunter2"),
+        ("token: {} was refused", "abc123xyz"), ("token: {} was refused", "qZxWvKpLmN"),
+        ("secret: {} is old", "abcdefghijklmnopqrstuvwx"), ("password: {} for now", "123456"),
+        ("Authorization: Bearer {} failed", "opaquetoken"), ("password: {} again", "p@ssword"),
+    ],
+)  # fmt: skip
+def test_a_secret_is_not_mistaken_for_prose(text, secret):
+    assert redact(text.format(secret)) == text.format(MASK)
+
+
 PIECES = ["password", "token", "=", ": ", " ", "\n", '"', "'", "a1b2c3d4", "://", ":", "@", "-u "]
 
 
 @settings(derandomize=True, max_examples=300)
-@given(st.lists(st.sampled_from([*PIECES, "--", "Bearer ", MASK]), max_size=14).map("".join))
+@given(
+    st.lists(st.sampled_from([*PIECES, "--", "Bearer ", " or", "?", MASK]), max_size=14).map(
+        "".join
+    )
+)
 def test_redacting_twice_changes_nothing(text):
     assert redact(redact(text)) == redact(text)

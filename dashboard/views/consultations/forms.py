@@ -9,8 +9,8 @@ from django.db.models import Q, QuerySet
 from dashboard.views.fields import LONGEST_TEXT, ONE_EACH, Prose, VersionedForm, choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.consult.advice import ASSESSMENTS, CONFIDENCES, Advice
+from stalework.consult.items import split_items
 from stalework.consult.redaction import redact
-from stalework.consult.reply import split_items
 from stalework.models import Consultation
 
 NEEDS_PERSON = Q(purpose=Consultation.Purpose.ADVICE) & (

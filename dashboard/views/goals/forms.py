@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 
 from dashboard.views.fields import LONGEST_TEXT, ONE_EACH, Prose, VersionedForm
 from dashboard.views.lists import ProjectFilterSet
-from stalework.consult.reply import split_items
+from stalework.consult.items import split_items
 from stalework.models import Goal
 from stalework.models.watched import LEVELS
 from stalework.rules.goals import ACHIEVED_STATUSES

@@ -17,7 +17,7 @@ from dashboard.views.goals.forms import DecisionForm, GuidanceForm
 from dashboard.views.lists import paginate
 from dashboard.views.panels import render_panel
 from dashboard.views.posting import refusals
-from stalework.consult.reply import join_items
+from stalework.consult.items import join_items
 from stalework.models import Consultation, Goal, Role
 from stalework.queries.goals import has_ended, ladder_step
 from stalework.services import consultations
