@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from uuid import uuid4
 
+from stalework.repository.decoding import TextFile
 from stalework.repository.files import UnreadableError, inside
-from stalework.repository.text import TextFile, read_text
+from stalework.repository.text import read_text
 
 DRAFT_SUFFIX = ".stalework-draft"
 ABANDONED_SECONDS = 60

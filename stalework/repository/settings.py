@@ -8,10 +8,11 @@ from typing import Any
 
 import yaml
 
+from stalework.repository.decoding import readable
 from stalework.repository.files import UnreadableError, clean
 from stalework.repository.report import Report, quoted
 from stalework.repository.snapshot import Problem
-from stalework.repository.text import read_text, readable
+from stalework.repository.text import read_text
 from stalework.rules.policy import SETTINGS, Policy, Written
 
 NAMES = ("stalework.yaml", "stalework.yml")

@@ -9,19 +9,12 @@ MARGIN_YEARS = 101
 def parse_time(text: str) -> datetime:
     """Read an ISO 8601 time or date as UTC, which is also what no offset means."""
     try:
-        moment = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(text.upper().strip().removesuffix("UTC").strip())
     except ValueError:
-        moment = _parse_loosely(text)
+        raise ValueError(f"{text[:40]!r} is not a time such as 2026-01-31T09:00:00Z") from None
     if not MINYEAR + MARGIN_YEARS < moment.year < MAXYEAR - MARGIN_YEARS:
         raise ValueError(f"the year of {text[:40]!r} is out of range")
     return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
-
-
-def _parse_loosely(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text.upper().strip().removesuffix("UTC").strip())
-    except ValueError:
-        raise ValueError(f"{text[:40]!r} is not a time such as 2026-01-31T09:00:00Z") from None
 
 
 def format_time(moment: datetime) -> str:

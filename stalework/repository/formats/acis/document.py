@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from stalework.repository.decoding import readable
 from stalework.repository.files import UnreadableError
 from stalework.repository.report import LARGEST_COUNT, Report, quoted
 from stalework.repository.snapshot import Measure
-from stalework.repository.text import readable
 from stalework.repository.times import parse_time
 
 DEEPEST = 100

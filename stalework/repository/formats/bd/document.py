@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from stalework.repository.files import UnreadableError
-from stalework.repository.text import readable
+from stalework.repository.decoding import SHOW_INVALID
+from stalework.repository.files import UnreadableError, clean
 
 LARGEST_DOCUMENT = 2 * 2**30
 """Unlike lines, a document is held in memory whole."""
@@ -78,7 +78,7 @@ def _join(blocks: Iterable[bytes]) -> str:
 
 
 def _as_text(data: bytes | bytearray) -> str:
-    return readable(data.decode(errors="surrogateescape"))
+    return clean(data.decode(errors=SHOW_INVALID))
 
 
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:

@@ -1,12 +1,11 @@
 """An export's bytes as UTF-8 lines, a block at a time."""
 
-import codecs
 from collections.abc import Iterable, Iterator
 from functools import partial
 from io import BytesIO
-from itertools import chain
 from typing import IO
 
+from stalework.repository.decoding import SHOW_INVALID, as_utf8, refuse_binary
 from stalework.repository.files import UnreadableError
 
 BLOCK = 2**18
@@ -16,21 +15,14 @@ LARGEST_EXPORT = 16 * 2**30
 
 def read_blocks(file: IO[bytes]) -> Iterator[bytes]:
     """The file in UTF-8, without a byte order mark, and with every line ending as LF."""
-    first = file.read(BLOCK)
-    blocks: Iterable[bytes] = chain(
-        [first.removeprefix(codecs.BOM_UTF8)], iter(partial(file.read, BLOCK), b"")
-    )
-    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        blocks = (text.encode() for text in codecs.iterdecode(blocks, "utf-16", "replace"))
-    elif b"\x00" in first[:2] and first.count(b"\x00") > len(first) / 4:
-        raise UnreadableError("it is not text, or is UTF-16 without a byte order mark")
-    size, after_return = 0, False
-    for block in blocks:
+    size = 0
+    for block in as_utf8(iter(partial(file.read, BLOCK), b"")):
+        # Zeros further on are what a crash leaves, and cost only their own line.
+        if not size and b"\x00" in block[:2]:
+            refuse_binary(block.decode(errors=SHOW_INVALID))
         size += len(block)
         check_size(size)
-        rest = block.removeprefix(b"\n") if after_return else block
-        after_return = block.endswith(b"\r")
-        yield rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in rest else rest
+        yield block
 
 
 def check_size(size: int) -> None:

@@ -4,8 +4,8 @@ import html
 import re
 import unicodedata
 
+from stalework.repository.decoding import readable
 from stalework.repository.files import clean
-from stalework.repository.text import readable
 
 _ENTITY = r"&#?\w{1,8};"
 _MARKUP = re.compile(

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from stalework.repository import git
+from stalework.repository.decoding import TextFile
 from stalework.repository.files import UnreadableError, clean, fingerprint
 from stalework.repository.formats.spec_kit.index import LOOP_STATE, QUEUES, Index
 from stalework.repository.formats.spec_kit.inline import words
@@ -16,7 +17,7 @@ from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.spec import Spec
 from stalework.repository.report import Report
 from stalework.repository.snapshot import GapFacts, Problem, Reading, SpecFacts
-from stalework.repository.text import TextFile, list_folder, read_text
+from stalework.repository.text import list_folder, read_text
 
 FOLDER = "specs"
 SPEC_NAME = "spec.md"
