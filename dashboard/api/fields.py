@@ -8,7 +8,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from stalework.repository.formats.spec_kit.inline import words
+from stalework.repository.markdown import words
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.repository.times import format_time, parse_time
 from stalework.rules.durations import format_duration, parse_duration

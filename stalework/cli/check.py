@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from stalework.cli.options import json_option, now_option
 from stalework.cli.output import (
@@ -28,6 +27,7 @@ from stalework.rules.verdict import Level, Verdict, counted
 SOMETHING_IS_STALE = 1
 Row = dict[str, Any]
 _THRESHOLD = SETTINGS["goals.stuck_threshold"]
+_PROBLEM_KEYS = ("path", "line", "message", "warning")
 _COLUMNS = {
     "gaps": {"spec": "Spec", "id": "Gap", "level": "Level", "stale_count": "Count"},
     "goals": {"id": "Goal", "level": "Level", "iteration": "Iteration"},
@@ -56,13 +56,15 @@ def command(path: Path, now: datetime | None, stuck_threshold: int | None, as_js
         policy = policy.overridden({_THRESHOLD.key: stuck_threshold})
     found = _find(snapshot, policy, now or datetime.now(UTC))
     stale = sum(row["level"] == Level.STALE for rows in found.values() for row in rows)
-    unread = not all(problem.warning for problem in snapshot.problems)
+    problems = snapshot.problems + snapshot.clashes
+    unread = not all(problem.warning for problem in problems)
 
     _print_sources(snapshot)
     _print_uncounted(snapshot)
-    print_problems(snapshot.problems)
+    print_problems(problems)
     if as_json:
-        print_json(found | {"problems": [msgspec.structs.asdict(p) for p in snapshot.problems]})
+        rows = [{key: getattr(problem, key) for key in _PROBLEM_KEYS} for problem in problems]
+        print_json(found | {"problems": rows})
     else:
         _print_tables(found)
         print_text(_conclusion(snapshot, stale, unread))
@@ -100,10 +102,12 @@ def _row(key: str, verdict: Verdict, **facts: object) -> Row:
 
 
 def _print_sources(snapshot: Snapshot) -> None:
-    for kind, reading in snapshot.readings.items():
+    found = {part.kind for part in snapshot.parts if part.reading.state != "absent"}
+    for part in snapshot.parts:
+        kind, reading = part.kind, part.reading
         if reading.state == "read":
             print_notice(f"Read {counted(len(reading.items), kind[:-1])} from {reading.origin}")
-        elif reading.state == "absent":
+        elif kind not in found and not part.is_unused:
             print_notice(f"Found no {kind}; looked for {reading.origin}")
 
 
@@ -113,7 +117,7 @@ def _print_uncounted(snapshot: Snapshot) -> None:
         gap.status in ("pending", "clarifying", "resolving")
         and gap.restarted_at is None
         and (gap.first_seen_at if gap.phase == "marker" else gap.first_iteration) is None
-        for spec in snapshot.specs.items
+        for spec in snapshot.items("specs")
         for gap in spec.gaps
     )
     if undated:
@@ -143,8 +147,9 @@ def _conclusion(snapshot: Snapshot, stale: int, unread: bool) -> str:
         return f"{counted(stale, 'item')} stale."
     if unread:
         return "Some input could not be read, so stale work may have been missed."
-    if snapshot.beads.state == "read" and not snapshot.beads.items:
-        return f"{snapshot.beads.origin} holds no beads, so none could be judged."
+    for part in snapshot.parts:
+        if part.reading.state == "read" and not part.reading.items:
+            return f"{part.reading.origin} holds no {part.kind}, so none could be judged."
     if not any(reading.items for reading in snapshot.readings.values()):
         return "There was nothing to judge."
     return "Nothing is stale."

@@ -115,14 +115,9 @@ def _register(paths: Sequence[Path], write: bool) -> None:
 
 
 def _notice_emptiness(root: Path) -> None:
-    from stalework.repository.formats.bd.source import find_source
-    from stalework.repository.formats.spec_kit import read as specs
-    from stalework.repository.read import read_repository
+    from stalework.repository.read import has_sources, read_repository
 
-    # Beads, and the history of specs, can take minutes to read. That is the patrol's job.
-    if find_source(root).path or any(root.glob(f"{specs.FOLDER}/*/{specs.SPEC_NAME}")):
-        return
-    if notice := describe_emptiness(read_repository(root)):
+    if not has_sources(root) and (notice := describe_emptiness(read_repository(root))):
         print_notice(notice)
 
 

@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 
-from stalework.repository.snapshot import Problem, Snapshot
+from stalework.repository.formats import find_format
+from stalework.repository.snapshot import Part, Problem, Snapshot
 from stalework.rules.verdict import counted
 
 DONE = ("written", "applied")
@@ -37,11 +38,7 @@ class Round:
 
     @property
     def summary(self) -> str:
-        parts = [
-            counted(len(each.items), name[:-1]) if each.state == "read" else f"{name} {each.state}"
-            for name, each in self.snapshot.readings.items()
-            if each.state != "absent"
-        ]
+        parts = [_describe(part) for part in self.snapshot.parts if part.reading.state != "absent"]
         return f"Synced {self.project}: {', '.join(parts) or 'nothing was read'}."
 
     @property
@@ -60,10 +57,18 @@ class Round:
         )
 
 
+def _describe(part: Part) -> str:
+    label = format_.label if (format_ := find_format(part.format)) else part.format
+    if part.reading.state != "read":
+        return f"{label} {part.reading.state}"
+    count = counted(len(part.reading.items), part.kind.removesuffix("s"))
+    return count if label == part.kind else f"{count} ({label})"
+
+
 def describe_emptiness(snapshot: Snapshot) -> str:
     """What was looked for, if the repository has no source at all."""
-    readings = snapshot.readings
-    if snapshot.problems or any(each.state != "absent" for each in readings.values()):
+    parts = [part for part in snapshot.parts if not part.is_unused]
+    if snapshot.problems or any(part.reading.state != "absent" for part in parts):
         return ""
-    sought = "".join(f"\n  {name}: {each.origin}" for name, each in readings.items())
+    sought = "".join(f"\n  {part.kind}: {part.reading.origin}" for part in parts)
     return f"There is nothing to read here yet. Looked for:{sought}"

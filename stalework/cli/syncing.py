@@ -14,7 +14,7 @@ from stalework.cli.database import open_database
 from stalework.cli.output import CommandError, show_progress
 from stalework.cli.sync_round import Round
 from stalework.repository.delivery import deliver_orders
-from stalework.repository.edits import Outcome
+from stalework.repository.edits import TAGS, Outcome
 from stalework.repository.read import read_repository
 from stalework.repository.remote import Known, Outcomes, Push, Reply
 
@@ -34,7 +34,7 @@ def register(root: Path, *, slug: str, write: bool) -> "Project":
 
 def sync_locally(project: "Project") -> Round:
     from stalework.models import Change
-    from stalework.queries.standing import standing_problems
+    from stalework.queries.sources import standing_problems
     from stalework.services.sources import sync
 
     with _explaining_failures():
@@ -79,7 +79,7 @@ def sync_remotely(
     known = _understood(connection.get(address), Known).fingerprints
     with show_progress() as progress:
         snapshot = read_repository(root, known=known, progress=progress)
-    push = Push(snapshot=snapshot, watch=watch, write=write)
+    push = Push(snapshot=snapshot, watch=watch, write=write, edits=TAGS)
     reply = _understood(connection.upload(address, push), Reply)
 
     def is_pending(change: int) -> bool:

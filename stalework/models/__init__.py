@@ -11,7 +11,8 @@ from stalework.models.goals import Goal, Iteration
 from stalework.models.history import Event, Tally
 from stalework.models.invitations import Invitation
 from stalework.models.people import Membership, Role, Token, User
-from stalework.models.projects import Project, Source
+from stalework.models.projects import Project
+from stalework.models.sources import Source
 
 __all__ = [
     "Agent", "Alert", "Attempt", "Bead", "Change", "Channel", "Consultation", "Delivery",

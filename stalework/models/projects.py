@@ -1,12 +1,12 @@
-"""A project, and the sources that its facts come from."""
+"""A project."""
 
-from datetime import datetime
-from typing import ClassVar, Self
+from typing import Self
 
 from django.db import models
 from django.utils import timezone
 
 from stalework.models.people import Role, User
+from stalework.models.sources import Source as Source
 from stalework.rules.policy import Policy
 
 
@@ -53,58 +53,3 @@ class Project(models.Model):
         if self.__dict__.get("_overrides") != overrides:
             self._overrides, self._policy = overrides, Policy().overridden(overrides)
         return self._policy
-
-
-class Source(models.Model):
-    """Where one kind of item is read from. `repository` is the checkout that holds the rest."""
-
-    class Part(models.TextChoices):
-        REPOSITORY = "repository"
-        BEADS = "beads"
-        SPECS = "specs"
-        GOALS = "goals"
-
-    class State(models.TextChoices):
-        CURRENT = "current"
-        ABSENT = "absent", "Nothing to read"
-        UNREADABLE = "unreadable"
-        EMPTY = "empty", "Suddenly empty"
-        TRUNCATED = "truncated", "Cut short"
-
-    FAILING = (State.UNREADABLE, State.EMPTY, State.TRUNCATED)
-    kind: ClassVar[str] = "source"
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="sources")
-    key = models.CharField("part", max_length=16, choices=Part)
-    origin = models.TextField(blank=True, help_text="What was read, or looked for.")
-    state = models.CharField(max_length=16, choices=State, default=State.ABSENT)
-    error = models.TextField(blank=True)
-    problems = models.JSONField(default=list, blank=True)
-    fingerprint = models.CharField(max_length=255, blank=True)
-    item_count = models.PositiveIntegerField(default=0)
-    newest_at = models.DateTimeField(null=True, blank=True, help_text="Its newest bead's time.")
-    loss_accepted = models.BooleanField(default=False, help_text="Believe the next, smaller read.")
-    synced_at = models.DateTimeField(null=True, blank=True)
-    read_at = models.DateTimeField(null=True, blank=True, help_text="The last read that worked.")
-    period = models.DurationField(null=True, blank=True, help_text="Set if pushed from elsewhere.")
-    branch = models.CharField(max_length=255, blank=True)
-    committed_at = models.DateTimeField(null=True, blank=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_source")]
-
-    def __str__(self) -> str:
-        return f"{self.project} {self.key}"
-
-    @property
-    def title(self) -> str:
-        if self.key == self.Part.REPOSITORY:
-            return f"The repository of {self.project}"
-        return f"The {self.key} of {self.project}"
-
-    @property
-    def is_failing(self) -> bool:
-        return self.state in self.FAILING
-
-    def is_late(self, now: datetime) -> bool:
-        return bool(self.period and self.synced_at and now > self.synced_at + self.period)

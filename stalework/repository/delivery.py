@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from stalework.repository.edits import Outcome, PendingEdit, ReassignBead
+from stalework.repository.edits import Outcome, PendingEdit
+from stalework.repository.formats.base import Round
 from stalework.repository.write import apply_orders
 
 HANGING_SECONDS = 10
-"""A bd that got nowhere in this long would cost its timeout for each of the remaining beads."""
-BD_HANGS = "bd did not answer in time for an earlier change"
+"""A tracker that got nowhere in this long would cost its timeout for each remaining bead."""
+TRACKER_HANGS = "The tracker did not answer in time for an earlier change"
 
 
 def deliver_orders(
@@ -22,8 +23,8 @@ def deliver_orders(
 ) -> list[Outcome]:
     """Apply the orders, and `report` each outcome as soon as it is known.
 
-    bd is slow, and an agent that comes back meanwhile keeps its bead. So `is_still_wanted` is asked
-    about each reassignment, by the number of its change, just before it is made.
+    A tracker is slow, and an agent that comes back meanwhile keeps its bead. So `is_still_wanted`
+    is asked about each reassignment, by the number of its change, just before it is made.
     """
     outcomes: list[Outcome] = []
 
@@ -32,15 +33,16 @@ def deliver_orders(
             report(news)
             outcomes.extend(news)
 
-    moves = {o.change: o for o in orders if write and isinstance(o.edit, ReassignBead)}
-    tell(apply_orders(root, [order for order in orders if order.change not in moves], write=write))
+    round_ = Round(root, write)
+    moves = {o.change: o for o in orders if write and o.edit.takes_work}
+    tell(apply_orders(round_, [order for order in orders if order.change not in moves]))
     for number in list(moves):
         order = moves.pop(number)
         if not is_still_wanted(number):
             continue
         began = time.monotonic()
-        tell(apply_orders(root, [order], write=write))
+        tell(apply_orders(round_, [order]))
         if outcomes[-1].result == "waiting" and time.monotonic() - began > HANGING_SECONDS:
-            tell([Outcome(change=rest, result="waiting", reason=BD_HANGS) for rest in moves])
+            tell([Outcome(change=rest, result="waiting", reason=TRACKER_HANGS) for rest in moves])
             break
     return outcomes

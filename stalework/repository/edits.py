@@ -1,20 +1,45 @@
 """What a change asks of a repository, and what came of asking. Both travel in a remote sync."""
 
-from datetime import datetime
-from typing import Any, Literal
+from datetime import datetime, timedelta
+from typing import Any, ClassVar, Literal, get_args
 
 from msgspec import Struct
 
+PRECISION = timedelta(seconds=1)
+"""A tracker may round the times of its beads to whole seconds."""
+
+Answer = Literal["present", "written", "waiting", "refused"]
+"""`present`: the source already shows it. `waiting`: not now, but a later try may work."""
+Result = tuple[Answer, str]
+"""What came of an edit, and why."""
+
 
 class BaseEdit(Struct, kw_only=True, tag_field="kind"):
+    restates: ClassVar[bool] = False
+    """It says how things stand and leaves no history, so an older one would undo a newer one each
+    time both were offered. The newest of a subject stands for them all."""
+    takes_work: ClassVar[bool] = False
+    """It takes work from its holder, so it is confirmed just before it is made."""
+
     at: datetime
     by: str
+    format: str = ""
+    """That of its item's source. Empty stands for the first format that can write it."""
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """Edits of one subject take effect only in their order."""
+        raise NotImplementedError
 
 
 class SpecEdit(BaseEdit, kw_only=True):
     spec_path: str
     index_path: str
     """Either path is empty when the spec has no such file."""
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return "loop", self.index_path
 
 
 class GapEdit(SpecEdit, kw_only=True):
@@ -24,6 +49,10 @@ class GapEdit(SpecEdit, kw_only=True):
     seen_status: str
     """The status that the gap should have in the source when this edit's turn comes."""
     iteration: int | None
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return "gap", self.spec_path or self.index_path, self.gap
 
 
 class AnswerGap(GapEdit, kw_only=True, tag="answer"):
@@ -50,6 +79,10 @@ class RefineQuestion(GapEdit, kw_only=True, tag="refine"):
     shortfall: str
     suggestions: tuple[str, ...]
 
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return "question", self.spec_path or self.index_path, self.gap
+
 
 class StopLoop(SpecEdit, kw_only=True, tag="stop"):
     gaps: tuple[str, ...]
@@ -65,13 +98,21 @@ class ResumeLoop(SpecEdit, kw_only=True, tag="resume"):
 class FlagGaps(SpecEdit, kw_only=True, tag="flag"):
     """Keep `Stale Gaps` and `Warning Gaps` current, and mark the stale rows `escalated`."""
 
+    restates: ClassVar[bool] = True
+
     stale: tuple[str, ...]
     warning: tuple[str, ...]
     iteration: int | None
 
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return "flags", self.index_path
+
 
 class RecordAdvice(BaseEdit, kw_only=True, tag="advice"):
     """Add or update entries of `stuck_consultations`, and set or remove `next_fix_guidance`."""
+
+    restates: ClassVar[bool] = True
 
     goal: str
     progress_path: str
@@ -79,8 +120,14 @@ class RecordAdvice(BaseEdit, kw_only=True, tag="advice"):
     """Entries in the file's own shape, matched by `triggered_at_iteration` and `timestamp`."""
     guidance: dict[str, Any] | None
 
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return "goal", self.goal
+
 
 class ReassignBead(BaseEdit, kw_only=True, tag="reassign"):
+    takes_work: ClassVar[bool] = True
+
     bead: str
     assignee: str
     """Empty releases the bead."""
@@ -90,6 +137,10 @@ class ReassignBead(BaseEdit, kw_only=True, tag="reassign"):
     seen_commented_at: datetime | None = None
     seen_heartbeat_at: datetime | None = None
     comment: str
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return "bead", self.bead
 
 
 Edit = (
@@ -106,6 +157,13 @@ Edit = (
 )
 
 
+def tag_of(edit: BaseEdit | type[BaseEdit]) -> str:
+    return str(edit.__struct_config__.tag)
+
+
+TAGS = tuple(map(tag_of, get_args(Edit)))
+
+
 class PendingEdit(Struct, kw_only=True):
     """A pending change, as it is handed to whoever has the repository."""
 
@@ -115,6 +173,5 @@ class PendingEdit(Struct, kw_only=True):
 
 class Outcome(Struct, kw_only=True):
     change: int
-    result: Literal["present", "written", "waiting", "refused"]
-    """`present`: the source already shows it. `waiting`: not now, but a later try may work."""
+    result: Answer
     reason: str = ""

@@ -1,16 +1,19 @@
 """Reads every source of a repository into one snapshot."""
 
+import logging
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
-from stalework.repository.beads import read_beads
 from stalework.repository.files import cause, clean
-from stalework.repository.formats.acis.read import read_goals
-from stalework.repository.formats.spec_kit.read import read_specs
+from stalework.repository.formats import all_formats
+from stalework.repository.formats.base import Format, Visit
 from stalework.repository.git import read_checkout
 from stalework.repository.settings import read_settings
-from stalework.repository.snapshot import Checkout, Reading, Snapshot
+from stalework.repository.snapshot import Checkout, Problem, Reading, Snapshot
+
+logger = logging.getLogger(__name__)
 
 
 def read_repository(
@@ -23,24 +26,30 @@ def read_repository(
 
     `known` holds the last fingerprints by source; one that still matches is not parsed again.
     """
+    snapshot = Snapshot(checkout=Checkout(), beads=Reading(), specs=Reading(), goals=Reading())
     try:
         os.scandir(root).close()
     except OSError as error:
-        return Snapshot(
-            error=clean(f"The folder {root} cannot be read: {cause(error)}."),
-            checkout=Checkout(),
-            beads=Reading(),
-            specs=Reading(),
-            goals=Reading(),
-        )
-    known = known or {}
-    checkout = read_checkout(root)
-    settings, settings_problems = read_settings(root)
-    return Snapshot(
-        checkout=checkout,
-        settings=settings,
-        settings_problems=settings_problems,
-        beads=read_beads(root, known=known.get("beads", ""), progress=progress),
-        specs=read_specs(root, known=known.get("specs", ""), in_git=bool(checkout.commit)),
-        goals=read_goals(root, known=known.get("goals", "")),
-    )
+        snapshot.error = clean(f"The folder {root} cannot be read: {cause(error)}.")
+    else:
+        snapshot.checkout = read_checkout(root)
+        snapshot.settings, snapshot.settings_problems = read_settings(root)
+    for name, format_ in all_formats().items():
+        visit = Visit(root, (known or {}).get(name, ""), bool(snapshot.checkout.commit), progress)
+        snapshot.add(name, format_.kind, Reading() if snapshot.error else _read(format_, visit))
+    return snapshot
+
+
+def has_sources(root: Path) -> bool:
+    """Whether there is anything to read. Reading it can take minutes."""
+    return any(format_.find(root) for format_ in all_formats().values())
+
+
+def _read(format_: Format[Any], visit: Visit) -> Reading[Any]:
+    try:
+        return format_.read(visit)
+    except Exception:
+        # The other sources must still be read, and this one's items must not seem to be gone.
+        logger.exception("Reading the %s of %s failed", format_.label, visit.root)
+        message = f"Stalework failed to read the {format_.label}. Its log has the details."
+        return Reading(state="unreadable", problems=[Problem(path=".", message=message)])

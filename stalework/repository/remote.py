@@ -5,6 +5,12 @@ from msgspec import Struct
 from stalework.repository.edits import Outcome, PendingEdit
 from stalework.repository.snapshot import Checkout, Problem, Snapshot
 
+FIRST_EDITS = (
+    "answer", "accept", "resolve", "reopen", "refine", "stop", "resume", "flag", "advice",
+    "reassign",
+)  # fmt: skip
+"""What a 0.1.0 client understands, since it does not say. This never grows."""
+
 
 class Known(Struct, kw_only=True):
     """The fingerprint of each source as the server last read it."""
@@ -18,6 +24,8 @@ class Push(Struct, kw_only=True):
     snapshot: Snapshot
     watch: bool = False
     write: bool = False
+    edits: tuple[str, ...] = FIRST_EDITS
+    """The tags of the edits that the sender understands. It is handed no others."""
 
 
 class Reply(Known, kw_only=True):

@@ -4,13 +4,21 @@ Times are aware and in UTC. Paths are relative to the repository's root, with fo
 Text holds no NUL and no lone surrogate, so that every database can store it.
 """
 
+from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from msgspec import Struct
 
 LONGEST_KEY = 255
 """The most characters in an id, a spec's name or an agent's name."""
+
+LONGEST_FORMAT_NAME = 64
+
+Kind = Literal["beads", "specs", "goals"]
+"""What a source yields. The first format of each kind has the kind's name for its own."""
+
+Priority = Literal["critical", "important", "minor"]
 
 Measure = float | str
 """A number where the source's value reads as one; else its text."""
@@ -26,6 +34,8 @@ class Problem(Facts, kw_only=True):
     message: str
     warning: bool = False
     """True when nothing was lost, as with a merge conflict whose sides were both read."""
+    clash: bool = False
+    """Another source has an item with the same id, which no reader can tell by itself."""
 
     def __str__(self) -> str:
         place = self.path if self.line is None else f"{self.path}:{self.line}"
@@ -87,7 +97,7 @@ class GapFacts(Facts, kw_only=True):
     phase: Literal["spec", "plan", "tasks", "marker"] = "spec"
     """The queue that holds it, or `marker` for a `[NEEDS CLARIFICATION]` in the spec."""
     question: str = ""
-    priority: Literal["critical", "important", "minor"] = "minor"
+    priority: Priority = "minor"
     status: str = "pending"
     """Lower case with underscores: `pending`, `clarifying`, `resolving`, `escalated`, `deferred`,
     `known_gap` or `resolved`. A known-gap block or an answered marker is already reflected."""
@@ -202,6 +212,51 @@ class Reading(Facts, Generic[Item], kw_only=True):
     def complete(self) -> bool:
         return all(problem.warning for problem in self.problems)
 
+    def concluded(self) -> Self:
+        """Give it the state that its items and problems amount to."""
+        if self.items:
+            self.state = "read"
+        else:
+            self.state, self.fingerprint = "unreadable" if self.problems else "absent", ""
+        return self
+
+
+class Part(Facts, kw_only=True, tag_field="kind"):
+    """A reading with its format's name. Its kind is all that storing it needs."""
+
+    kind: ClassVar[Kind]
+    format: str
+    reading: Reading[Any]
+
+    @property
+    def is_unused(self) -> bool:
+        """Most repositories lack most formats, so only the first of a kind is missed."""
+        return self.reading.state == "absent" and self.format != self.kind
+
+    def clash(self, id_: str, keeper: str) -> Problem:
+        """Says that an item is not taken from here, since the source read from `keeper` has it."""
+        message = f"{id_} is also in {keeper}, which is read instead. Give one of them another id."
+        return Problem(path=self.reading.origin or self.format, message=message, clash=True)
+
+
+class BeadsPart(Part, kw_only=True, tag="beads"):
+    kind: ClassVar[Kind] = "beads"
+    reading: Reading[BeadFacts]
+
+
+class SpecsPart(Part, kw_only=True, tag="specs"):
+    kind: ClassVar[Kind] = "specs"
+    reading: Reading[SpecFacts]
+
+
+class GoalsPart(Part, kw_only=True, tag="goals"):
+    kind: ClassVar[Kind] = "goals"
+    reading: Reading[GoalFacts]
+
+
+AnyPart = BeadsPart | SpecsPart | GoalsPart
+_PARTS: dict[Kind, type[AnyPart]] = {"beads": BeadsPart, "specs": SpecsPart, "goals": GoalsPart}
+
 
 class Checkout(Facts, kw_only=True):
     """Where git says the working tree stands. Empty outside git."""
@@ -222,10 +277,45 @@ class Snapshot(Facts, kw_only=True):
     beads: Reading[BeadFacts]
     specs: Reading[SpecFacts]
     goals: Reading[GoalFacts]
+    """The first format of each kind, where 0.1.0 sends it. Ask `parts` for every reading."""
+    others: list[AnyPart] = []
+
+    def add(self, name: str, kind: Kind, reading: Reading[Any]) -> None:
+        if name == kind:
+            setattr(self, kind, reading)
+        else:
+            self.others.append(_PARTS[kind](format=name, reading=reading))
+
+    @property
+    def parts(self) -> list[AnyPart]:
+        first = [part(format=kind, reading=getattr(self, kind)) for kind, part in _PARTS.items()]
+        return first + self.others
 
     @property
     def readings(self) -> dict[str, Reading[Any]]:
-        return {"beads": self.beads, "specs": self.specs, "goals": self.goals}
+        return {part.format: part.reading for part in self.parts}
+
+    def items(self, kind: Kind) -> list[Any]:
+        """Those of every source of the kind. Of two with one id, the first."""
+        return [item for part, item, keeper in self._claims(kind) if keeper is part]
+
+    @property
+    def clashes(self) -> list[Problem]:
+        """The items that `items` leaves out."""
+        return [
+            part.clash(item.id, keeper.reading.origin)
+            for kind in _PARTS
+            for part, item, keeper in self._claims(kind)
+            if keeper is not part
+        ]
+
+    def _claims(self, kind: Kind) -> Iterator[tuple[Part, Any, Part]]:
+        """Each item with its part, and the part that had its id first."""
+        parts = [part for part in self.parts if part.kind == kind and part.reading.items]
+        keepers: dict[str, Part] = {}
+        for part in parts:
+            for item in part.reading.items:
+                yield part, item, keepers.setdefault(item.id, part) if parts[1:] else part
 
     @property
     def problems(self) -> list[Problem]:

@@ -16,7 +16,7 @@ def gap_verdicts(
     snapshot: Snapshot, policy: Policy, now: datetime
 ) -> Iterator[tuple[SpecFacts, GapFacts, int, Verdict]]:
     """Each gap, with its spec and its stale count."""
-    for spec in snapshot.specs.items:
+    for spec in snapshot.items("specs"):
         for gap in spec.gaps:
             state = GapState(
                 status=gap.status,
@@ -37,7 +37,7 @@ def goal_verdicts(
     snapshot: Snapshot, policy: Policy, now: datetime
 ) -> Iterator[tuple[GoalFacts, str, Verdict]]:
     """Each goal, with its pattern."""
-    for goal in snapshot.goals.items:
+    for goal in snapshot.items("goals"):
         state = GoalState(
             status=goal.status,
             iteration=goal.iteration,
@@ -53,7 +53,7 @@ def bead_verdicts(
     snapshot: Snapshot, policy: Policy, now: datetime
 ) -> Iterator[tuple[BeadFacts, datetime, Verdict]]:
     """Each active bead, with its last activity."""
-    beads, statuses = snapshot.beads.items, policy.patrol.active
+    beads, statuses = snapshot.items("beads"), policy.patrol.active
     active = [bead for bead in beads if bead.is_work and bead.status in statuses]
     nodes = (
         Node(b.id, b.status, max(b.updated_at, b.commented_at or b.updated_at), b.parents, ())

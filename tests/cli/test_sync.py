@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from stalework.cli import sync
 from stalework.models import Bead, Change, Project
-from stalework.repository import delivery, write
+from stalework.repository import delivery
 from stalework.repository.edits import Outcome
+from stalework.repository.formats.bd.format import Bd
 from tests.support.api_client import api_client, bead_record, ids
 from tests.support.checkout import SPEC_PATH
 from tests.support.commands import either, local, remote, run  # noqa: F401
@@ -93,10 +94,13 @@ class TestWithEitherTransport:
         run(f"sync {shop.root}")
         api_client(project).post("reassignments/", {"agent": "PinkHill", "assignee": ""})
         monkeypatch.setattr(delivery, "HANGING_SECONDS", -1)
-        monkeypatch.setattr(write, "reassign", lambda *_, **__: ("waiting", "No answer"))
-        assert f"2 changes waiting. {delivery.BD_HANGS}" in run(f"sync {shop.root} --write").stdout
+        monkeypatch.setattr(Bd, "apply", lambda *_, **__: ("waiting", "No answer"))
+        assert (
+            f"2 changes waiting. {delivery.TRACKER_HANGS}"
+            in run(f"sync {shop.root} --write").stdout
+        )
         moves = Change.objects.filter(action="reassign", state="pending").order_by("pk")
-        assert [move.reason for move in moves] == ["No answer", *[delivery.BD_HANGS] * 2]
+        assert [move.reason for move in moves] == ["No answer", *[delivery.TRACKER_HANGS] * 2]
 
     def test_watching_reports_only_rounds_with_news(self, shop, pauses):
         pauses.steps = [nothing, lambda: shop.change(EXPORT_PATH, "PinkHill", "BlueLake")]
@@ -152,7 +156,7 @@ class TestAgainstAServer:
         ]
         applied = []
 
-        def apply_slowly(root, orders, *, write):
+        def apply_slowly(round_, orders):
             api.post(f"changes/{result['change']}/cancel/")
             applied.extend(order.change for order in orders)
             return [Outcome(change=order.change, result="waiting") for order in orders]

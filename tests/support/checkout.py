@@ -18,6 +18,7 @@ from stalework.repository.edits import (
     StopLoop,
 )
 from stalework.repository.formats.acis.read import read_goals
+from stalework.repository.formats.base import Round
 from stalework.repository.formats.spec_kit.read import read_specs
 from stalework.repository.write import apply_orders
 
@@ -143,7 +144,7 @@ class Checkout:
 
     def outcomes(self, *edits, write=True):
         orders = [PendingEdit(change=number, edit=edit) for number, edit in enumerate(edits)]
-        return apply_orders(self.root, orders, write=write)
+        return apply_orders(Round(self.root, write), orders)
 
     def apply(self, *edits, write=True):
         return [outcome.result for outcome in self.outcomes(*edits, write=write)]

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from dashboard.api.fields import DurationField, KeyField, SeverityField, TextField, TimeField
 from stalework.models import Bead
-from stalework.repository.formats.bd.facts import read_status
+from stalework.repository.beads import read_status
 from stalework.rules.durations import format_duration
 from stalework.rules.verdict import Level
 

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from dashboard.api.fields import LONGEST_TEXT, KeyField, TextField, WordChoiceField
 from stalework.models import Gap
-from stalework.repository.formats.spec_kit.inline import words
+from stalework.repository.markdown import words
 from stalework.repository.report import LARGEST_COUNT
 from stalework.repository.snapshot import AttemptFacts
 from stalework.rules.verdict import Level

@@ -11,13 +11,22 @@ from stalework.models import Project, Source
 
 
 class SourceSerializer(serializers.ModelSerializer[Source]):
-    part = serializers.CharField(source="key")
+    part = serializers.CharField(help_text="The repository, or the kind of item that it yields.")
+    format = serializers.CharField(source="key", help_text="Tells sources of one kind apart.")
     synced_at = TimeField(allow_null=True)
     late = serializers.SerializerMethodField()
 
     class Meta:
         model = Source
-        fields = read_only_fields = ("part", "state", "origin", "error", "synced_at", "late")
+        fields = read_only_fields = (
+            "part",
+            "format",
+            "state",
+            "origin",
+            "error",
+            "synced_at",
+            "late",
+        )
 
     def get_late(self, source: Source) -> bool:
         return source.is_late(self.context["now"])

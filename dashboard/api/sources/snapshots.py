@@ -1,5 +1,6 @@
 """Holds a snapshot from elsewhere to what the readers promise of their own."""
 
+import re
 from collections.abc import Iterable
 from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any
@@ -8,9 +9,17 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from dashboard.api.bodies import LARGEST_NUMBER, Place, check_storable, refuse
-from stalework.models import Gap
+from stalework.models import Gap, Source
+from stalework.repository.formats import find_format
 from stalework.repository.report import LARGEST_COUNT
-from stalework.repository.snapshot import LONGEST_KEY, Snapshot
+from stalework.repository.snapshot import (
+    LONGEST_FORMAT_NAME,
+    LONGEST_KEY,
+    AnyPart,
+    GoalsPart,
+    Snapshot,
+    SpecsPart,
+)
 from stalework.repository.times import MARGIN_YEARS
 from stalework.rules.policy import Policy
 
@@ -20,6 +29,8 @@ SHORT_TEXTS = frozenset({
 })  # fmt: skip
 LARGEST = {"priority": 4, "change": LARGEST_NUMBER}
 YEARS = range(MINYEAR + MARGIN_YEARS, MAXYEAR - MARGIN_YEARS + 1)
+FORMAT_NAME = re.compile(rf"[a-z0-9_-]{{1,{LONGEST_FORMAT_NAME}}}")
+MOST_FORMATS = 200
 
 
 def check_snapshot(snapshot: Snapshot) -> None:
@@ -30,17 +41,41 @@ def check_snapshot(snapshot: Snapshot) -> None:
             Policy().overridden({key: value})
         except ValueError as error:
             refuse(("snapshot", "settings", key), str(error))
-    for name, reading in snapshot.readings.items():
-        _check_ids((item.id for item in reading.items), ("snapshot", name, "items"))
-    for index, spec in enumerate(snapshot.specs.items):
-        place = ("snapshot", "specs", "items", index, "gaps")
+    _check_formats(snapshot)
+    for part in snapshot.parts:
+        if part.format == part.kind:
+            _check_items(part, ("snapshot", part.kind, "items"))
+    for index, part in enumerate(snapshot.others):
+        _check_items(part, ("snapshot", "others", index, "reading", "items"))
+
+
+def _check_formats(snapshot: Snapshot) -> None:
+    """A format that only the sender knows is welcome, since its kind says how to store it."""
+    if len(snapshot.others) > MOST_FORMATS:
+        refuse(("snapshot", "others"), f"There are more than {MOST_FORMATS} formats.")
+    taken = {*Source.Part.values}
+    for index, part in enumerate(snapshot.others):
+        place = ("snapshot", "others", index, "format")
+        if not FORMAT_NAME.fullmatch(part.format):
+            refuse(place, f"Use 1 to {LONGEST_FORMAT_NAME} small letters, digits, - and _.")
+        if part.format in taken:
+            refuse(place, f"Another part of the snapshot is named {part.format}.")
+        if (known := find_format(part.format)) and known.kind != part.kind:
+            refuse(place, f"The format {part.format} holds {known.kind}, not {part.kind}.")
+        taken.add(part.format)
+
+
+def _check_items(part: AnyPart, items: Place) -> None:
+    _check_ids((item.id for item in part.reading.items), items)
+    for index, spec in enumerate(part.reading.items if isinstance(part, SpecsPart) else ()):
+        place = (*items, index, "gaps")
         _check_ids((gap.id for gap in spec.gaps), place)
         for position, gap in enumerate(spec.gaps):
             if gap.status not in Gap.Status.values:
                 refuse((*place, position, "status"), f"Use one of {', '.join(Gap.Status.values)}.")
-    for index, goal in enumerate(snapshot.goals.items):
+    for index, goal in enumerate(part.reading.items if isinstance(part, GoalsPart) else ()):
         numbers = (str(iteration.number) for iteration in goal.iterations)
-        _check_ids(numbers, ("snapshot", "goals", "items", index, "iterations"))
+        _check_ids(numbers, (*items, index, "iterations"))
 
 
 def check_facts(facts: Struct, place: Place = ()) -> None:

@@ -13,7 +13,7 @@ from dashboard.api.bodies import read_body
 from dashboard.api.schema import sync_schema
 from dashboard.api.sources.snapshots import check_facts, check_snapshot
 from stalework.models import Role
-from stalework.queries.standing import standing_problems
+from stalework.queries.sources import standing_problems
 from stalework.repository.remote import Known, Outcomes, Push, Reply
 from stalework.services.sources import sync
 
@@ -38,7 +38,12 @@ class SyncView(ProjectAPIView):
         push = _decode(request, Push, limit="STALEWORK_MAX_SNAPSHOT_MB")
         check_snapshot(push.snapshot)
         receipt = sync.receive_snapshot(
-            self.project, push.snapshot, watch=push.watch, write=push.write, now=self.now
+            self.project,
+            push.snapshot,
+            watch=push.watch,
+            write=push.write,
+            edits=push.edits,
+            now=self.now,
         )
         return _respond(
             Reply(

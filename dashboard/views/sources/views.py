@@ -10,7 +10,7 @@ from dashboard.views.panels import render_panel
 from dashboard.views.posting import reporting
 from dashboard.views.projects.views import sync_command
 from stalework.models import Role, Source
-from stalework.queries.projects.summaries import source_health
+from stalework.queries.sources import source_health
 from stalework.services.sources import sync
 
 PROBLEMS_SHOWN = 100
@@ -19,13 +19,12 @@ PROBLEMS_SHOWN = 100
 @require_safe
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     source = fetch(request, Source.objects.select_related("project"), pk)
-    siblings = list(source.project.sources.all())
     context = {
         "source": source,
-        "health": source_health(source, siblings, now=timezone.now()),
+        "health": source_health(source, now=timezone.now()),
         "problems": source.problems[:PROBLEMS_SHOWN],
         "sync_command": sync_command(source.project),
-        "has_shrunk": source.state in (Source.State.EMPTY, Source.State.TRUNCATED),
+        "has_shrunk": source.has_shrunk,
         "can_decide": has_role(request, source.project_id, Role.REVIEWER),
     }
     return render_panel(request, "sources/panel.html", context, title=source.title)

@@ -39,7 +39,7 @@ def is_abandoned(projects: Sequence[Project], now: datetime) -> Q:
     for limit in set(limits.values()):
         ids = [pk for pk in limits if limits[pk] == limit]
         abandoned |= Q(project__in=ids, stalled_since__lt=now - limit)
-    pushed = Source.objects.filter(project__in=limits, key=Source.Part.BEADS).exclude(period=None)
+    pushed = Source.objects.pushed().filter(project__in=limits, part=Source.Part.BEADS)
     for source in pushed:
         if source.read_at:
             unproven = source.read_at - limits[source.project_id]

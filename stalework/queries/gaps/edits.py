@@ -39,6 +39,7 @@ def spec_edit(
 ) -> AboutSpec:
     # A spec that is reported through the API has no known file, but its text is still of use.
     spec_path = spec.spec_path or ("" if spec.source_id else "spec.md")
+    fields["format"] = spec.source.key if spec.source else ""
     return kind(at=now, by=str(by), spec_path=spec_path, index_path=spec.index_path, **fields)
 
 

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterable
 
 from stalework.models import Gap
-from stalework.repository.formats.spec_kit.inline import escape_cell
-from stalework.repository.formats.spec_kit.tables import header_lines, row_line
+from stalework.repository.markdown import escape_cell, header_lines, row_line
 
 COLUMNS = (
     "Project", "Spec", "Gap", "Priority", "Issue", "Reason", "Decision", "Accepted by",

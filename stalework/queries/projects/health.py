@@ -8,7 +8,8 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, OuterRef
 
 from stalework.models import Bead, Escalation, Gap, Goal, Project, Source
-from stalework.rules.verdict import Level, counted, earliest
+from stalework.queries.sources import SourceHealth, judge_sources
+from stalework.rules.verdict import Level, earliest
 
 SLACK = timedelta(minutes=1)
 """What a patrol may take beyond its interval, on a busy machine."""
@@ -48,20 +49,14 @@ def total_counts(projects: Sequence[Project]) -> Counter[str]:
 
 def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
     by_id = {project.pk: project for project in projects}
-    sources = list(Source.objects.filter(project__in=projects).order_by("project_id", "key"))
-    held = {
-        source.project_id
-        for source in sources
-        if source.key == Source.Part.REPOSITORY and not _is_current(source, now)
-    }
-    # A repository in trouble holds its parts, and speaks for them.
+    sources = list(Source.objects.filter(project__in=projects))
+    judged = judge_sources(sources, now=now)
     doubts = [
-        Doubt(by_id[source.project_id], text, source)
-        for source in sources
-        if source.project_id not in held or source.key == Source.Part.REPOSITORY
-        if (text := _source_trouble(source, by_id[source.project_id], now))
+        Doubt(by_id[each.source.project_id], text, each.source)
+        for each in judged
+        if (text := each.trouble(by_id[each.source.project_id]))
     ]
-    total, current = _count_sources(sources, held, now)
+    counted = _counted_sources(judged)
     deadlines = [patrol_deadline(project) for project in projects] + [
         source.synced_at + source.period for source in sources if source.synced_at and source.period
     ]
@@ -72,26 +67,22 @@ def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
             Doubt(project, text) for project in projects if (text := _patrol_trouble(project, now))
         ],
         source_doubts=doubts,
-        sources=total,
-        current_sources=current,
+        sources=len(counted),
+        current_sources=sum(each.is_current for each in counted),
         changes_at=earliest(*(moment for moment in deadlines if moment and moment >= now)),
     )
 
 
-def _is_current(source: Source, now: datetime) -> bool:
-    return not (source.is_failing or source.is_late(now))
-
-
-def _count_sources(sources: Sequence[Source], held: set[int], now: datetime) -> tuple[int, int]:
-    """How many there are, and how many are current."""
-    parts = [
-        source
-        for source in sources
-        if source.key != Source.Part.REPOSITORY and source.state != Source.State.ABSENT
+def _counted_sources(judged: Sequence[SourceHealth]) -> list[SourceHealth]:
+    """Those that were found. A repository in trouble stands for the ones it never showed."""
+    found = [
+        each
+        for each in judged
+        if not each.source.is_repository and each.source.state != Source.State.ABSENT
     ]
-    current = [part for part in parts if _is_current(part, now) and part.project_id not in held]
-    never_read = held - {part.project_id for part in parts}
-    return len(parts) + len(never_read), len(current)
+    shown = {each.source.project_id for each in found}
+    troubled = (each for each in judged if each.source.is_repository and not each.is_current)
+    return found + [each for each in troubled if each.source.project_id not in shown]
 
 
 def patrol_deadline(project: Project) -> datetime | None:
@@ -107,18 +98,6 @@ def _patrol_trouble(project: Project, now: datetime) -> str:
         return f"{project} has not been patrolled yet."
     if now > deadline:
         return f"The patrol of {project} is overdue. Check that the workers are running."
-    return ""
-
-
-def _source_trouble(source: Source, project: Project, now: datetime) -> str:
-    part = source.key if source.key == Source.Part.REPOSITORY else f"{source.key} source"
-    name = f"The {part} of {project}"
-    if source.is_failing:
-        return f"{name} is {source.get_state_display().lower()}, so its items are on hold."
-    if source.is_late(now):
-        return f"{name} has stopped reporting."
-    if source.problems:
-        return f"{name} has {counted(len(source.problems), 'problem')}, so items may be missing."
     return ""
 
 

@@ -9,18 +9,7 @@ from django.db.models import Exists, OuterRef
 
 from stalework.models import Bead, Gap, Goal, Project, Source
 from stalework.queries.projects.health import health_of
-from stalework.rules.verdict import counted
-
-
-@dataclass(frozen=True)
-class SourceHealth:
-    source: Source
-    state: str
-    label: str
-
-    @property
-    def caption(self) -> str:
-        return f"{self.source.get_key_display()}: {self.label.lower()}"
+from stalework.queries.sources import SourceHealth, judge_sources
 
 
 @dataclass(frozen=True)
@@ -48,27 +37,13 @@ class ProjectSummary:
         ]
 
 
-def source_health(source: Source, siblings: Sequence[Source], *, now: datetime) -> SourceHealth:
-    """A source is never called current while the repository that holds it is in trouble."""
-    repository = next((each for each in siblings if each.key == Source.Part.REPOSITORY), source)
-    if source.is_failing:
-        return SourceHealth(source, source.state, source.get_state_display())
-    if source.is_late(now) or repository.is_late(now):
-        return SourceHealth(source, "late", "Stopped reporting")
-    if repository.is_failing:
-        return SourceHealth(source, "paused", "On hold")
-    if source.problems:
-        return SourceHealth(source, "warning", counted(len(source.problems), "problem"))
-    return SourceHealth(source, source.state, source.get_state_display())
-
-
 def summarize(projects: Sequence[Project], *, now: datetime) -> list[ProjectSummary]:
     health = health_of(projects, now=now)
     trouble = {doubt.project.pk: doubt.text for doubt in health.patrol_doubts}
-    sources: dict[int, list[Source]] = defaultdict(list)
-    found = Source.objects.filter(project__in=projects)
-    for source in sorted(found, key=lambda each: Source.Part.values.index(each.key)):
-        sources[source.project_id].append(source)
+    sources: dict[int, list[SourceHealth]] = defaultdict(list)
+    for each in judge_sources(Source.objects.filter(project__in=projects), now=now):
+        if not each.source.is_unused:
+            sources[each.source.project_id].append(each)
     gaps, goals, beads = (
         Exists(model.objects.filter(project=OuterRef("pk"), gone_at=None))
         for model in (Gap, Goal, Bead)
@@ -78,7 +53,7 @@ def summarize(projects: Sequence[Project], *, now: datetime) -> list[ProjectSumm
     return [
         ProjectSummary(
             project,
-            [source_health(each, sources[project.pk], now=now) for each in sources[project.pk]],
+            sources[project.pk],
             trouble.get(project.pk, ""),
             has_items=project.pk in with_items,
         )

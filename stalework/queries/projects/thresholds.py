@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from datetime import datetime
 
-from stalework.models import Project, Source
+from stalework.models import Project
 from stalework.queries.beads.explanations import active_beads
 from stalework.rules.beads import BeadState, judge_bead
 from stalework.rules.gaps import OPEN_STATUSES, judge_gap
@@ -15,11 +15,10 @@ from stalework.rules.verdict import Level, Verdict, counted
 
 def _count_beads(project: Project, policies: Sequence[Policy], now: datetime) -> list[int]:
     """By idle time alone, which for a pushed source is known only up to its last sync."""
-    pushed = project.sources.filter(key=Source.Part.BEADS).exclude(period=None).first()
-    known_until = pushed.read_at if pushed and pushed.read_at else now
+    known_until = dict(project.sources.pushed().values_list("pk", "read_at"))
     names = [field.name for field in fields(BeadState)]
     beads = [
-        (BeadState(**dict(zip(names, row, strict=True))), known_until if source else now)
+        (BeadState(**dict(zip(names, row, strict=True))), known_until.get(source) or now)
         for source, *row in active_beads(project).values_list("source", *names)
     ]
     return [_stale([judge_bead(bead, each.patrol, at) for bead, at in beads]) for each in policies]

@@ -1,1 +1,34 @@
-"""The formats that Stalework reads."""
+"""The one table of the formats that Stalework reads. Nothing outside this package names one."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from stalework.repository.edits import Edit
+from stalework.repository.formats.base import Format
+
+FORMATS = {
+    "beads": "stalework.repository.formats.bd.format:Bd",
+    "specs": "stalework.repository.formats.spec_kit.format:SpecKit",
+    "goals": "stalework.repository.formats.acis.format:Acis",
+}
+"""Each format's class, by the name under which its sources and changes are stored and sent.
+
+A name is a slug of at most 64 characters, and never changes. A class is imported only when it is
+needed, so that a command starts no slower for the formats that it does not use.
+"""
+
+
+def find_format(name: str) -> Format[Any] | None:
+    """None for a name that only another version of Stalework knows."""
+    return resolve_name(FORMATS[name])() if name in FORMATS else None
+
+
+def all_formats() -> dict[str, Format[Any]]:
+    return {name: resolve_name(path)() for name, path in FORMATS.items()}
+
+
+def format_for(edit: Edit) -> Format[Any] | None:
+    """The format that an edit names; if it names none, the first that can write it."""
+    if edit.format:
+        return find_format(edit.format)
+    return next((each for each in all_formats().values() if each.writes(edit)), None)

@@ -167,7 +167,10 @@ def _locked(beads: Sequence[Bead]) -> Iterator[tuple[Project, list[Bead]]]:
     for project in Project.objects.filter(pk__in=keys).order_by("pk"):
         lock_project(project.pk)
         for batch in batches(keys[project.pk]):
-            yield project, list(project.beads.filter(pk__in=batch).order_by("pk"))
+            yield (
+                project,
+                list(project.beads.filter(pk__in=batch).prefetch_related("source").order_by("pk")),
+            )
 
 
 def _why_over(bead: Bead) -> str:

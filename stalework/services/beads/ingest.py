@@ -10,8 +10,8 @@ from django.db import connection, transaction
 from django.db.models import F
 
 from stalework.models import Bead, Project
-from stalework.repository.snapshot import BeadFacts
-from stalework.rules.beads import FINISHED_STATUSES
+from stalework.repository.snapshot import BeadFacts, Reading
+from stalework.rules.beads import CLOCK_TOLERANCE, FINISHED_STATUSES
 from stalework.services import history
 from stalework.services.batches import batch_transaction, batches
 from stalework.services.refusals import RefusedError, lock_project
@@ -53,17 +53,20 @@ def store_beads(project: Project, beads: Sequence[BeadFacts], *, now: datetime) 
     return changed
 
 
-def ingest_beads(
-    intake: Intake, beads: Sequence[BeadFacts], *, cut_short: bool, doubt_loss: bool
-) -> None:
+def ingest_beads(intake: Intake, reading: Reading[BeadFacts]) -> None:
     """Raises LossError, and stores nothing, if the export looks like part of a longer one."""
-    ours = intake.project.beads.filter(source=intake.source, gone_at=None)
+    beads, source = reading.items, intake.source
+    ours = intake.project.beads.filter(source=source, gone_at=None)
     known = dict(ours.values_list("key", "digest").iterator(20_000))
     missing = known.keys() - {facts.id for facts in beads}
-    if missing and doubt_loss:
-        _check_loss(intake, missing, cut_short)
+    if missing and intake.believed and not (source and source.loss_accepted):
+        _check_loss(intake, missing, reading.cut_short)
     _store_changed(intake, beads, known)
-    for keys in batches(missing if intake.prune else ()):
+    if source and intake.believed:
+        times, horizon = (bead.updated_at for bead in beads), intake.now + CLOCK_TOLERANCE
+        source.newest_at = max((time for time in times if time <= horizon), default=None)
+    # A line that could not be read may be that of any bead.
+    for keys in batches(missing if intake.prune and reading.complete else ()):
         with batch_transaction(intake.project.pk):
             gone = ours.filter(key__in=keys)
             flagged = gone.exclude(status__in=FINISHED_STATUSES).only("key", "project")

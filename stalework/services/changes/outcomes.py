@@ -12,8 +12,7 @@ from django.db.models.fields.json import KT
 from stalework.models import Bead, Change, Gap, Goal, Project, Spec
 from stalework.models.watched import about
 from stalework.queries.agents.roster import Roster
-from stalework.repository.edits import Edit, Outcome, PendingEdit
-from stalework.repository.formats.bd.write import PRECISION
+from stalework.repository.edits import PRECISION, Edit, Outcome, PendingEdit
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
 from stalework.services.beads.handover import call_off, hand_over
@@ -34,6 +33,7 @@ def draft_change(
     undo: dict[str, Any] | None = None,
 ) -> Change:
     """A change that is not saved yet. An item without a source has nobody else to wait for."""
+    edit = msgspec.structs.replace(edit, format=item.source.key if item.source else "")
     payload = msgspec.json.decode(msgspec.json.encode(edit))
     return Change(
         **about(item),

@@ -7,7 +7,7 @@ from django.db import transaction
 from msgspec.structs import replace
 
 from stalework.models import Gap, Project, Source, Spec
-from stalework.repository.snapshot import SpecFacts
+from stalework.repository.snapshot import Reading, SpecFacts
 from stalework.rules.beads import CLOCK_TOLERANCE
 from stalework.services import history
 from stalework.services.batches import assign, batch_transaction, batches
@@ -33,7 +33,8 @@ def store_specs(
     return [_store_spec(intake, facts) for facts in specs]
 
 
-def ingest_specs(intake: Intake, specs: Sequence[SpecFacts]) -> None:
+def ingest_specs(intake: Intake, reading: Reading[SpecFacts]) -> None:
+    specs = reading.items
     ours = intake.project.specs.filter(source=intake.source, gone_at=None)
     known = dict(ours.values_list("key", "digest"))
     changed = (facts for facts in specs if digest(facts) != known.get(facts.id))

@@ -9,9 +9,8 @@ from django.db import transaction
 from msgspec.structs import replace
 
 from stalework.models import Gap, Project, Spec
-from stalework.repository.formats.spec_kit.cells import Priority
-from stalework.repository.formats.spec_kit.inline import fold
-from stalework.repository.snapshot import AttemptFacts, GapFacts, SpecFacts
+from stalework.repository.markdown import fold
+from stalework.repository.snapshot import AttemptFacts, GapFacts, Priority, SpecFacts
 from stalework.services.escalations.review import review
 from stalework.services.gaps.ingest import store_specs
 from stalework.services.refusals import lock_project

@@ -1,12 +1,9 @@
 """Goals and their iterations into the database."""
 
-from collections.abc import Sequence
-
 import msgspec
 
 from stalework.models import Goal, Iteration
-from stalework.repository.formats.acis.folders import CONFIG
-from stalework.repository.snapshot import GoalFacts
+from stalework.repository.snapshot import GoalFacts, Reading
 from stalework.services import consultations, history
 from stalework.services.batches import assign, batch_transaction, batches
 from stalework.services.sources.intake import Intake, digest
@@ -14,8 +11,8 @@ from stalework.services.sources.intake import Intake, digest
 GOALS_AT_ONCE = 100
 
 
-def ingest_goals(intake: Intake, goals: Sequence[GoalFacts]) -> None:
-    project, now = intake.project, intake.now
+def ingest_goals(intake: Intake, reading: Reading[GoalFacts]) -> None:
+    project, now, goals = intake.project, intake.now, reading.items
     ours = project.goals.filter(source=intake.source, gone_at=None)
     known = dict(ours.values_list("key", "digest"))
     changed = (facts for facts in goals if digest(facts) != known.get(facts.id))
@@ -30,7 +27,7 @@ def ingest_goals(intake: Intake, goals: Sequence[GoalFacts]) -> None:
                     _store_goal(goal or Goal(project=project, key=facts.id), facts, intake)
             history.touch(project.pk)
     missing = known.keys() - {facts.id for facts in goals}
-    for keys in batches(missing if intake.prune and not intake.is_damaged(CONFIG) else ()):
+    for keys in batches(missing if intake.prune else ()):
         with batch_transaction(project.pk):
             unseen = ours.filter(key__in=keys)
             gone = [g for g in unseen if not intake.is_damaged(g.goal_path, g.progress_path)]

@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from posixpath import normpath
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from django.db import transaction
+from django.db.models import Q
 
 from stalework.models import Project, Source
-from stalework.repository.snapshot import Checkout, Problem, Reading, Snapshot
-from stalework.rules.beads import CLOCK_TOLERANCE
+from stalework.repository.report import MOST_PROBLEMS_PER_FILE
+from stalework.repository.snapshot import Checkout, Kind, Part, Problem, Reading, Snapshot
 from stalework.rules.verdict import Level, counted
 from stalework.services import history
 from stalework.services.batches import assign
@@ -19,11 +20,16 @@ from stalework.services.beads.ingest import ingest_beads
 from stalework.services.gaps.ingest import ingest_specs
 from stalework.services.goals.ingest import ingest_goals
 from stalework.services.projects.settings import describe_changes
+from stalework.services.refusals import RefusedError
 from stalework.services.schedule import reconsider
 from stalework.services.sources.intake import Intake, LossError
 
-Part = Source.Part
 State = Source.State
+_STORE: dict[str, Callable[[Intake, Reading[Any]], None]] = {
+    "beads": ingest_beads,
+    "specs": ingest_specs,
+    "goals": ingest_goals,
+}
 
 
 def ingest(
@@ -35,22 +41,23 @@ def ingest(
     progress: Callable[[int], None] | None = None,
 ) -> str:
     """Store a snapshot, pushed from elsewhere if it has a `period`. Returns any doubt about it."""
-    sources = _sources(project)
-    repository = sources[Part.REPOSITORY]
+    sources = _sources(project, snapshot)
+    repository = sources.pop(Source.Part.REPOSITORY)
     if snapshot.error:
         _set_health(repository, State.UNREADABLE, snapshot.error, now)
         return ""
     doubt = doubt_checkout(repository, snapshot.checkout) if period else ""
     if period and not doubt:
-        doubt = _doubt_export(sources[Part.BEADS], snapshot)
+        doubt = _doubt_export(sources, snapshot)
     if not doubt:
         _take_settings(project, snapshot, now)
     intake = Intake(
         project=project, source=None, now=now, pushed=bool(period), believed=not doubt,
         progress=progress,
     )  # fmt: skip
-    for key, reading in snapshot.readings.items():
-        _take_reading(replace(intake, source=sources[key]), sources[key], reading)
+    parts = _parts(snapshot, sources, pushed=bool(period))
+    for part in parts:
+        _take_part(replace(intake, source=sources[part.format]), sources[part.format], part)
 
     if not doubt:
         checkout = snapshot.checkout
@@ -62,9 +69,14 @@ def ingest(
     # Another branch keeps the project current, unless it could not see what is new.
     is_blind = any(reading.state == "unreadable" for reading in snapshot.readings.values())
     if not doubt or (_is_elsewhere(repository, snapshot.checkout) and not is_blind):
-        if period and repository.is_late(now):
+        heard = [repository, *(sources[part.format] for part in parts)]
+        if period and any(source.is_late(now) for source in heard):
             reconsider(project, now=now)
-        project.sources.update(synced_at=now, period=period)
+        # A source whose format this client does not know has to turn late.
+        current = Q(pk__in=[source.pk for source in heard]) | Q(state=State.ABSENT)
+        project.sources.filter(current).update(synced_at=now, period=period)
+        if period:
+            project.sources.filter(period=None).update(period=period)
     return doubt
 
 
@@ -89,22 +101,38 @@ def _is_elsewhere(repository: Source, checkout: Checkout) -> bool:
     )
 
 
-def _doubt_export(source: Source, snapshot: Snapshot) -> str:
+def _doubt_export(sources: dict[str, Source], snapshot: Snapshot) -> str:
     """Without git, a copy that is behind shows only in its beads' times."""
-    if snapshot.checkout.commit or snapshot.beads.cut_short or source.loss_accepted:
+    if snapshot.checkout.commit:
         return ""
-    newest = max((bead.updated_at for bead in snapshot.beads.items), default=None)
-    if newest and source.newest_at and newest < source.newest_at:
-        return "This copy's beads are older than those that were synced before"
+    for name, reading in snapshot.readings.items():
+        source = sources.get(name)
+        if source and source.newest_at and not (reading.cut_short or source.loss_accepted):
+            newest = max((bead.updated_at for bead in reading.items), default=source.newest_at)
+            if newest < source.newest_at:
+                return "This copy's beads are older than those that were synced before"
     return ""
 
 
-def _sources(project: Project) -> dict[str, Source]:
+def _sources(project: Project, snapshot: Snapshot) -> dict[str, Source]:
+    """By format. One that the repository has never used gets no source."""
     sources = {source.key: source for source in project.sources.all()}
-    for key in Part.values:
+    for part in snapshot.others:
+        if (source := sources.get(part.format)) and source.part != part.kind:
+            raise RefusedError(f"The format {source.key} holds {source.part}, not {part.kind}.")
+    used = {part.format: str(part.kind) for part in snapshot.parts if not part.is_unused}
+    for key, kind in ({"repository": "repository"} | used).items():
         if key not in sources:
-            sources[key] = project.sources.get_or_create(key=key)[0]
+            sources[key] = project.sources.get_or_create(key=key, part=kind)[0]
     return sources
+
+
+def _parts(snapshot: Snapshot, sources: dict[str, Source], *, pushed: bool) -> list[Part]:
+    """What the snapshot says of each source. Here, a format that is not read has nothing."""
+    snapshot = msgspec.structs.replace(snapshot, others=[*snapshot.others])
+    for key in () if pushed else sources.keys() - snapshot.readings.keys():
+        snapshot.add(key, cast(Kind, sources[key].part), Reading(origin=sources[key].origin))
+    return [part for part in snapshot.parts if part.format in sources]
 
 
 @transaction.atomic
@@ -118,61 +146,70 @@ def _take_settings(project: Project, snapshot: Snapshot, now: datetime) -> None:
         reconsider(project, now=now)
 
 
-def _take_reading(intake: Intake, source: Source, reading: Reading[Any]) -> None:
-    now = intake.now
+def _take_part(intake: Intake, source: Source, part: Part) -> None:
+    now, reading = intake.now, part.reading
     if reading.state == "unchanged":
         if reading.fingerprint == source.fingerprint:
             Source.objects.filter(pk=source.pk).update(read_at=now)
         return
+    own, clashes = _without_clashes(source, part)
     if not intake.believed:
-        # What this adds is not covered by the fingerprint of the clone that is believed.
-        if reading.items:
-            Source.objects.filter(pk=source.pk).update(fingerprint="")
-            _store_items(intake, source, reading)
+        if own.items:
+            _store_items(intake, source, own)
         return
 
     source.origin, source.fingerprint = reading.origin, ""
-    state, error = _believe_reading(intake, source, reading)
-    _set_health(source, state, error, now, reading.problems)
+    problems = [*reading.problems, *clashes]
+    if failure := _failure(source, reading):
+        _set_health(source, *failure, now, problems)
+        return
+    try:
+        _store_items(intake, source, own)
+    except LossError as loss:
+        _set_health(source, State.TRUNCATED, str(loss), now, problems)
+        return
+    # A file that could not be opened, or an id that was taken, may be free without a change here.
+    if all(problem.line or problem.warning for problem in problems):
+        source.fingerprint = reading.fingerprint
+    assign(source, item_count=len(own.items), loss_accepted=False, read_at=now)
+    state = State.ABSENT if reading.state == "absent" else State.CURRENT
+    _set_health(source, state, "", now, problems)
 
 
-def _believe_reading(intake: Intake, source: Source, reading: Reading[Any]) -> tuple[State, str]:
-    """Store its items unless it looks damaged. Returns the source's state, and any error."""
+def _failure(source: Source, reading: Reading[Any]) -> tuple[State, str] | None:
+    """Why none of the reading can be stored, if that is so."""
     if reading.state == "unreadable":
         causes = (str(problem) for problem in reading.problems if not problem.warning)
         return State.UNREADABLE, next(causes, "It cannot be read")
     if not reading.items and source.item_count and not source.loss_accepted:
-        return (
-            State.EMPTY,
-            f"It had {counted(source.item_count, source.key[:-1])}, and now has none",
-        )
-    try:
-        # A sync that is killed half-way must not look finished to the next.
-        Source.objects.filter(pk=source.pk).update(fingerprint="")
-        _store_items(intake, source, reading)
-    except LossError as loss:
-        return State.TRUNCATED, str(loss)
-    # A file that could not be opened may open next time without having changed.
-    if all(problem.line or problem.warning for problem in reading.problems):
-        source.fingerprint = reading.fingerprint
-    if source.key == Part.BEADS:
-        times, horizon = (bead.updated_at for bead in reading.items), intake.now + CLOCK_TOLERANCE
-        source.newest_at = max((time for time in times if time <= horizon), default=None)
-    assign(source, item_count=len(reading.items), loss_accepted=False, read_at=intake.now)
-    return State.ABSENT if reading.state == "absent" else State.CURRENT, ""
+        had = counted(source.item_count, source.part.removesuffix("s"))
+        return State.EMPTY, f"It had {had}, and now has none"
+    return None
+
+
+def _without_clashes(source: Source, part: Part) -> tuple[Reading[Any], list[Problem]]:
+    """An id stays with the source that had it first, until it is gone from there."""
+    reading, keepers = part.reading, {}
+    rivals = Source.objects.filter(project=source.project_id, part=source.part)
+    for rival in rivals.exclude(pk=source.pk) if reading.items else ():
+        held = getattr(rival, rival.part).filter(project=source.project_id, gone_at=None)
+        keepers |= dict.fromkeys(held.values_list("key", flat=True), rival.origin or rival.label)
+    if not keepers:
+        return reading, []
+    taken = [item.id for item in reading.items if item.id in keepers]
+    own = [item for item in reading.items if item.id not in keepers]
+    clashes = [part.clash(id_, keepers[id_]) for id_ in taken[:MOST_PROBLEMS_PER_FILE]]
+    return msgspec.structs.replace(reading, items=own), clashes
 
 
 def _store_items(intake: Intake, source: Source, reading: Reading[Any]) -> None:
+    # Neither a sync that is killed half-way nor a clone that is not believed leaves a state that
+    # the last fingerprint stands for.
+    Source.objects.filter(pk=source.pk).update(fingerprint="")
     damaged = frozenset(normpath(each.path) for each in reading.problems if not each.warning)
-    intake = replace(intake, prune=intake.believed, damaged=damaged)
-    if source.key == Part.BEADS:
-        intake = replace(intake, prune=intake.believed and reading.complete)
-        doubt_loss = intake.believed and not source.loss_accepted
-        ingest_beads(intake, reading.items, cut_short=reading.cut_short, doubt_loss=doubt_loss)
-    elif source.key == Part.SPECS:
-        ingest_specs(intake, reading.items)
-    else:
-        ingest_goals(intake, reading.items)
+    intake = replace(intake, damaged=damaged)
+    is_lost = source.format is not None and intake.is_damaged(*source.format.layout_files)
+    _STORE[source.part](replace(intake, prune=intake.believed and not is_lost), reading)
 
 
 @transaction.atomic

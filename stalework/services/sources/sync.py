@@ -1,6 +1,6 @@
 """One sync, two transports: take a snapshot, hand over pending changes, record the outcomes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -12,9 +12,10 @@ from django.db.models import QuerySet
 from stalework.locks import exclusive
 from stalework.models import Change, Project, Source
 from stalework.repository.delivery import deliver_orders
-from stalework.repository.edits import Outcome, PendingEdit
+from stalework.repository.edits import TAGS, Outcome, PendingEdit, tag_of
 from stalework.repository.read import read_repository
 from stalework.repository.snapshot import Checkout, Snapshot
+from stalework.rules.verdict import counted
 from stalework.services import history
 from stalework.services.changes.outcomes import pending_orders, record_outcomes, withdraw_unfounded
 from stalework.services.projects.settings import set_write_back
@@ -46,7 +47,7 @@ def fingerprints(project: Project) -> dict[str, str]:
 
 def is_read_here(project: Project) -> bool:
     """Once a clone elsewhere pushes, the path on the server rests until it is given again."""
-    return bool(project.path) and not project.sources.exclude(period=None).exists()
+    return bool(project.path) and not project.sources.pushed().exists()
 
 
 def read_local(project: Project, progress: Progress = None) -> Snapshot:
@@ -94,15 +95,21 @@ def write_back(project: Project, *, now: datetime) -> None:
 def projects_awaiting_write_back() -> QuerySet[Project]:
     """Those with a change that has not been tried yet. The patrol tries the others again."""
     untried = Change.objects.filter(state=Change.State.PENDING, offered_at=None)
-    pushed = Source.objects.exclude(period=None).values("project")
+    pushed = Source.objects.pushed().values("project")
     writable = Project.objects.filter(write_back=True).exclude(path="").exclude(pk__in=pushed)
     return writable.filter(pk__in=untried.values("project"))
 
 
 def receive_snapshot(
-    project: Project, snapshot: Snapshot, *, now: datetime, watch: bool, write: bool
+    project: Project,
+    snapshot: Snapshot,
+    *,
+    now: datetime,
+    watch: bool,
+    write: bool,
+    edits: Collection[str] = TAGS,
 ) -> Receipt:
-    """Take a snapshot from another machine, and hand it the changes that are pending."""
+    """Take a snapshot from another machine, and hand it the pending changes that it can make."""
     with turn_at(project, wait=True):
         project.refresh_from_db()
         policy = project.policy
@@ -120,7 +127,12 @@ def receive_snapshot(
         judge_due(project, now=now)
         withdraw_unfounded(project, now=now)
     request_patrol(project.pk, now=now)
-    orders = pending_orders(project)
+    pending, formats = pending_orders(project), {"", *snapshot.readings}
+    orders = [
+        each for each in pending if each.edit.format in formats and tag_of(each.edit) in edits
+    ]
+    if withheld := len(pending) - len(orders):
+        notices.append(f"Upgrade Stalework here to make {counted(withheld, 'more change')}.")
     if orders and (followed := _awaited_branch(project, snapshot.checkout)):
         notices.append(f"Decisions that are written here stay pending until {followed} has them.")
     return Receipt(" ".join(notices), fingerprints(project), orders, project.policy.patrol.interval)
@@ -134,7 +146,7 @@ def _is_watched(project: Project, now: datetime) -> bool:
 def receive_outcomes(
     project: Project, outcomes: Sequence[Outcome], *, checkout: Checkout, now: datetime
 ) -> None:
-    repository = project.sources.filter(key=Source.Part.REPOSITORY).first()
+    repository = project.sources.repositories().first()
     believed = not (repository and doubt_checkout(repository, checkout))
     unmerged = ""
     if followed := _awaited_branch(project, checkout):
@@ -144,7 +156,7 @@ def receive_outcomes(
 
 def _awaited_branch(project: Project, checkout: Checkout) -> str:
     """The branch that the project follows, if this checkout is on another."""
-    repository = project.sources.filter(key=Source.Part.REPOSITORY).first()
+    repository = project.sources.repositories().first()
     if repository and doubt_checkout(repository, checkout):
         return "" if checkout.branch in ("", repository.branch) else repository.branch
     return ""
@@ -155,7 +167,7 @@ def accept_loss(source: Source, *, by: object, now: datetime) -> None:
     """Believe the next read of a source that really has been emptied or cut down."""
     lock_project(source.project_id)
     source.refresh_from_db()
-    if source.state not in (Source.State.EMPTY, Source.State.TRUNCATED):
+    if not source.has_shrunk:
         raise RefusedError("This source has lost nothing, so there is nothing to accept.")
     source.loss_accepted = True
     source.save(update_fields=["loss_accepted"])

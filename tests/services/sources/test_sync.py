@@ -8,6 +8,7 @@ from django.utils import timezone
 from msgspec.structs import replace
 
 from stalework.models import Change, Gap
+from stalework.repository.formats.base import Round
 from stalework.repository.read import read_repository
 from stalework.repository.snapshot import Checkout as GitState
 from stalework.repository.write import apply_orders
@@ -35,7 +36,7 @@ def push(world, *, branch="main", age="1h", watch=False, write=False):
     snapshot = replace(read_repository(world.root), checkout=git)
     now = timezone.now()
     receipt = sync.receive_snapshot(world.project, snapshot, now=now, watch=watch, write=write)
-    outcomes = apply_orders(world.root, receipt.orders, write=write)
+    outcomes = apply_orders(Round(world.root, write), receipt.orders)
     sync.receive_outcomes(world.project, outcomes, checkout=git, now=now)
     return receipt
 

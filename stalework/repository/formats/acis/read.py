@@ -49,9 +49,12 @@ def read_goals(root: Path, *, known: str = "") -> Reading[GoalFacts]:
         facts.progress_path = clean(steps.path or f"{in_use}/{quote(name, safe=' ')}.json")
         reading.items.append(facts)
     reading.problems = list({str(p): p for r in reports for p in r.problems}.values())
-    if reading.items:
-        return replace(reading, state="read")
-    return replace(reading, state="unreadable" if reading.problems else "absent", fingerprint="")
+    return reading.concluded()
+
+
+def find_goal_files(root: Path) -> list[str]:
+    folders = find_folders(root, Report(CONFIG))
+    return _json_files(root, [folders.goals, *folders.progress], [])
 
 
 def _json_files(root: Path, folders: Sequence[str], reports: list[Report]) -> list[str]:

@@ -1,25 +1,21 @@
 """Reassigns and releases beads through `bd`. An export is never edited."""
 
 import shlex
-from datetime import timedelta
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from stalework.repository.edits import ReassignBead
+from stalework.repository.edits import PRECISION, ReassignBead, Result
 from stalework.repository.files import clean
+from stalework.repository.formats.base import Round
 from stalework.repository.formats.bd.facts import ACTOR, BeadError, bead_from_record, read_comments
-from stalework.repository.formats.bd.holders import look_up
 from stalework.repository.formats.bd.program import BdError, keeping_last_touched, run_bd, show
+from stalework.repository.formats.bd.read import read_summaries
 from stalework.repository.formats.bd.source import Source, find_source
 from stalework.repository.formats.bd.summary import Summary
 from stalework.repository.programs import ProgramError
 from stalework.repository.snapshot import BeadFacts
 from stalework.repository.times import format_time
 
-Result = tuple[Literal["present", "written", "waiting", "refused"], str]
-
-PRECISION = timedelta(seconds=1)
-"""`bd` rounds its times to whole seconds."""
 CONDITION_FAILED = 13
 
 
@@ -30,9 +26,13 @@ def reassign_command(edit: ReassignBead) -> str:
 
 def reassign(root: Path, edit: ReassignBead, *, write: bool) -> Result:
     """Hand the bead over, or release it, unless anything has happened to it since the decision."""
-    source = find_source(root)
-    if not (write and source.is_database):
-        return _observe(source, edit, write=write)
+    return reassign_in(Round(root, write), edit)
+
+
+def reassign_in(round_: Round, edit: ReassignBead) -> Result:
+    root, source = round_.root, round_.once(find_source)
+    if not (round_.write and source.is_database):
+        return _observe(round_, source, edit)
     try:
         with keeping_last_touched(root, edit.bead):
             return _write(root, edit)
@@ -42,12 +42,18 @@ def reassign(root: Path, edit: ReassignBead, *, write: bool) -> Result:
         return "waiting", f"bd's record of {edit.bead} cannot be read: {error}."
 
 
-def _observe(source: Source, edit: ReassignBead, *, write: bool) -> Result:
-    bead = look_up(source, edit.bead, asker=(edit.bead, edit.at)) if source.path else None
+def _unclosed_beads(root: Path) -> dict[str, Summary]:
+    source = find_source(root)
+    beads = read_summaries(source).beads if source.path else {}
+    return {id_: bead for id_, bead in beads.items() if bead.status != "closed"}
+
+
+def _observe(round_: Round, source: Source, edit: ReassignBead) -> Result:
+    bead = round_.once(_unclosed_beads).get(edit.bead)
     # An export older than the decision may show the same holder from an earlier time.
     if bead and _shows(bead, edit) and bead.updated_at > edit.seen_updated_at - PRECISION:
         return "present", ""
-    if not write:
+    if not round_.write:
         why = "Write-back is off"
     elif source.lacks_bd:
         why = "bd is not installed where the repository is synced"

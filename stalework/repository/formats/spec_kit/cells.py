@@ -2,13 +2,11 @@
 
 import re
 from datetime import datetime
-from typing import Literal
 
-from stalework.repository.formats.spec_kit.inline import words
+from stalework.repository.markdown import words
 from stalework.repository.report import LARGEST_COUNT, Report, quoted
+from stalework.repository.snapshot import Priority
 from stalework.repository.times import parse_time
-
-Priority = Literal["critical", "important", "minor"]
 
 OPEN_STATUSES = ("pending", "clarifying", "resolving", "escalated")
 

@@ -21,10 +21,10 @@ from stalework.repository.formats.spec_kit.index_edits import (
     decisions_since,
     settle_row,
 )
-from stalework.repository.formats.spec_kit.inline import fold
 from stalework.repository.formats.spec_kit.notes import ANSWER, CLARIFICATION, KNOWN_GAP, Note
 from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.spec import Spec
+from stalework.repository.markdown import fold
 from stalework.repository.rewrite import EditRefusedError
 from stalework.repository.snapshot import GapFacts
 from stalework.repository.times import same_time

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from stalework.repository.formats.spec_kit.cells import read_count, read_time
-from stalework.repository.formats.spec_kit.inline import plain, unquoted, words
 from stalework.repository.formats.spec_kit.tables import Row
+from stalework.repository.markdown import plain, unquoted, words
 from stalework.repository.report import Report
 from stalework.repository.snapshot import AttemptFacts
 

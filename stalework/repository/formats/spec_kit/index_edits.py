@@ -13,7 +13,6 @@ from stalework.repository.edits import (
 )
 from stalework.repository.formats.spec_kit import history
 from stalework.repository.formats.spec_kit.index import LOOP_STATE, Index
-from stalework.repository.formats.spec_kit.inline import escape_cell, fold, words
 from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.passages import (
     NO_VALUE,
@@ -26,10 +25,10 @@ from stalework.repository.formats.spec_kit.tables import (
     Table,
     append_row,
     ensure_column,
-    header_lines,
     row_line,
     set_cell,
 )
+from stalework.repository.markdown import escape_cell, fold, header_lines, words
 from stalework.repository.report import Report
 from stalework.repository.times import same_time
 

@@ -13,10 +13,10 @@ from stalework.repository.formats.spec_kit.index_edits import (
     loop_fields,
     set_state,
 )
-from stalework.repository.formats.spec_kit.inline import words
 from stalework.repository.formats.spec_kit.passages import gap_list
 from stalework.repository.formats.spec_kit.spec import Spec
 from stalework.repository.formats.spec_kit.tables import ensure_column, set_cell
+from stalework.repository.markdown import words
 from stalework.repository.rewrite import EditRefusedError
 from stalework.repository.snapshot import GapFacts
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stalework.repository.formats.spec_kit.inline import plain, wording
 from stalework.repository.formats.spec_kit.page import Page
+from stalework.repository.markdown import plain, wording
 
 ID_PREFIX = "M-"
 LONGEST_QUESTION = 2000

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from stalework.repository.formats.spec_kit.cells import time_in
-from stalework.repository.formats.spec_kit.inline import plain, words
 from stalework.repository.formats.spec_kit.page import STARTS_BLOCK, Page
+from stalework.repository.markdown import plain, words
 
 KNOWN_GAP = "known_gap"
 CLARIFICATION = "clarification"

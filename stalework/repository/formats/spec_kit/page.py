@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stalework.repository.files import UnreadableError
-from stalework.repository.formats.spec_kit.inline import plain, words
+from stalework.repository.markdown import plain, words
 from stalework.repository.text import line_ending
 
 MOST_LINES = 100_000

@@ -13,7 +13,7 @@ from stalework.repository.edits import (
     StopLoop,
 )
 from stalework.repository.formats.spec_kit import history
-from stalework.repository.formats.spec_kit.inline import escape, fold
+from stalework.repository.markdown import escape, fold
 from stalework.repository.times import format_time
 
 KNOWN_GAPS = "Known Gaps"

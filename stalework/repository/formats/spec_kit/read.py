@@ -11,10 +11,10 @@ from stalework.repository import git
 from stalework.repository.decoding import TextFile
 from stalework.repository.files import UnreadableError, clean, fingerprint
 from stalework.repository.formats.spec_kit.index import LOOP_STATE, QUEUES, Index
-from stalework.repository.formats.spec_kit.inline import words
 from stalework.repository.formats.spec_kit.markers import find_markers
 from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.spec import Spec
+from stalework.repository.markdown import words
 from stalework.repository.report import Report
 from stalework.repository.snapshot import GapFacts, Problem, Reading, SpecFacts
 from stalework.repository.text import list_folder, read_text
@@ -45,9 +45,11 @@ def read_specs(root: Path, *, known: str = "", in_git: bool = True) -> Reading[S
     for files in found:
         spec = _read_spec(root, files, reading.problems, in_git=in_git)
         reading.items += [spec] if spec else []
-    if reading.items:
-        return replace(reading, state="read")
-    return replace(reading, state="unreadable" if reading.problems else "absent", fingerprint="")
+    return reading.concluded()
+
+
+def find_spec_files(root: Path) -> list[str]:
+    return [files.spec or files.index for files in _find(root)[0]]
 
 
 def _find(root: Path) -> tuple[list[_Files], list[Problem]]:

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from stalework.repository.formats.spec_kit.cells import count_in
 from stalework.repository.formats.spec_kit.index import Index
-from stalework.repository.formats.spec_kit.inline import plain, unquoted, wording
 from stalework.repository.formats.spec_kit.markers import (
     ID_PREFIX,
     REQUIREMENT,
@@ -22,6 +21,7 @@ from stalework.repository.formats.spec_kit.notes import (
     find_notes,
 )
 from stalework.repository.formats.spec_kit.page import Page
+from stalework.repository.markdown import plain, unquoted, wording
 from stalework.repository.report import Report, quoted
 from stalework.repository.snapshot import LONGEST_KEY, AcceptanceFacts, AttemptFacts, GapFacts
 

@@ -1,11 +1,11 @@
 """Markdown tables, whose columns are found by name."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from stalework.repository.formats.spec_kit.inline import escape_cell, plain, value, words
 from stalework.repository.formats.spec_kit.page import Page
+from stalework.repository.markdown import escape_cell, plain, row_line, value, words
 
 _BAR = re.compile(r"\\.|(\|)")
 _RULE = re.compile(r"[\s|:]*+-[\s|:-]*+$")
@@ -134,11 +134,3 @@ def append_row(page: Page, table: Table, typed: Mapping[str, str]) -> None:
     placed = {ensure_column(page, table, title): text for title, text in typed.items()}
     cells = [escape_cell(placed.get(position, "")) for position in range(table.width)]
     page.insert(table.end, [row_line(cells)])
-
-
-def row_line(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(cells)} |"
-
-
-def header_lines(titles: Sequence[str]) -> list[str]:
-    return [row_line(titles), row_line(["---"] * len(titles))]

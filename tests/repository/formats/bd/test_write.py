@@ -9,6 +9,7 @@ from stalework.repository.edits import ReassignBead
 from stalework.repository.formats.bd import program
 from tests.support import bd as real_bd
 from tests.support.bd import name_a_database, record, stand_in_for_bd, write_export
+from tests.support.checkout import Checkout
 
 bd_repository = real_bd.bd_repository
 SEEN = datetime(2026, 1, 3, 1, 30, tzinfo=UTC)
@@ -58,8 +59,8 @@ def test_only_a_later_export_confirms_a_change(tmp_path, day, result):
 def test_a_round_of_changes_without_write_back_calls_bd_once(tmp_path, monkeypatch):
     name_a_database(tmp_path)
     stand_in_for_bd(monkeypatch, tmp_path, "print(*arguments, file=open('calls', 'a'))")
-    for number in range(20):
-        assert reassign(tmp_path, replace(EDIT, bead=f"a-{number}"), write=False)[0] == "waiting"
+    edits = [replace(EDIT, bead=f"a-{number}") for number in range(20)]
+    assert Checkout(tmp_path).apply(*edits, write=False) == ["waiting"] * 20
     assert (tmp_path / "calls").read_text() == "--readonly export\n"
 
 

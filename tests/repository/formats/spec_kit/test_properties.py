@@ -12,8 +12,8 @@ from stalework.repository.edits import (
     RefineQuestion,
     ReopenGap,
 )
-from stalework.repository.formats.spec_kit.inline import escape_cell, fold, plain
 from stalework.repository.formats.spec_kit.page import Page
+from stalework.repository.markdown import escape_cell, fold, plain
 from tests.support.checkout import DECISIONS, INDEX, INDEX_PATH, SPEC, SPEC_PATH, Checkout
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from stalework.repository.decoding import readable
 from stalework.repository.files import clean
@@ -69,6 +70,14 @@ def escape(typed: str) -> str:
 
 def escape_cell(typed: str) -> str:
     return escape(typed).replace("|", "\\|")
+
+
+def row_line(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def header_lines(titles: Sequence[str]) -> list[str]:
+    return [row_line(titles), row_line(["---"] * len(titles))]
 
 
 def _entity(character: str) -> str:

@@ -1,0 +1,145 @@
+"""What a format has to say about itself, and what it is given to work with."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+from msgspec import Struct
+
+from stalework.repository.edits import BaseEdit, Edit, Result
+from stalework.repository.files import UnreadableError, fingerprint
+from stalework.repository.report import Report, quoted
+from stalework.repository.rewrite import Rewrite, commit
+from stalework.repository.snapshot import LONGEST_KEY, Item, Kind, Reading
+from stalework.repository.text import read_text
+
+WRITE_BACK_OFF = "Write-back is off. Run Stalework with --write, or make the change by hand."
+
+Found = TypeVar("Found")
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One read of a checkout by one format."""
+
+    root: Path
+    known: str = ""
+    """The source's last fingerprint. While it still matches, nothing need be parsed."""
+    in_git: bool = False
+    progress: Callable[[int], None] | None = None
+
+
+@dataclass(frozen=True)
+class Round:
+    """One round of edits to a checkout. Without `write`, they are only looked for."""
+
+    root: Path
+    write: bool
+    held: bool = False
+    """An earlier edit of the same item still waits, so the files may show the state before it."""
+    _found: dict[object, Any] = field(default_factory=dict)
+
+    def once(self, look: Callable[[Path], Found]) -> Found:
+        """What `look` finds in the checkout, asked only the first time in this round."""
+        if look not in self._found:
+            self._found[look] = look(self.root)
+        found: Found = self._found[look]
+        return found
+
+    def save(self, rewrites: Sequence[Rewrite]) -> Result:
+        """Make an edit's changes to its files. With none to make, the edit is present."""
+        if not rewrites:
+            return "present", ""
+        if not self.write:
+            return "waiting", WRITE_BACK_OFF
+        commit(rewrites)
+        return "written", ""
+
+
+class Passage(Struct, kw_only=True, frozen=True):
+    path: str
+    """Empty for a command."""
+    text: str
+    hint: str = ""
+    """Where the text goes, and what else to change, for someone who does it by hand."""
+
+
+class Format(ABC, Generic[Item]):
+    """One way in which repositories keep beads, specs or goals."""
+
+    kind: ClassVar[Kind]
+    label: ClassVar[str]
+    """What pages call its source, as it reads in "the … of the project"."""
+    description: ClassVar[str] = ""
+    """A sentence for someone who has never seen the format."""
+    layout_files: ClassVar[tuple[str, ...]] = ()
+    """Files that say where its items are. While one is damaged, a missing item proves nothing."""
+    edits: ClassVar[tuple[type[BaseEdit], ...]] = ()
+    """Those that `apply` and `preview` are given. Any other is refused."""
+
+    @abstractmethod
+    def find(self, root: Path) -> list[str]:
+        """Where the repository has this format. It is quick, and parses no item."""
+
+    @abstractmethod
+    def read(self, visit: Visit) -> Reading[Item]:
+        """Bad input becomes problems in the reading."""
+
+    def writes(self, edit: Edit) -> bool:
+        return isinstance(edit, self.edits)
+
+    def apply(self, edit: Any, round_: Round) -> Result:
+        """Make the edit, unless it is there. May raise EditRefusedError or NotNowError."""
+        raise NotImplementedError
+
+    def preview(self, edit: Any) -> list[Passage]:
+        """What the edit adds to each file, the main one first."""
+        return []
+
+    def combine(self, earlier: Any, later: Any) -> Any:
+        """One edit that leaves the files as two that restate the same thing would."""
+        return later
+
+
+class FileFormat(Format[Item]):
+    """A format in which each text file can be read by itself."""
+
+    patterns: ClassVar[tuple[str, ...]]
+    """Globs, from the repository's root."""
+
+    @abstractmethod
+    def parse(self, text: str, report: Report) -> Iterable[Item]:
+        """The items of the file at `report.path`; none, in silence, if it is something else."""
+
+    def find(self, root: Path) -> list[str]:
+        found = {path for pattern in self.patterns for path in root.glob(pattern)}
+        return sorted(path.relative_to(root).as_posix() for path in found)
+
+    def read(self, visit: Visit) -> Reading[Item]:
+        paths = self.find(visit.root)
+        reading: Reading[Item] = Reading(origin=", ".join(self.patterns))
+        reading.fingerprint = fingerprint(visit.root / path for path in paths) if paths else ""
+        if visit.known and visit.known == reading.fingerprint:
+            reading.state = "unchanged"
+            return reading
+        places: dict[str, str] = {}
+        for report in map(Report, paths):
+            for item in self._items(visit.root, report):
+                if not 0 < len(item.id) <= LONGEST_KEY:
+                    report.add(f"The id {quoted(item.id)} needs 1 to {LONGEST_KEY} characters.")
+                elif item.id in places:
+                    report.add(f"{item.id} is also in {places[item.id]}, which is read instead.")
+                else:
+                    places[item.id] = report.path
+                    reading.items.append(item)
+            reading.problems += report.problems
+        return reading.concluded()
+
+    def _items(self, root: Path, report: Report) -> list[Item]:
+        try:
+            return list(self.parse(read_text(root, report.path).text, report))
+        except UnreadableError as error:
+            report.unreadable(error)
+            return []

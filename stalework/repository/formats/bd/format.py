@@ -1,0 +1,29 @@
+"""The beads of `bd`, as a format."""
+
+from pathlib import Path
+
+from stalework.repository.edits import ReassignBead, Result
+from stalework.repository.formats.base import Format, Passage, Round, Visit
+from stalework.repository.formats.bd.read import read_beads
+from stalework.repository.formats.bd.source import find_source
+from stalework.repository.formats.bd.write import reassign_command, reassign_in
+from stalework.repository.snapshot import BeadFacts, Reading
+
+
+class Bd(Format[BeadFacts]):
+    kind = "beads"
+    label = "beads"
+    description = "Work items of the issue tracker bd, read from its database or from an export."
+    edits = (ReassignBead,)
+
+    def find(self, root: Path) -> list[str]:
+        return [path] if (path := find_source(root).path) else []
+
+    def read(self, visit: Visit) -> Reading[BeadFacts]:
+        return read_beads(visit.root, known=visit.known, progress=visit.progress)
+
+    def apply(self, edit: ReassignBead, round_: Round) -> Result:
+        return reassign_in(round_, edit)
+
+    def preview(self, edit: ReassignBead) -> list[Passage]:
+        return [Passage(path="", text=reassign_command(edit), hint="Run it in the repository.")]
