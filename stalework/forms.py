@@ -49,7 +49,7 @@ def choose(beads: QuerySet[Bead]) -> list[Bead]:
 class BeadActionForm(forms.Form):
     """`seen` fixes which beads are meant, so one that matches a filter later is left alone.
 
-    It is a single field because a request may carry only a thousand. `warned` holds those whose
+    It is a single field because a request may carry only a thousand. `warned` names those whose
     holders were shown as alive.
     """
 

@@ -20,8 +20,8 @@ _MARKDOWN = MarkdownIt("zero", {"breaks": True}).enable([*_BLOCKS, "backticks", 
 _CASE = MarkdownIt("zero", {"breaks": True}).enable([*_BLOCKS, "heading", "table"])
 _TONES = {
     "red": ("failed", "farther", "blocked"),
-    "amber": ("waiting", "unparsed", "held", "unchanged", "partial", "low"),
-    "green": ("answered", "achieved", "closer", "success", "high", "converging"),
+    "amber": ("waiting", "unparsed", "unchanged", "partial", "low"),
+    "green": ("answered", "achieved", "closer", "success", "high"),
     "blue": ("queued", "running", "medium"),
 }
 

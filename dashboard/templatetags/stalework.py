@@ -11,8 +11,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from dashboard.views.escalations.views import controls_context
-from stalework.models import Escalation, Event, Project
+from stalework.models import Event, Project
 from stalework.rules.verdict import Severity
 
 register = template.Library()
@@ -75,11 +74,6 @@ def state_tag(state: str, label: str = "") -> str:
 
 
 @register.simple_tag
-def level_tag(level: str) -> str:
-    return state_tag(level, "OK" if level == "ok" else "")
-
-
-@register.simple_tag
 def severity_tag(severity: int) -> str:
     return state_tag(Severity(severity).name.lower())
 
@@ -121,10 +115,9 @@ def sort_header(context: RequestContext, key: str, label: str) -> str:
 
 @register.simple_tag
 def select_all() -> str:
-    return format_html(
+    return mark_safe(
         '<th class="pick"><label><input type="checkbox" data-select-all>'
-        '<span class="visually-hidden">{}</span></label></th>',
-        "Select all on this page",
+        '<span class="visually-hidden">Select all on this page</span></label></th>'
     )
 
 
@@ -138,13 +131,6 @@ def history(item: Any) -> dict[str, Any]:
     about = {"project": item, "kind": ""} if isinstance(item, Project) else {item.kind: item}
     events = list(Event.objects.filter(**about).order_by("-at", "-pk")[: HISTORY_SHOWN + 1])
     return {"events": events[:HISTORY_SHOWN], "has_more": len(events) > HISTORY_SHOWN}
-
-
-@register.inclusion_tag("escalations/controls.html", takes_context=True)
-def escalation_controls(context: RequestContext, item: Any) -> dict[str, Any]:
-    escalations = Escalation.objects.filter(**{item.kind: item}, resolved_at=None)
-    escalation = escalations.select_related("assigned_to").first()
-    return controls_context(context.request, escalation) if escalation else {}
 
 
 @register.filter

@@ -35,11 +35,20 @@ def _roles(request: HttpRequest) -> dict[Project, str]:
 
 def visible_projects(request: HttpRequest, role: str = Role.VIEWER) -> list[Project]:
     enough = Role.at_least(role)
-    return [project for project, held in _roles(request).items() if held in enough]
+    return [project for project, own in _roles(request).items() if own in enough]
 
 
 def has_role(request: HttpRequest, project_id: int, role: str) -> bool:
     return any(project.pk == project_id for project in visible_projects(request, role))
+
+
+def may_decide(request: HttpRequest, row: Any) -> bool:
+    return has_role(request, row.project_id, Role.REVIEWER)
+
+
+def deciding(request: HttpRequest) -> set[int]:
+    """The ids of the projects in which the user decides."""
+    return {project.pk for project in visible_projects(request, Role.REVIEWER)}
 
 
 def require_role(request: HttpRequest, project_id: int, role: str) -> None:

@@ -1,16 +1,18 @@
 """List pages, whose filters, search, order and page all live in the URL."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import django_filters
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 from django.http import HttpRequest
 from django.views.generic import TemplateView
 
-from dashboard.views.access import visible_projects
+from dashboard.views.access import deciding, visible_projects
+from stalework.models import Project
+from stalework.rules.verdict import Level
 
 Row = TypeVar("Row")
 PAGE_SIZE = 50
@@ -66,6 +68,14 @@ def matching(rows: QuerySet[Any], text: str, fields: Sequence[str]) -> QuerySet[
     return rows
 
 
+def in_order_of(field: str, values: Iterable[str]) -> Case:
+    """Sorts rows by the place that their `field` has in `values`."""
+    return Case(*(When(**{field: value}, then=place) for place, value in enumerate(values)))
+
+
+WORST_FIRST = in_order_of("level", [level.value for level in reversed(Level)])
+
+
 class ProjectFilterSet(django_filters.FilterSet):  # type: ignore[misc]
     """Search and a choice of project, which every list has."""
 
@@ -97,11 +107,17 @@ class ProjectFilterSet(django_filters.FilterSet):  # type: ignore[misc]
 class ListPage(TemplateView):
     """A filtered, sorted page of the rows in the user's projects."""
 
-    filterset_class: type[ProjectFilterSet] = ProjectFilterSet
+    filterset_class: type[ProjectFilterSet]
     sorts: Mapping[str, Sequence[str]] = {}
     default_sort = ""
     defaults: Mapping[str, str] = {}
     page_size = PAGE_SIZE
+
+    @property
+    def projects(self) -> list[Project]:
+        """The one that the filter names, or else all of the user's."""
+        slug = self.request.GET.get("project", "")
+        return [each for each in visible_projects(self.request) if slug in ("", each.slug)]
 
     def get_queryset(self) -> QuerySet[Any]:
         raise NotImplementedError
@@ -140,5 +156,6 @@ class ListPage(TemplateView):
             filter=filterset,
             sort=sort,
             is_filtered=is_filtered,
+            deciding=deciding(self.request),
             **kwargs,
         )

@@ -7,10 +7,12 @@ from http import HTTPStatus
 from django.contrib import messages
 from django.forms import BaseForm
 from django.http import HttpRequest, QueryDict
+from django.views.decorators.http import require_http_methods
 
 from stalework.services.refusals import RefusedError
 
-PAGE_METHODS = ["GET", "HEAD", "POST"]
+FORM_METHODS = ["GET", "HEAD", "POST"]
+form_page = require_http_methods(FORM_METHODS)
 
 
 def posted(request: HttpRequest) -> QueryDict | None:

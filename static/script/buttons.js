@@ -15,7 +15,7 @@ on("click", "[data-copy]", async (button) => {
 });
 
 on("submit", "form", (form, event) => {
-  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  const question = form.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
 

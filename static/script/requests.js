@@ -3,7 +3,7 @@
 import { on, one } from "./page.js";
 import { clearToasts, signInLink, toast } from "./toasts.js";
 
-const REFUSED_FORM = [409, 422];
+const REFUSED_FORM = 422;
 const KEPT = "What you typed is still here.";
 
 // Signing in again replaces the token, so the cookie is newer than the page.
@@ -27,7 +27,7 @@ document.addEventListener("htmx:confirm", (event) => {
 });
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (REFUSED_FORM.includes(detail.xhr.status)) Object.assign(detail, { shouldSwap: true, isError: false });
+  if (detail.xhr.status === REFUSED_FORM) Object.assign(detail, { shouldSwap: true, isError: false });
 });
 
 // "written" follows any write. `succeeded` tells a decision from a preview or a refusal.

@@ -24,7 +24,7 @@ export function showSelection() {
   }
 }
 
-export function tickAll(checked) {
+function tickAll(checked) {
   for (const box of boxes()) box.checked = checked;
   if (!checked) all("#bulk details").forEach((fold) => (fold.open = false));
   showSelection();

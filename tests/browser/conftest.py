@@ -10,8 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.programs import require
 
-REFUSED_FORM = re.compile(r"status of (409|422)")
-"""Chromium logs these, though they are how a form reports bad input."""
+REFUSED_FORM = re.compile(r"status of 422")
+"""Chromium logs this, though it is how a form reports bad input."""
 
 COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 SERIOUS_VIOLATIONS = """async (options) => {

@@ -2,6 +2,7 @@ import django_filters
 from django import forms
 from django.db.models import QuerySet
 
+from dashboard.views.fields import choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.forms import LONGEST_NOTE
 from stalework.models import Agent
@@ -27,7 +28,7 @@ class AgentFilter(ProjectFilterSet):
     )
     switch = django_filters.ChoiceFilter(
         label="Switch",
-        choices=[(name, name.capitalize()) for name in SWITCHES],
+        choices=choices_of(SWITCHES),
         empty_label="Any switch",
         method="switched_on",
     )

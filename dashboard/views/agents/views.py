@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.views.access import fetch, has_role, submitted_ids, user_of, visible_projects
+from dashboard.views.access import fetch, may_decide, submitted_ids, user_of, visible_projects
 from dashboard.views.agents.forms import SWITCHES, AgentFilter, ReplyForm
 from dashboard.views.beads.views import render_bead
 from dashboard.views.lists import ListPage
@@ -38,12 +38,9 @@ class AgentList(ListPage):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
         agents = context["page"].rows
-        standings = zip(agents, liveness_of(agents, timezone.now()), strict=True)
-        deciding = [project.pk for project in visible_projects(self.request, Role.REVIEWER)]
-        return context | {
-            "standings": [(agent, liveness, _switches(agent)) for agent, liveness in standings],
-            "deciding": deciding,
-        }
+        judged = zip(agents, liveness_of(agents, timezone.now()), strict=True)
+        rows = [(agent, liveness, _switches(agent)) for agent, liveness in judged]
+        return context | {"rows": rows}
 
 
 def _switches(agent: Agent) -> list[tuple[str, bool]]:
@@ -69,7 +66,7 @@ def _render(request: HttpRequest, agent: Agent, form: ReplyForm, status: int = 2
         "held": held.count(),
         "letters": agent.messages.select_related("bead").order_by("-pk")[:SHOWN],
         "reports": agent.heartbeats.order_by("-pk")[:5],
-        "can_decide": has_role(request, agent.project_id, Role.REVIEWER),
+        "can_decide": may_decide(request, agent),
         "reply": form,
     }
     return render_panel(request, "agents/panel.html", context, title=agent.name, status=status)

@@ -12,12 +12,11 @@ from django.views.decorators.http import require_POST, require_safe
 from dashboard.views.access import fetch, fetch_project, user_of
 from dashboard.views.alerts.forms import LEAST_SEVERITIES, ChannelForm
 from dashboard.views.lists import paginate
-from dashboard.views.posting import refusals
+from dashboard.views.posting import refusals, reporting
 from dashboard.views.projects.tabs import render_tab
 from stalework.models import Channel, Project, Role
 from stalework.queries.alerts import delivery_log, mail_health
 from stalework.services import alerts
-from stalework.services.refusals import RefusedError
 
 
 @require_safe
@@ -42,12 +41,8 @@ def add(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def send_test(request: HttpRequest, pk: int) -> HttpResponse:
     channel = fetch(request, Channel.objects.all(), pk, Role.ADMIN)
-    try:
+    with reporting(request, f"The test reached {channel}."):
         alerts.send_test(channel, project=channel.project, now=timezone.now())
-    except RefusedError as error:
-        messages.error(request, str(error))
-    else:
-        messages.success(request, f"The test reached {channel}.")
     return redirect("project-alerts", channel.project.slug)
 
 

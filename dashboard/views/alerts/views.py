@@ -7,10 +7,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from dashboard.views.access import user_of, visible_projects
 from dashboard.views.alerts.forms import ChoicesForm
+from dashboard.views.posting import form_page, posted, reporting, status_of
 from stalework.alerts.links import unsubscriber
 from stalework.models import Role
 from stalework.queries.alerts import mail_health
@@ -18,11 +19,10 @@ from stalework.services import alerts
 from stalework.services.refusals import RefusedError
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def alert_settings(request: HttpRequest) -> HttpResponse:
     user, projects = user_of(request), visible_projects(request)
-    data = request.POST if request.method == "POST" else None
-    form = ChoicesForm(data, user=user, projects=projects)
+    form = ChoicesForm(posted(request), user=user, projects=projects)
     if form.is_valid():
         alerts.choose_alerts(
             user,
@@ -39,26 +39,22 @@ def alert_settings(request: HttpRequest) -> HttpResponse:
         "has_mail_server": settings.STALEWORK_EMAIL_CONFIGURED,
         "administered": visible_projects(request, Role.ADMIN),
     }
-    return render(request, "alerts/settings.html", context, status=422 if form.errors else 200)
+    return render(request, "alerts/settings.html", context, status=status_of(form))
 
 
 @require_POST
 def send_test(request: HttpRequest) -> HttpResponse:
     user, projects = user_of(request), visible_projects(request)
-    try:
+    with reporting(request, f"The mail server took a test for {user}."):
         if not projects:
             raise RefusedError("Alerts come from projects, and you are in none yet.")
         alerts.send_test(user, project=projects[0], now=timezone.now())
-    except RefusedError as error:
-        messages.error(request, str(error))
-    else:
-        messages.success(request, f"The mail server took a test for {user}.")
     return redirect("alert-settings")
 
 
 @login_not_required
 @csrf_exempt  # A mail program posts here without cookies. The signed link is the proof.
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
     if not (user := unsubscriber(token)):
         raise Http404

@@ -4,7 +4,6 @@ from django.core.exceptions import BadRequest, PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods
 
 from dashboard.views.access import (
     fetch,
@@ -18,6 +17,7 @@ from dashboard.views.access import (
 from dashboard.views.beads.forms import BeadFilter
 from dashboard.views.escalations.selection import selected_escalations
 from dashboard.views.panels import render_panel
+from dashboard.views.posting import form_page, posted
 from stalework.forms import ACTIONS, BeadActionForm, choose, seen_versions, summarize
 from stalework.models import Agent, Bead, Role
 from stalework.queries.beads.explanations import active_beads
@@ -25,29 +25,23 @@ from stalework.rules.beads import FINISHED_STATUSES
 from stalework.services.refusals import RefusedError
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def act(request: HttpRequest) -> HttpResponse:
-    action, is_post = submitted(request).get("action", "reassign"), request.method == "POST"
+    action = submitted(request).get("action", "reassign")
+    status = 422 if request.method == "POST" else 200
     if action not in ACTIONS:
         raise BadRequest(f"The action is one of {', '.join(ACTIONS)}.")
     try:
         beads = choose(_selection(request))
     except RefusedError as refusal:
         context = {"refusal": refusal, "action": action}
-        status = 422 if is_post else 200
         return render_panel(request, "beads/refusal.html", context, title="Beads", status=status)
-    data = request.POST if is_post else None
-    form = BeadActionForm(data, action=action, beads=beads, now=timezone.now())
+    form = BeadActionForm(posted(request), action=action, beads=beads, now=timezone.now())
     if results := form.apply(by=user_of(request)):
         outcome = {"form": form, "results": results, "summary": summarize(results)}
         return render_panel(request, "beads/results.html", outcome, title=form.title)
-    return render_panel(
-        request,
-        "beads/confirm.html",
-        {"form": form, "actions": ACTIONS},
-        title=form.title,
-        status=422 if is_post else 200,
-    )
+    asked = {"form": form, "actions": ACTIONS}
+    return render_panel(request, "beads/confirm.html", asked, title=form.title, status=status)
 
 
 def _selection(request: HttpRequest) -> QuerySet[Bead]:

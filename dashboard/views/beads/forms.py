@@ -8,8 +8,7 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from dashboard.templatetags.stalework import words
-from dashboard.views.fields import DurationField
+from dashboard.views.fields import DurationField, choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.models import Agent, Bead
 from stalework.queries.agents.holders import MOST_OFFERED
@@ -43,7 +42,7 @@ class BeadFilter(ProjectFilterSet):
         projects = list(self.projects.values())
         agents = Agent.objects.filter(project__in=projects).order_by("name")
         names = agents.values_list("name", flat=True).distinct()[:MOST_OFFERED]
-        self._offer("status", "Any status", [(s, words(s)) for s in known_statuses(projects)])
+        self._offer("status", "Any status", choices_of(known_statuses(projects)))
         self._offer("assignee", "Any assignee", [(NOBODY, "Nobody"), *((n, n) for n in names)])
         self._offer("stale", "Any age", [(d, f"No update in {d}") for d in ("30m", "1h", "1d")])
 

@@ -4,10 +4,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from dashboard.views.access import visible_projects
 from dashboard.views.beads.forms import NOBODY, BeadFilter
 from dashboard.views.lists import ListPage, Page, page_number, paginate
-from stalework.models import Bead, Project, Role
+from stalework.models import Bead
 from stalework.queries.beads.lists import (
     first_ids,
     in_order,
@@ -41,11 +40,11 @@ class BeadList(ListPage):
         return page
 
     def _stale_first(self, rows: QuerySet[Bead], most: int) -> list[int]:
-        """No index holds this order, but each half of it has one."""
+        """No index has this order, but each half of it has one."""
         level, ids = self._given("level"), []
         if level in ("", "stale", "abandoned"):
             stale = rows.filter(level=Level.STALE)
-            ids += first_ids(stale, ("stalled_since", "pk"), most, self._projects)
+            ids += first_ids(stale, ("stalled_since", "pk"), most, self.projects)
         if level in ("", "warning", "ok"):
             ids += self._sorted(rows.exclude(level=Level.STALE), "-idle", most)
         return ids
@@ -55,21 +54,15 @@ class BeadList(ListPage):
         order = [sign + field for field in (*self.sorts[sort.removeprefix("-")], "pk")]
         if self._given("level") not in ("", "ok") or self._given("assignee") not in ("", NOBODY):
             return sorted_ids(rows, order, most)
-        return first_ids(rows, order, most, self._projects)
+        return first_ids(rows, order, most, self.projects)
 
     def _given(self, name: str) -> str:
         return self.request.GET.get(name, self.defaults.get(name, ""))
 
-    @property
-    def _projects(self) -> list[Project]:
-        slug = self._given("project")
-        return [each for each in visible_projects(self.request) if slug in ("", each.slug)]
-
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
         context["filter"].suggest()
-        deciding = [project.pk for project in visible_projects(self.request, Role.REVIEWER)]
-        return context | {"deciding": deciding, "matching": context["filter"].data.urlencode()}
+        return context | {"matching": context["filter"].data.urlencode()}
 
 
 class AbandonedBeads(BeadList):

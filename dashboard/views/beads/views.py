@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from dashboard.views.access import fetch, has_role
+from dashboard.views.access import fetch, may_decide
 from dashboard.views.agents.forms import ReplyForm
 from dashboard.views.panels import render_panel
-from stalework.models import Agent, Bead, Role
+from stalework.models import Agent, Bead
 from stalework.queries.beads.explanations import explain
 from stalework.queries.sources import held_sources
 from stalework.repository.snapshot import Comment
@@ -29,13 +29,13 @@ def render_bead(
     request: HttpRequest, bead: Bead, reply: ReplyForm, status: int = 200
 ) -> HttpResponse:
     now, source = timezone.now(), bead.source
-    can_decide = has_role(request, bead.project_id, Role.REVIEWER)
+    can_decide = may_decide(request, bead)
     is_movable = not bead.gone_at and bead.status not in FINISHED_STATUSES
     context = {
         "bead": bead,
         "explanation": explain(bead, now),
         "agent": Agent.objects.filter(project=bead.project, name=bead.assignee).first(),
-        "is_on_hold": source in held_sources(bead.project),
+        "is_unreadable": source in held_sources(bead.project),
         "is_late": bool(source and source.is_late(now)),
         "signs": _signs(bead),
         "comments": msgspec.convert(bead.comments, list[Comment])[::-1],

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,10 +12,10 @@ from django.views.decorators.http import require_POST
 from dashboard.views.access import fetch
 from dashboard.views.changes.forms import ChangeFilter
 from dashboard.views.lists import ListPage
+from dashboard.views.posting import reporting
 from stalework.models import Change, Role
 from stalework.queries.gaps import loops
 from stalework.services.changes.outcomes import cancel_change, retry_change
-from stalework.services.refusals import RefusedError
 
 
 @require_POST
@@ -31,11 +30,8 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _act(request: HttpRequest, pk: int, service: Callable[..., Change], done: str) -> HttpResponse:
     change = fetch(request, Change.objects.all(), pk, Role.REVIEWER)
-    try:
+    with reporting(request, done):
         service(change, by=request.user, now=timezone.now())
-        messages.success(request, done)
-    except RefusedError as refusal:
-        messages.error(request, str(refusal))
     back = request.POST.get("next", "")
     if back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None):
         return redirect(back)

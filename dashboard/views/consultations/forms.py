@@ -1,17 +1,20 @@
 """Asking for advice, giving it, and filtering the consultations."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import django_filters
 from django import forms
 from django.db.models import Q, QuerySet
+from django.http import QueryDict
 
 from dashboard.views.fields import LONGEST_TEXT, ONE_EACH, Prose, VersionedForm, choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.consult.advice import ASSESSMENTS, CONFIDENCES, Advice
 from stalework.consult.items import split_items
 from stalework.consult.redaction import redact
-from stalework.models import Consultation
+from stalework.models import Consultation, Gap
+from stalework.queries.consultations import prompt_for
 
 NEEDS_PERSON = Q(purpose=Consultation.Purpose.ADVICE) & (
     Q(state__in=Consultation.NEEDS_PERSON) | Q(use=Consultation.Use.HELD)
@@ -30,6 +33,14 @@ class RequestForm(VersionedForm):
                 "Nothing was sent. Check the prompt, and send it again."
             )
         return prompt
+
+
+class PromptsForm(forms.Form):
+    def __init__(self, data: QueryDict | None, *, gaps: Sequence[Gap]) -> None:
+        super().__init__(data)
+        for gap in gaps:
+            label, prompt = f"Prompt for {gap.key} in {gap.spec}", prompt_for(gap)
+            self.fields[f"prompt_{gap.pk}"] = Prose(label, rows=6, required=True, initial=prompt)
 
 
 class AnswerForm(forms.Form):
@@ -71,7 +82,7 @@ class ConsultationFilter(ProjectFilterSet):
     )
     purpose = django_filters.ChoiceFilter(
         label="Purpose",
-        choices=[(name, name.capitalize()) for name in Consultation.Purpose.values],
+        choices=choices_of(Consultation.Purpose.values),
         empty_label="Any purpose",
     )
 

@@ -1,19 +1,16 @@
 """Requesting a consultation about one item, or about each of a selection of gaps."""
 
-from django import forms
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods
 
 from dashboard.views.access import fetch, user_of
-from dashboard.views.consultations.forms import RequestForm
-from dashboard.views.fields import Prose
+from dashboard.views.consultations.forms import PromptsForm, RequestForm
 from dashboard.views.gaps.selection import selected_gaps, versions_seen
 from dashboard.views.panels import is_htmx, render_panel
-from dashboard.views.posting import refusals
+from dashboard.views.posting import form_page, posted, refusals, status_of
 from stalework.consult.condensing import estimate_tokens
 from stalework.models import Gap, Goal, Role
 from stalework.queries.consultations import choose_consultant, prompt_for
@@ -22,14 +19,10 @@ from stalework.services.consultations import request_consultation
 from stalework.services.refusals import RefusedError
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def consult_gaps(request: HttpRequest) -> HttpResponse:
     gaps, now = selected_gaps(request), timezone.now()
-    form = forms.Form(request.POST if request.method == "POST" else None)
-    for gap in gaps:
-        form.fields[f"prompt_{gap.pk}"] = Prose(
-            f"Prompt for {gap.key} in {gap.spec}", rows=6, required=True, initial=prompt_for(gap)
-        )
+    form = PromptsForm(posted(request), gaps=gaps)
     if gaps and form.is_valid():
         with refusals(form):
             _request_all(request, gaps, form)
@@ -51,7 +44,7 @@ def consult_gaps(request: HttpRequest) -> HttpResponse:
 
 
 @transaction.atomic
-def _request_all(request: HttpRequest, gaps: list[Gap], form: forms.Form) -> None:
+def _request_all(request: HttpRequest, gaps: list[Gap], form: PromptsForm) -> None:
     seen = versions_seen(request)
     for gap in sorted(gaps, key=lambda gap: gap.project_id):
         try:
@@ -67,12 +60,12 @@ def _request_all(request: HttpRequest, gaps: list[Gap], form: forms.Form) -> Non
             raise RefusedError(f"{gap.key}: {refusal}") from refusal
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def consult_goal(request: HttpRequest, pk: int) -> HttpResponse:
     return _request(request, fetch(request, Goal.objects.all(), pk, Role.REVIEWER))
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def consult_gap(request: HttpRequest, pk: int) -> HttpResponse:
     return _request(request, fetch(request, Gap.objects.all(), pk, Role.REVIEWER))
 
@@ -102,5 +95,5 @@ def _request(request: HttpRequest, item: Goal | Gap) -> HttpResponse:
         "choice": choose_consultant(item.project, now),
         "tokens": estimate_tokens(form["prompt"].value() or ""),
     }
-    template, status = "consultations/request.html", 422 if form.is_bound else 200
+    template, status = "consultations/request.html", status_of(form)
     return render_panel(request, template, context, title="Request consultation", status=status)

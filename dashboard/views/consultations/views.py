@@ -6,13 +6,12 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.views.access import fetch, has_role, user_of
+from dashboard.views.access import fetch, may_decide, user_of
 from dashboard.views.consultations.forms import AnswerForm
 from dashboard.views.panels import is_htmx, render_panel
-from dashboard.views.posting import refusals
+from dashboard.views.posting import refusals, reporting
 from stalework.models import Consultation, Role
 from stalework.services import consultations
-from stalework.services.refusals import RefusedError
 
 DONE = {
     "retry": "The consultation is queued again.",
@@ -54,12 +53,8 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
     consultation = fetch(request, Consultation.objects.all(), pk, Role.REVIEWER)
     if (action := request.POST.get("action", "")) not in DONE:
         raise Http404("There is no such decision.")
-    try:
+    with reporting(request, DONE[action]):
         consultations.DECISIONS[action](consultation, by=user_of(request), now=timezone.now())
-    except RefusedError as refusal:
-        messages.error(request, str(refusal))
-    else:
-        messages.success(request, DONE[action])
     return redirect("consultation", pk)
 
 
@@ -67,7 +62,7 @@ def _panel(
     request: HttpRequest, consultation: Consultation, form: AnswerForm, status: int = 200
 ) -> HttpResponse:
     is_advice = consultation.purpose == Consultation.Purpose.ADVICE
-    can_decide = is_advice and has_role(request, consultation.project_id, Role.REVIEWER)
+    can_decide = is_advice and may_decide(request, consultation)
     context = {
         "consultation": consultation,
         "item": consultation.item,

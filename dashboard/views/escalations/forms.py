@@ -1,16 +1,15 @@
 """The inbox's filters, and the form that acts on escalations."""
 
-from datetime import timedelta
 from typing import Any
 
 import django_filters
 from django import forms
 from django.db.models import QuerySet
 
+from dashboard.views.fields import DurationField, choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.models import Escalation, User
 from stalework.models.escalations import KINDS
-from stalework.rules.durations import parse_duration
 from stalework.rules.verdict import Severity
 
 UNRESOLVED = "unresolved"
@@ -28,7 +27,7 @@ class InboxFilter(ProjectFilterSet):
         choices=[(kind, f"{kind.capitalize()}s") for kind in KINDS], empty_label="All kinds"
     )
     severity = django_filters.ChoiceFilter(
-        choices=[(each.name.lower(), each.name.capitalize()) for each in Severity],
+        choices=choices_of(each.name.lower() for each in Severity),
         method="of_severity",
         empty_label="Any severity",
     )
@@ -54,8 +53,8 @@ class GroupFilter(InboxFilter):
 
 
 class ActionForm(forms.Form):
-    action = forms.ChoiceField(choices=[(action, action) for action in ACTIONS])
-    duration = forms.CharField(required=False)
+    action = forms.ChoiceField(choices=choices_of(ACTIONS))
+    duration = DurationField(required=False, empty_value=SNOOZES[0][0])
     to = forms.ModelChoiceField(
         User.objects.none(),
         required=False,
@@ -66,12 +65,6 @@ class ActionForm(forms.Form):
     def __init__(self, data: Any, *, people: QuerySet[User]) -> None:
         super().__init__(data)
         self.fields["to"].queryset = people  # type: ignore[attr-defined]
-
-    def clean_duration(self) -> timedelta:
-        try:
-            return parse_duration(self.cleaned_data["duration"] or SNOOZES[0][0])
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
 
     @property
     def problem(self) -> str:

@@ -3,20 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlencode
 
 from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from dashboard.views.access import fetch, has_role, visible_projects
+from dashboard.views.access import fetch
 from dashboard.views.escalations.forms import SNOOZES, UNRESOLVED, InboxFilter
 from dashboard.views.escalations.rows import ShownRow, panel_url, wording
 from dashboard.views.escalations.selection import group_members
 from dashboard.views.escalations.views import controls_context, reviewers_of
 from dashboard.views.lists import ListPage, Page, matching, paginate
 from dashboard.views.panels import render_panel
-from stalework.models import Agent, Bead, Escalation, Project, Role
+from stalework.models import Agent, Bead, Escalation, Project
 from stalework.queries import insights
 from stalework.queries.escalations import ORDERS, load_rows, rank, unescalated_beads
 from stalework.queries.projects.health import outlook_of, total_counts
@@ -68,11 +69,7 @@ class Inbox(ListPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
-        chosen = self.request.GET.get("project")
-        projects = [
-            each for each in visible_projects(self.request) if chosen in ("", None, each.slug)
-        ]
-        deciding = [each.pk for each in projects if has_role(self.request, each.pk, Role.REVIEWER)]
+        projects, slug = self.projects, self.request.GET.get("project")
         is_main_list = (
             self.state in (Escalation.State.OPEN, UNRESOLVED)
             and context["page"].number == 1
@@ -81,9 +78,9 @@ class Inbox(ListPage):
         context |= _tiles(projects) | {
             "heading": HEADINGS.get(self.state, "Needs a decision"),
             "shows_state": self.state == UNRESOLVED,
-            "deciding": deciding,
-            "people": reviewers_of(deciding),
+            "people": reviewers_of(context["deciding"] & {each.pk for each in projects}),
             "snoozes": SNOOZES,
+            "in_project": f"?{urlencode({'project': slug})}" if slug else "",
         }
         if is_main_list:
             context |= self.get_unescalated(projects, context["filter"])

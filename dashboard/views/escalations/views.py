@@ -10,11 +10,11 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.views.access import fetch, has_role, user_of
+from dashboard.views.access import fetch, may_decide, user_of
 from dashboard.views.escalations.forms import SNOOZES, ActionForm
 from dashboard.views.escalations.selection import group_url, selected_escalations
 from dashboard.views.panels import is_htmx
-from dashboard.views.posting import refusals
+from dashboard.views.posting import refusals, status_of
 from stalework.models import Escalation, Role, User
 from stalework.rules.durations import format_duration
 from stalework.rules.verdict import counted
@@ -32,10 +32,10 @@ def reviewers_of(project_ids: Collection[int]) -> QuerySet[User]:
 
 
 def controls_context(request: HttpRequest, escalation: Escalation) -> dict[str, Any]:
-    comments = escalation.events.filter(action__startswith="comment").order_by("-pk")
+    comments = escalation.events.filter(action="commented").order_by("-pk")
     return {
         "escalation": escalation,
-        "can_decide": has_role(request, escalation.project_id, Role.REVIEWER),
+        "can_decide": may_decide(request, escalation),
         "people": reviewers_of([escalation.project_id]),
         "comments": comments[:COMMENTS_SHOWN],
         "snoozes": SNOOZES,
@@ -78,7 +78,7 @@ def act(request: HttpRequest) -> HttpResponse:
     if not is_htmx(request):
         return redirect("escalation", chosen[0].pk) if len(chosen) == 1 else redirect("inbox")
     if form.errors or "controls" not in request.POST:
-        return HttpResponse(status=422 if form.errors else 200, headers={"HX-Reswap": "none"})
+        return HttpResponse(status=status_of(form), headers={"HX-Reswap": "none"})
     chosen[0].refresh_from_db()
     if group := request.POST.get("group"):
         return redirect(group_url(group, state=chosen[0].state))

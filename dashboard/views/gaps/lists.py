@@ -4,28 +4,16 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.core.exceptions import BadRequest
-from django.db.models import Case, QuerySet, When
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from dashboard.views.access import visible_projects
 from dashboard.views.gaps.forms import GapFilter, KnownGapFilter
-from dashboard.views.lists import ListPage
-from stalework.models import Gap, Role
+from dashboard.views.lists import WORST_FIRST, ListPage, in_order_of
+from stalework.models import Gap
 from stalework.queries.gaps import loops, register
-from stalework.rules.verdict import Level
 
 
-def _rank(field: str, values: Iterable[str]) -> Case:
-    return Case(*(When(**{field: value}, then=place) for place, value in enumerate(values)))
-
-
-class GapsPage(ListPage):
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        reviewed = {project.pk for project in visible_projects(self.request, Role.REVIEWER)}
-        return super().get_context_data(reviewed=reviewed, **kwargs)
-
-
-class GapList(GapsPage):
+class GapList(ListPage):
     template_name = "gaps/list.html"
     filterset_class = GapFilter
     defaults = {"level": "open"}
@@ -38,17 +26,12 @@ class GapList(GapsPage):
     }
 
     def get_queryset(self) -> QuerySet[Gap]:
-        return (
-            loops.present_gaps()
-            .prefetch_related("attempts")
-            .alias(
-                level_rank=_rank("level", [level.value for level in reversed(Level)]),
-                priority_rank=_rank("priority", Gap.Priority.values),
-            )
-        )
+        by_priority = in_order_of("priority", Gap.Priority.values)
+        gaps = loops.present_gaps().prefetch_related("attempts")
+        return gaps.alias(level_rank=WORST_FIRST, priority_rank=by_priority)
 
 
-class KnownGapList(GapsPage):
+class KnownGapList(ListPage):
     template_name = "gaps/known.html"
     filterset_class = KnownGapFilter
     default_sort = "-accepted"

@@ -2,21 +2,20 @@
 
 from collections.abc import Callable
 
-from django.contrib import messages
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.views.access import fetch, has_role, submitted_ids
+from dashboard.views.access import deciding, fetch, may_decide, submitted_ids
 from dashboard.views.gaps.forms import SpecFilter
 from dashboard.views.lists import ListPage, paginate
+from dashboard.views.posting import reporting
 from stalework.models import Change, Role, Spec
 from stalework.queries.gaps.loops import loop_of
 from stalework.rules.verdict import Level
 from stalework.services.gaps.loops import resume_loop, stop_loop
-from stalework.services.refusals import RefusedError
 
 CHANGES_SHOWN = 15
 
@@ -44,14 +43,13 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     spec = fetch(request, Spec.objects.select_related("project"), pk)
     loop = loop_of(spec)
     changes = Change.objects.filter(Q(spec=spec) | Q(gap__in=spec.gaps.all())).order_by("-pk")
-    can_decide = has_role(request, spec.project_id, Role.REVIEWER)
     context = {
         "spec": spec,
         "loop": loop,
         "page": paginate(request, loop.gaps),
         "changes": changes[:CHANGES_SHOWN],
-        "can_decide": can_decide,
-        "reviewed": {spec.project_id} if can_decide else set(),
+        "can_decide": may_decide(request, spec),
+        "deciding": deciding(request),
     }
     return render(request, "gaps/spec.html", context)
 
@@ -71,10 +69,7 @@ def _switch(
 ) -> HttpResponse:
     spec = fetch(request, Spec.objects.all(), pk, Role.REVIEWER)
     seen = next(iter(submitted_ids(request, "version")), None)
-    try:
+    with reporting(request, done):
         service(spec, by=request.user, now=timezone.now(), seen_version=seen)
-        messages.success(request, done)
-    except RefusedError as refusal:
-        messages.error(request, str(refusal))
     from_panel = spec.gaps.filter(pk__in=submitted_ids(request, "gap")).first()
     return redirect("gap", from_panel.pk) if from_panel else redirect("spec", pk)

@@ -7,13 +7,13 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.views.access import fetch, has_role
+from dashboard.views.access import fetch, may_decide
 from dashboard.views.gaps.forms import DecisionForm, ReviewDateForm
 from dashboard.views.gaps.selection import selected_gaps, shown_gaps, versions_seen
 from dashboard.views.panels import is_htmx, render_panel
-from dashboard.views.posting import refusals
+from dashboard.views.posting import form_page, refusals
 from stalework.models import Gap, Role
 from stalework.queries.gaps import loops as queries
 from stalework.queries.gaps.edits import previews
@@ -33,7 +33,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     return _panel(request, gaps, form)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def decide(request: HttpRequest) -> HttpResponse:
     gaps = selected_gaps(request)
     if request.method != "POST":
@@ -122,7 +122,7 @@ def _gap_context(request: HttpRequest, gap: Gap) -> dict[str, Any]:
     return {
         "gap": gap,
         "policy": gap.project.policy.gaps,
-        "can_decide": has_role(request, gap.project_id, Role.REVIEWER),
+        "can_decide": may_decide(request, gap),
         "refinement": queries.refinement(gap),
         "causes": likely_causes([attempt.answer for attempt in attempts]),
         "why_open": "" if is_told else gap.why_open,

@@ -4,7 +4,7 @@ import django_filters
 from django import forms
 from django.db.models import Q, QuerySet
 
-from dashboard.views.fields import LONGEST_TEXT, ONE_EACH, Prose, VersionedForm
+from dashboard.views.fields import LONGEST_TEXT, ONE_EACH, Prose, VersionedForm, choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.consult.items import split_items
 from stalework.models import Goal
@@ -40,14 +40,14 @@ class GoalFilter(ProjectFilterSet):
 
     status = django_filters.ChoiceFilter(
         label="Status",
-        choices=[(name, name.capitalize()) for name in _STATUSES],
+        choices=choices_of(_STATUSES),
         method="with_status",
         empty_label="Any status",
     )
     level = django_filters.ChoiceFilter(label="Level", choices=LEVELS, empty_label="Any level")
     pattern = django_filters.ChoiceFilter(
         label="Pattern",
-        choices=[(name, name.capitalize()) for name in PATTERNS],
+        choices=choices_of(PATTERNS),
         empty_label="Any pattern",
     )
 

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from django.db.models import Case, Exists, OuterRef, Prefetch, QuerySet, When
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 
 from dashboard.views.consultations.forms import NEEDS_PERSON
 from dashboard.views.goals.forms import GoalFilter
-from dashboard.views.lists import ListPage
+from dashboard.views.lists import WORST_FIRST, ListPage
 from stalework.models import Consultation, Goal, Iteration
-from stalework.rules.verdict import Level
 
 TREND_POINTS = 12
 
@@ -28,14 +27,11 @@ class GoalList(ListPage):
     def get_queryset(self) -> QuerySet[Goal]:
         measured = Iteration.objects.filter(value__isnull=False).only("goal", "number", "value")
         latest = Prefetch("iterations", measured.order_by("-number")[:TREND_POINTS], "latest")
-        urgency = Case(
-            When(level=Level.STALE, then=0), When(level=Level.WARNING, then=1), default=2
-        )
         waiting = Consultation.objects.filter(NEEDS_PERSON, goal=OuterRef("pk"))
         rows: QuerySet[Goal] = (
             Goal.objects.select_related("project")
             .defer("five_whys", "snippets", "blockers")
-            .annotate(urgency=urgency, needs_person=Exists(waiting))
+            .annotate(urgency=WORST_FIRST, needs_person=Exists(waiting))
             .prefetch_related(latest)
         )
         return rows

@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.views.access import fetch, has_role, user_of
+from dashboard.views.access import fetch, may_decide, user_of
 from dashboard.views.fields import VersionedForm
 from dashboard.views.goals.chart import lay_out
 from dashboard.views.goals.forms import DecisionForm, GuidanceForm
@@ -116,7 +116,7 @@ def _panel(
         "iterations": paginate(request, iterations[::-1], ITERATIONS_SHOWN),
         "consultations": goal.consultations.all(),
         "changes": goal.change_set.exclude(state="cancelled").order_by("-pk")[:CHANGES_SHOWN],
-        "can_decide": has_role(request, goal.project_id, Role.REVIEWER),
+        "can_decide": may_decide(request, goal),
         "action": action,
         "chosen": ACTIONS.get(action),
         "form": form,

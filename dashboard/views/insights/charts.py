@@ -75,7 +75,7 @@ def columns(
 
 
 def bars(label: str, data: Sequence[Datum]) -> Chart:
-    """A named bar for each datum. `ticks` holds each one's figure."""
+    """A named bar for each datum. `ticks` has each one's figure."""
     longest = max(datum.value or 0 for datum in data) or 1
     shapes, figures = [], []
     for place, datum in enumerate(data):

@@ -7,12 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from dashboard.views.access import fetch, fetch_project, user_of
 from dashboard.views.people.forms import InvitationForm
 from dashboard.views.people.mail import mail_invitation
-from dashboard.views.posting import PAGE_METHODS, posted, refusals, reporting
+from dashboard.views.posting import form_page, posted, refusals, reporting
 from dashboard.views.projects.tabs import render_tab, role_needed
 from stalework.models import Invitation, Membership, Project, Role
 from stalework.models.people import MEMBER_ROLES
@@ -20,7 +20,7 @@ from stalework.services.people import accounts, invitations, leaving
 
 
 @never_cache
-@require_http_methods(PAGE_METHODS)
+@form_page
 def members(request: HttpRequest, slug: str) -> HttpResponse:
     project = fetch_project(request, slug, role_needed(request))
     user, now = user_of(request), timezone.now()
@@ -29,10 +29,8 @@ def members(request: HttpRequest, slug: str) -> HttpResponse:
         with refusals(form):
             invitation, link = invitations.invite(project, **form.cleaned_data, by=user, now=now)
             mailed = mail_invitation(invitation, link)
-            form, invited = (
-                InvitationForm(),
-                {"email": invitation.email, "link": link, "mailed": mailed},
-            )
+            form = InvitationForm()
+            invited = {"email": invitation.email, "link": link, "mailed": mailed}
     memberships = list(project.memberships.select_related("user").order_by("user__email"))
     return render_tab(
         request,

@@ -6,19 +6,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from dashboard.views.access import fetch, fetch_project, user_of
 from dashboard.views.lists import paginate
 from dashboard.views.people.forms import TokenForm
-from dashboard.views.posting import PAGE_METHODS, posted, refusals
+from dashboard.views.posting import form_page, posted, refusals
 from dashboard.views.projects.tabs import render_tab
 from stalework.models import Role, Token
 from stalework.services.people.tokens import create_token, revoke_token
 
 
 @never_cache
-@require_http_methods(PAGE_METHODS)
+@form_page
 def tokens(request: HttpRequest, slug: str) -> HttpResponse:
     """A new secret is in this one answer. A redirect would have to store it somewhere."""
     project = fetch_project(request, slug, Role.ADMIN)

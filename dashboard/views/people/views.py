@@ -14,22 +14,27 @@ from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods
 
 from dashboard.settings.sign_in import account_name
 from dashboard.views.access import user_of
 from dashboard.views.people import forms
 from dashboard.views.people.mail import mail_password_link
-from dashboard.views.posting import PAGE_METHODS, posted, refusals, status_of
+from dashboard.views.posting import (
+    FORM_METHODS,
+    form_page,
+    posted,
+    refusals,
+    status_of,
+)
 from stalework.models import Project, User
 from stalework.services.people import accounts, invitations
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
-FORM_METHODS = [method.lower() for method in PAGE_METHODS]
+METHODS = [method.lower() for method in FORM_METHODS]
 
 
 class SignIn(auth_views.LoginView):
-    http_method_names = FORM_METHODS
+    http_method_names = METHODS
     template_name = "people/login.html"
     authentication_form = forms.SignInForm
 
@@ -38,7 +43,7 @@ class SignIn(auth_views.LoginView):
 
 
 class ChangePassword(SuccessMessageMixin[Any], auth_views.PasswordChangeView):
-    http_method_names = FORM_METHODS
+    http_method_names = METHODS
     template_name = "people/password_change.html"
     form_class = forms.ChangePasswordForm
     success_url = reverse_lazy("inbox")
@@ -46,7 +51,7 @@ class ChangePassword(SuccessMessageMixin[Any], auth_views.PasswordChangeView):
 
 
 class SetPassword(SuccessMessageMixin[Any], auth_views.PasswordResetConfirmView):
-    http_method_names = FORM_METHODS
+    http_method_names = METHODS
     template_name = "people/password_set.html"
     form_class = forms.SetPasswordForm
     post_reset_login = True
@@ -60,7 +65,7 @@ class SetPassword(SuccessMessageMixin[Any], auth_views.PasswordResetConfirmView)
 
 
 @login_not_required
-@require_http_methods(PAGE_METHODS)
+@form_page
 def reset_password(request: HttpRequest) -> HttpResponse:
     """The answer is the same whether or not the address has an account."""
     form = forms.EmailForm(posted(request))
@@ -74,7 +79,7 @@ def reset_password(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 @never_cache
-@require_http_methods(PAGE_METHODS)
+@form_page
 def setup(request: HttpRequest, key: str) -> HttpResponse:
     if not accounts.is_first_admin_key(key):
         context = {"is_set_up": not accounts.needs_first_admin()}
@@ -92,7 +97,7 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
 
 @login_not_required
 @never_cache
-@require_http_methods(PAGE_METHODS)
+@form_page
 def invitation(request: HttpRequest, key: str) -> HttpResponse:
     now = timezone.now()
     if not (offer := invitations.find_invitation(key, now=now)):

@@ -5,10 +5,10 @@ from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from dashboard.views.access import fetch_project, has_role, user_of
-from dashboard.views.posting import PAGE_METHODS, posted, refusals
+from dashboard.views.posting import form_page, posted, refusals
 from dashboard.views.projects.forms import ThresholdForm
 from dashboard.views.projects.tabs import render_tab, role_needed
 from stalework.models import Role
@@ -16,7 +16,7 @@ from stalework.queries.projects.thresholds import PREVIEWS, preview_threshold
 from stalework.services.projects.settings import save_settings
 
 
-@require_http_methods(PAGE_METHODS)
+@form_page
 def edit(request: HttpRequest, slug: str) -> HttpResponse:
     project = fetch_project(request, slug, role_needed(request))
     editable = has_role(request, project.pk, Role.ADMIN)

@@ -11,11 +11,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.views.access import fetch_project, user_of, visible_projects
 from dashboard.views.lists import paginate
-from dashboard.views.posting import PAGE_METHODS, posted, refusals, status_of
+from dashboard.views.posting import form_page, posted, refusals, status_of
 from dashboard.views.projects.connect_agent import agent_setup
 from dashboard.views.projects.forms import BranchForm, PathForm, ProjectForm
 from dashboard.views.projects.tabs import render_tab
@@ -37,7 +37,7 @@ def listing(request: HttpRequest) -> HttpResponse:
     return render(request, "projects/list.html", context)
 
 
-@require_http_methods(PAGE_METHODS)
+@form_page
 def create(request: HttpRequest) -> HttpResponse:
     user, now = user_of(request), timezone.now()
     if not user.is_staff:

@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.views.access import fetch, has_role, user_of
+from dashboard.views.access import fetch, may_decide, user_of
 from dashboard.views.panels import render_panel
 from dashboard.views.posting import reporting
 from dashboard.views.projects.views import sync_command
@@ -25,7 +25,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         "problems": source.problems[:PROBLEMS_SHOWN],
         "sync_command": sync_command(source.project),
         "has_shrunk": source.has_shrunk,
-        "can_decide": has_role(request, source.project_id, Role.REVIEWER),
+        "can_decide": may_decide(request, source),
     }
     return render_panel(request, "sources/panel.html", context, title=source.title)
 

@@ -116,7 +116,7 @@ def test_the_list_of_agents_agrees_with_each_ones_panel(client, panel, project):
     report(project, "Dead", state="exited")
     project.agents.filter(name="Broken").update(probe="error", probe_error="It hung", probed_at=now)
     page = client.get("/agents/?sort=beads")
-    standings = page.context["standings"]
+    standings = page.context["rows"]
     assert [(agent.name, agent.held, life.presence) for agent, life, _ in standings] == [
         ("Alive", 2, "alive"),
         ("Broken", 1, "unknown"),

@@ -1,0 +1,18 @@
+"""An item's escalation, in its panel. Load it with `{% load escalations %}`."""
+
+from typing import Any
+
+from django import template
+from django.template import RequestContext
+
+from dashboard.views.escalations.views import controls_context
+from stalework.models import Escalation
+
+register = template.Library()
+
+
+@register.inclusion_tag("escalations/controls.html", takes_context=True)
+def escalation_controls(context: RequestContext, item: Any) -> dict[str, Any]:
+    escalations = Escalation.objects.filter(**{item.kind: item}, resolved_at=None)
+    escalation = escalations.select_related("assigned_to").first()
+    return controls_context(context.request, escalation) if escalation else {}
