@@ -15,12 +15,6 @@ CHOSEN = {"password": "a chosen passphrase", "confirmation": "a chosen passphras
 MEMBERS = "/projects/shop/members/"
 
 
-@pytest.fixture
-def admin(client, project_admin):
-    client.force_login(project_admin)
-    return client
-
-
 def invite(admin, email, role="reviewer"):
     return admin.post(MEMBERS, {"email": email, "role": role}).context["invited"]["link"]
 

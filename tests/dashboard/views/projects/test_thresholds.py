@@ -10,12 +10,6 @@ pytestmark = pytest.mark.usefixtures("clock")
 PAGE = "/projects/shop/settings/"
 
 
-@pytest.fixture
-def admin(client, project_admin):
-    client.force_login(project_admin)
-    return client
-
-
 def as_drawn(admin):
     """What a browser would send if nothing were edited."""
     form = admin.get(PAGE).context["form"]
