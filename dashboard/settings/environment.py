@@ -12,7 +12,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
-SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 587, "smtp+ssl": 465}
+SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465, "smtp+ssl": 465}
 
 
 def variable(name: str, default: str = "") -> str:
@@ -111,7 +111,12 @@ def email() -> dict[str, Any]:
         return {}
     url = address("EMAIL_URL", tuple(SMTP_PORTS))
     config: dict[str, Any] = environ.Env.email_url_config(variable("EMAIL_URL"))
-    return config | {"EMAIL_PORT": url.port or SMTP_PORTS[url.scheme]}
+    # django-environ takes smtps:// for STARTTLS. Everywhere else it means TLS from the first byte.
+    return config | {
+        "EMAIL_PORT": url.port or SMTP_PORTS[url.scheme],
+        "EMAIL_USE_TLS": url.scheme == "smtp+tls",
+        "EMAIL_USE_SSL": url.scheme in ("smtps", "smtp+ssl"),
+    }
 
 
 def address(
