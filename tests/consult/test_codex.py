@@ -1,17 +1,13 @@
-"""The real program is only asked for its help. A script takes its place for the rest."""
+"""A script takes the place of the program here. test_real_codex.py runs the real one."""
 
 import json
-import re
-import subprocess
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
 
 from stalework.consult.consultants import ConsultantError
 from stalework.consult.consultants.codex import Codex
-from tests.support.programs import require
 
 
 @pytest.fixture
@@ -24,24 +20,6 @@ def install(tmp_path, monkeypatch):
         script.chmod(0o755)
 
     return install
-
-
-def test_every_argument_is_in_the_real_programs_help():
-    usage = subprocess.check_output([require("codex"), "exec", "--help"], text=True)
-    arguments = Codex(model="any").arguments(Path("reply.md"))
-    takes_value = {
-        name: bool(value)
-        for name, value in re.findall(r"^ +(?:-\w, )?(--[\w-]+)( <\w+>)?$", usage, re.MULTILINE)
-    }
-    rest = iter(arguments[2:-1])
-    for argument in rest:
-        name, joined, _ = argument.partition("=")
-        if takes_value[name] and not joined:
-            assert not next(rest).startswith("-")
-    assert arguments[:4] == ["codex", "exec", "--sandbox", "read-only"]
-    assert re.search(r"possible values: .*read-only", usage)
-    assert arguments[-1] == "-"
-    assert "if `-` is used" in " ".join(usage.split())
 
 
 def test_it_gets_the_prompt_on_standard_input_in_an_empty_folder(install, monkeypatch):
@@ -82,3 +60,19 @@ def test_it_is_killed_at_its_timeout(install):
     with pytest.raises(ConsultantError, match=r"did not finish within 0\.3s"):
         Codex(timeout=0.3).ask("Why?")
     assert set(psutil.Process().children()) <= set(before)
+
+
+def test_told_to_stop_it_is_killed_with_what_it_started(install, tmp_path):
+    started = tmp_path / "started"
+    install(f"if not os.fork(): os.symlink(str(os.getpid()), {str(started)!r})\ntime.sleep(600)")
+    children = []
+
+    def should_stop():
+        if started.is_symlink():
+            children.append(psutil.Process(int(started.readlink().name)))
+        return bool(children)
+
+    with pytest.raises(ConsultantError, match="cancelled"):
+        Codex(timeout=600, should_stop=should_stop).ask("Why?")
+    _, left = psutil.wait_procs(children, timeout=5)
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in left)

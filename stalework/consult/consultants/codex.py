@@ -1,13 +1,24 @@
-"""The Codex CLI, read-only and in an empty folder."""
+"""The Codex CLI, in an empty folder, with no shell and none of its user's tools."""
 
 import json
 import os
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from stalework.consult.consultants.base import Consultant, ConsultantError, Reply, token_count
-from stalework.repository.programs import ProgramError, run_program
+from stalework.repository.programs import GUARD
+
+_ISOLATION = (
+    *("--ignore-user-config", "--ignore-rules"),
+    # These are set up in files of their own, or in the account. `--disable` would do the same, but
+    # fails in a version that lacks the feature.
+    *(f"--config=features.{name}=false" for name in ("hooks", "plugins", "apps", "shell_tool")),
+    # The ignored configuration is also what says that the sign-in is in the system's keyring.
+    "--config=cli_auth_credentials_store=auto",
+)
 
 
 class Codex(Consultant):
@@ -17,39 +28,72 @@ class Codex(Consultant):
         model = [f"--model={self.model}"] if self.model else []
         return [
             *("codex", "exec", "--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral"),
-            *("--json", "--output-last-message", str(reply_file), *model, "-"),
+            *(*_ISOLATION, "--json", "--output-last-message", str(reply_file), *model, "-"),
         ]
 
     def ask(self, prompt: str) -> Reply:
-        # Stalework's own variables hold the passwords of its database and its mail server.
-        env = {name: text for name, text in os.environ.items() if not name.startswith("STALEWORK_")}
-        with TemporaryDirectory(prefix="stalework-codex-") as scratch:
-            empty, reply_file = Path(scratch, "empty"), Path(scratch, "reply.md")
-            empty.mkdir()
-            try:
-                ran = run_program(
-                    self.arguments(reply_file),
-                    timeout=self.timeout,
-                    cwd=empty,
-                    stdin=prompt.encode(),
-                    env=env,
-                )
-            except ProgramError as error:
-                raise ConsultantError(str(error)) from error
-            text = reply_file.read_text("utf-8", "replace") if reply_file.exists() else ""
-        if ran.returncode or not text.strip():
-            said = _last(ran.stdout, "turn.failed", "error").get("message")
-            said = said or ran.stderr.decode(errors="replace").strip()[-300:] or "no reason given"
-            ending = f"exited with status {ran.returncode}" if ran.returncode else "gave no reply"
+        with TemporaryDirectory(prefix="stalework-codex-") as name:
+            scratch = Path(name)
+            (scratch / "prompt").write_bytes(prompt.encode())
+            (scratch / "reply").touch()
+            status = self._run(scratch)
+            text, events, errors = (
+                (scratch / file).read_text("utf-8", "replace")
+                for file in ("reply", "events", "errors")
+            )
+        if status or not text.strip():
+            said = _last(events, "turn.failed", "error").get("message")
+            said = said or errors.strip()[-300:] or "no reason given"
+            ending = f"exited with status {status}" if status else "gave no reply"
             raise ConsultantError(f"codex {ending}: {said}")
-        usage = _last(ran.stdout, "turn.completed", "usage")
+        usage = _last(events, "turn.completed", "usage")
         tokens = token_count(usage.get("input_tokens")), token_count(usage.get("output_tokens"))
         return Reply(text, self.model or self.name, *tokens)
 
+    def _run(self, scratch: Path) -> int:
+        """Leaving the guard's block kills the program, and all that it started."""
+        # Stalework's own variables hold the passwords of its database and its mail server.
+        env = {name: text for name, text in os.environ.items() if not name.startswith("STALEWORK_")}
+        (empty := scratch / "empty").mkdir()
+        with (
+            (scratch / "prompt").open("rb") as prompt,
+            (scratch / "events").open("wb") as events,
+            (scratch / "errors").open("wb") as errors,
+            subprocess.Popen(GUARD, stdin=subprocess.PIPE, process_group=0) as guard,
+        ):
+            try:
+                process = subprocess.Popen(
+                    self.arguments(scratch / "reply"),
+                    cwd=empty,
+                    env=env,
+                    stdin=prompt,
+                    stdout=events,
+                    stderr=errors,
+                    process_group=guard.pid,
+                )
+            except FileNotFoundError:
+                raise ConsultantError(
+                    "codex was not found. Install it, or put it on PATH."
+                ) from None
+            except OSError as error:
+                raise ConsultantError(f"codex could not be run: {error.strerror}.") from error
+            try:
+                self.wait(lambda seconds: _exits(process, seconds), late="codex did not finish")
+            finally:
+                process.kill()
+                process.wait()
+            return process.returncode
 
-def _last(events: bytes, kind: str, member: str) -> dict[str, Any]:
+
+def _exits(process: subprocess.Popen[bytes], seconds: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    return process.returncode is not None
+
+
+def _last(events: str, kind: str, member: str) -> dict[str, Any]:
     """One member of the last event of a kind, among the JSON lines that `--json` prints."""
-    for line in reversed(events.splitlines()):
+    for line in reversed(events.split("\n")):
         try:
             event = json.loads(line)
         except ValueError:
