@@ -28,10 +28,15 @@ _NAME = (
 )
 _VALUE = r"""(?P<secret>"(?:[^"\\\n]|\\.)+"|'[^'\n]+'|["'`]?[^\s"'`]+)"""
 # A word or an amount as sentences have them: "hours", "JWT", "single-use", "15m", "SHA-256".
-_PIECE = r"(?:[^\W\d_][^\W\d_A-Z]{0,17}|[A-Z]{2,5}[a-z]{0,3}|\d{1,3}[a-z%]{0,5})"
-_WORD = rf"(?-i:{_PIECE}(?:[-/'\u2019]{_PIECE}){{0,2}})"
+_PIECE = r"(?:[^\W\d_][^\W\d_A-Z]{0,17}|[A-Z]{2,5}[a-z]{0,3}\d?|\d{1,3}[a-z%]{0,5})"
+_WORD = rf"(?-i:{_PIECE}(?:[-/.'\u2019]{_PIECE}){{0,2}})"
 # A sentence goes on after its first word, or asks. A setting ends, or the next one follows.
-_PROSE = rf"{_WORD}(?:\?(?!\S)|[,;.]? \(?\w[^\s:=]{{0,40}}(?!\S))"
+_PROSE = rf"[(*]{{0,2}}{_WORD}[)*]{{0,2}}(?:\?(?!\S)|[,;.]? [(*]{{0,2}}\w[^\s:=]{{0,40}}(?!\S))"
+# A password can be any word, so after one only a question or these openings count as a sentence.
+_SURELY_PROSE = (
+    r"(?:[^\n.!?]{1,200}\?(?!\S)|(?:an?|the|at|in|is|it|no|not|any|only|one|we|users?|must|should"
+    r"|may|can|never|min\w*|max\w*|optional|[a-z]{3,16}ed|\d{1,3}\S{0,4})[,;.]? )"
+)
 _NO_WORD = rf"(?!{_WORD}[,;.?]?(?!\S))"
 _IN_CONTEXT = [
     re.compile(pattern, re.IGNORECASE)
@@ -48,6 +53,8 @@ _IN_CONTEXT = [
         rf"--[a-z-]{{0,30}}{_NAME} (?!-){_VALUE}",
         rf"{_NAME}\\?[\"']?\]?(?:: ?(?:str|string))?[ \t]{{0,20}}"
         rf"(?:=>|:=|={{1,3}}|:(?![ \t]{{1,20}}{_PROSE}))[ \t]{{0,20}}{_VALUE}",
+        rf"(?:pass(?:word|wd|phrase)|_{_NAME}):[ \t]{{1,20}}(?!{_SURELY_PROSE})(?P<secret>{_WORD})"
+        r"(?=[,;.]? )",
         rf"{_NAME} (?:is |was |of |to )?{_NO_WORD}"
         rf"(?=\S{{0,40}}\d)(?=\S{{0,40}}[a-z])(?=\S{{6}}){_VALUE}",
     )

@@ -42,7 +42,10 @@ def test_a_credential_is_masked(text):
         "Is there an API key: yes?", "Where do we keep the secret: Vault or the environment?",
         "Authorization: which endpoints need it?", "Authorization: role-based or by owner?",
         "Is the token 256-bit?", "Credentials: who rotates them, and when?",
-        "Gültigkeit des Token: für immer?",
+        "Gültigkeit des Token: für immer?", "Token: OAuth2 or SAML?", "Reset token: hours or days",
+        "token: **hours** or days?", "token: (a) hours or (b) days?", "secret: e.g. a key?",
+        "Password: at least 12 characters", "password: hashed with bcrypt",
+        "Password: 12 characters or more",
     ],
 )  # fmt: skip
 def test_ordinary_text_is_left_alone(text):
@@ -58,6 +61,7 @@ def test_ordinary_text_is_left_alone(text):
         ("token: {} was refused", "abc123xyz"), ("token: {} was refused", "qZxWvKpLmN"),
         ("secret: {} is old", "abcdefghijklmnopqrstuvwx"), ("password: {} for now", "123456"),
         ("Authorization: Bearer {} failed", "opaquetoken"), ("password: {} again", "p@ssword"),
+        ("Sign in with password: {} and retry", "swordfish"), ("CI_TOKEN: {} is set", "changeme"),
     ],
 )  # fmt: skip
 def test_a_secret_is_not_mistaken_for_prose(text, secret):
