@@ -12,8 +12,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from dashboard.api.access import Caller
-from dashboard.api.bodies import check_storable
-from dashboard.api.errors import LengthRequired
+from dashboard.api.bodies import LengthRequired, check_storable
 from stalework.models import Project, Role
 
 Row = TypeVar("Row", bound=Model)
@@ -37,16 +36,16 @@ class ProjectAPIView(GenericAPIView[Any]):
             raise LengthRequired
         self.now = timezone.now()
 
-    def read_body(self, shape: type[BaseSerializer[Any]], **options: Any) -> Any:
+    def read_body(self, shape: type[BaseSerializer[Any]]) -> Any:
         """The validated body."""
-        return self._validated(shape, self.request.data, **options)
+        return self._validated(shape, self.request.data)
 
     def read_query(self, shape: type[BaseSerializer[Any]]) -> Any:
         """The validated query string. An empty value counts as absent, unless it may be blank."""
         return self._validated(shape, self.request.query_params)
 
-    def _validated(self, shape: type[BaseSerializer[Any]], data: Any, **options: Any) -> Any:
-        serializer = shape(data=data, context={"now": self.now}, **options)
+    def _validated(self, shape: type[BaseSerializer[Any]], data: Any) -> Any:
+        serializer = shape(data=data, context={"now": self.now})
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 

@@ -8,12 +8,17 @@ from collections.abc import Mapping
 from typing import IO, Any, NoReturn
 
 from django.conf import settings
-from rest_framework.exceptions import ParseError, UnsupportedMediaType, ValidationError
+from rest_framework import status
+from rest_framework.exceptions import (
+    APIException,
+    ParseError,
+    UnsupportedMediaType,
+    ValidationError,
+)
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 
-from dashboard.api.errors import TooLarge
 from dashboard.settings.api import MEGABYTE
 from stalework.repository.files import UNSTORABLE
 
@@ -22,6 +27,15 @@ LARGEST_NUMBER = 2**63 - 1
 
 Place = tuple[str | int, ...]
 """The keys and positions that lead to a value."""
+
+
+class LengthRequired(APIException):
+    status_code = status.HTTP_411_LENGTH_REQUIRED
+    default_detail = "Send the body with a Content-Length header, not in chunks."
+
+
+class TooLarge(APIException):
+    status_code = status.HTTP_413_REQUEST_ENTITY_TOO_LARGE
 
 
 class AlwaysJSON(DefaultContentNegotiation):

@@ -7,6 +7,7 @@ from django.db import InterfaceError, OperationalError
 from rest_framework import status
 from rest_framework.exceptions import APIException, NotAuthenticated, ValidationError
 from rest_framework.response import Response
+from rest_framework.views import exception_handler
 
 from stalework.services.refusals import ConflictError, RefusedError
 
@@ -17,24 +18,12 @@ class Conflict(APIException):
     status_code = status.HTTP_409_CONFLICT
 
 
-class LengthRequired(APIException):
-    status_code = status.HTTP_411_LENGTH_REQUIRED
-    default_detail = "Send the body with a Content-Length header, not in chunks."
-
-
-class TooLarge(APIException):
-    status_code = status.HTTP_413_REQUEST_ENTITY_TOO_LARGE
-
-
 class Unavailable(APIException):
     status_code = status.HTTP_503_SERVICE_UNAVAILABLE
     default_detail = "The database is busy or cannot be reached. Try again."
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
-    # DRF's views import the classes that the settings name, and those import this module.
-    from rest_framework.views import exception_handler
-
     if isinstance(error, ConflictError):
         error = Conflict(str(error))
     elif isinstance(error, RefusedError):

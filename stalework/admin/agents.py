@@ -21,16 +21,11 @@ REPORTED = (
 
 @admin.register(Agent, site=site)
 class AgentAdmin(ScopedAdmin):
+    allows = ("add", "change")
     list_display = ("name", "project", "state", "heartbeat_at", "probe", *SWITCHES)
     list_filter = (BY_PROJECT, "state", *SWITCHES)
     search_fields = ("name", "note")
     ordering = ("name", "pk")
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return self.has_view_permission(request)
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.has_view_permission(request)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         return ("project", "name", *SWITCHES, *(REPORTED if obj else ()))

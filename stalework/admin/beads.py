@@ -9,11 +9,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
-from django.utils.text import Truncator
 
 from stalework.admin.entries import VERDICT, EntryAdmin, EntryForm
 from stalework.admin.fields import NamesField
-from stalework.admin.scope import BY_PROJECT, administered, signed_in
+from stalework.admin.scope import BY_PROJECT, administered, signed_in, start_of
 from stalework.admin.site import site
 from stalework.forms import BeadActionForm, choose, seen_versions, summarize
 from stalework.models import Agent, Bead
@@ -85,7 +84,7 @@ class BeadForm(EntryForm):
 class BeadAdmin(EntryAdmin):
     form = BeadForm
     actions = ("reassign", "release", "ping")
-    list_display = ("key", "work", "project", "status", "holder", "level", "updated_at")
+    list_display = ("key", start_of("title"), "project", "status", "holder", "level", "updated_at")
     list_filter = (BY_PROJECT, "level", StaleFilter, StatusFilter, AssigneeFilter)
     search_fields = ("key", "title", "assignee")
     facts = (
@@ -100,10 +99,6 @@ class BeadAdmin(EntryAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         """A new holder comes by the action, which records a change and tells both agents."""
         return (*super().get_readonly_fields(request, obj), *(("assignee",) if obj else ()))
-
-    @admin.display(description="title")
-    def work(self, bead: Bead) -> str:
-        return Truncator(bead.title).chars(100)
 
     @admin.display(description="assignee", ordering="assignee")
     def holder(self, bead: Bead) -> str:

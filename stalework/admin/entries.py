@@ -42,6 +42,7 @@ class EntryForm(forms.ModelForm[Any]):
 class EntryAdmin(ScopedAdmin):
     """An item without a source can be edited. One that was read from a source cannot."""
 
+    allows = ("add",)
     form = EntryForm
     formfield_overrides = SHORT_TEXT
     identity: tuple[str, ...] = ("project", "key")
@@ -49,9 +50,6 @@ class EntryAdmin(ScopedAdmin):
     facts: tuple[str, ...]
     derived: tuple[str, ...]
     """Kept by Stalework."""
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return self.has_view_permission(request)
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.has_view_permission(request) and (obj is None or obj.source_id is None)

@@ -4,10 +4,9 @@ from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest
-from django.utils.text import Truncator
 
 from stalework.admin.entries import VERDICT, EntryAdmin, PartInline
-from stalework.admin.scope import BY_PROJECT
+from stalework.admin.scope import BY_PROJECT, start_of
 from stalework.admin.site import site
 from stalework.models import Attempt, Gap, Spec
 
@@ -38,7 +37,16 @@ class AttemptInline(PartInline):
 
 @admin.register(Gap, site=site)
 class GapAdmin(EntryAdmin):
-    list_display = ("key", "asks", "spec", "project", "priority", "status", "level", "stale_count")
+    list_display = (
+        "key",
+        start_of("question"),
+        "spec",
+        "project",
+        "priority",
+        "status",
+        "level",
+        "stale_count",
+    )
     list_filter = (BY_PROJECT, "level", "status", "priority", "phase")
     search_fields = ("key", "question", "spec__key", "references")
     inlines = (AttemptInline,)
@@ -48,10 +56,6 @@ class GapAdmin(EntryAdmin):
         "first_iteration", "phase_iteration", "first_seen_at",
     )  # fmt: skip
     derived = ("project", "status", "stale_count", *VERDICT, "restarted_at", "path", "line")
-
-    @admin.display(description="question")
-    def asks(self, gap: Gap) -> str:
-        return Truncator(gap.question).chars(100)
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         field = super().formfield_for_foreignkey(db_field, request, **kwargs)
@@ -63,7 +67,7 @@ class GapAdmin(EntryAdmin):
     def formfield_for_choice_field(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "source_status":
             # Accepting a gap takes a reason and a decision, which the dashboard asks for.
-            kwargs["choices"] = [pair for pair in Gap.Status.choices if pair[0] != "known_gap"]
+            kwargs["choices"] = [c for c in Gap.Status.choices if c[0] != Gap.Status.KNOWN_GAP]
         return super().formfield_for_choice_field(db_field, request, **kwargs)
 
     def save_form(self, request: HttpRequest, form: Any, change: bool) -> Any:

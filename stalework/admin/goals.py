@@ -4,11 +4,10 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.utils.text import Truncator
 
 from stalework.admin.entries import VERDICT, EntryAdmin, EntryForm, PartInline
 from stalework.admin.fields import MeasureField, NamesField, RecordsField
-from stalework.admin.scope import BY_PROJECT
+from stalework.admin.scope import BY_PROJECT, start_of
 from stalework.admin.site import site
 from stalework.models import Goal, Iteration
 from stalework.repository.snapshot import FiveWhys, Snippet
@@ -61,7 +60,16 @@ class GoalForm(EntryForm):
 @admin.register(Goal, site=site)
 class GoalAdmin(EntryAdmin):
     form = GoalForm
-    list_display = ("key", "aim", "project", "status", "iteration", "pattern", "level", "reason")
+    list_display = (
+        "key",
+        start_of("summary"),
+        "project",
+        "status",
+        "iteration",
+        "pattern",
+        "level",
+        "reason",
+    )
     list_filter = (BY_PROJECT, "level", "pattern")
     search_fields = ("key", "summary", "blockers")
     inlines = (IterationInline,)
@@ -70,7 +78,3 @@ class GoalAdmin(EntryAdmin):
         "iteration", "last_iteration_at", "five_whys", "convergence", "blockers", "snippets",
     )  # fmt: skip
     derived = ("pattern", *VERDICT, "guidance", "deferred_at", "goal_path", "progress_path")
-
-    @admin.display(description="summary")
-    def aim(self, goal: Goal) -> str:
-        return Truncator(goal.summary).chars(100)

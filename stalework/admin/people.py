@@ -48,6 +48,7 @@ class UserForm(OneAccountEach, UserChangeForm[User]):
 class UserAdmin(ScopedAdmin, auth_admin.UserAdmin[Any]):
     """An account is switched off and never deleted, so that the history still names someone."""
 
+    allows = ("add", "change")
     form, add_form = UserForm, NewUserForm
     list_display = ("email", "name", "is_active", "is_superuser", "last_login")
     list_filter = ("is_active", "is_superuser")
@@ -67,12 +68,6 @@ class UserAdmin(ScopedAdmin, auth_admin.UserAdmin[Any]):
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return signed_in(request).is_superuser
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return self.has_view_permission(request)
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.has_view_permission(request)
-
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         """Nobody can lock themselves out, so one superuser always remains."""
         own = ("is_active", "is_superuser") if obj == request.user else ()
@@ -90,6 +85,7 @@ class UserAdmin(ScopedAdmin, auth_admin.UserAdmin[Any]):
 
 @admin.register(Membership, site=site)
 class MembershipAdmin(ScopedAdmin):
+    allows = ("change", "delete")
     list_display = ("user", "project", "role", "alerts")
     list_filter = (BY_PROJECT, "role", "alerts")
     search_fields = ("user__email", "user__name")
@@ -97,12 +93,6 @@ class MembershipAdmin(ScopedAdmin):
     def has_add_permission(self, request: HttpRequest) -> bool:
         """A project's admin invites people, and accepting proves who owns the address."""
         return signed_in(request).is_superuser
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.has_view_permission(request)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.has_view_permission(request)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         return ("project", "user", "role", *(("alerts", "least_severity") if obj else ()))

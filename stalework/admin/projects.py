@@ -55,6 +55,7 @@ def _is_folder(path: str) -> bool:
 
 @admin.register(Project, site=site)
 class ProjectAdmin(ScopedAdmin):
+    allows = ("change",)
     project_field = "pk"
     form = ProjectForm
     list_display = ("slug", "name", "path", "write_back", "patrolled_at")
@@ -63,9 +64,6 @@ class ProjectAdmin(ScopedAdmin):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return signed_in(request).is_superuser
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.has_view_permission(request)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         return ("slug", "name", *ON_THE_SERVER, "settings", *(KEPT if obj else ()))

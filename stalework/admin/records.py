@@ -5,9 +5,8 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.urls import reverse
-from django.utils.text import Truncator
 
-from stalework.admin.scope import BY_PROJECT, ScopedAdmin
+from stalework.admin.scope import BY_PROJECT, ScopedAdmin, start_of
 from stalework.admin.site import site
 from stalework.models import Change, Consultation, Escalation, Event
 
@@ -53,9 +52,14 @@ class ConsultationAdmin(ScopedAdmin):
 
 @admin.register(Event, site=site)
 class EventAdmin(ScopedAdmin):
-    list_display = ("at", "project", "kind", "subject", "action", "details", "by")
+    list_display = (
+        "at",
+        "project",
+        "kind",
+        "subject",
+        "action",
+        start_of("text", heading="details", length=120),
+        "by",
+    )
     list_filter = (BY_PROJECT, KindFilter, "at")
     search_fields = ("subject", "action", "by", "text")
-
-    def details(self, event: Event) -> str:
-        return Truncator(event.text).chars(120)

@@ -8,6 +8,7 @@ from django.contrib import admin, messages
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.text import Truncator
 
 from stalework.models import Project, Role, User
 from stalework.services.refusals import RefusedError
@@ -34,6 +35,16 @@ class ProjectFilter(admin.RelatedFieldListFilter):
 BY_PROJECT = ("project", ProjectFilter)
 
 
+def start_of(field: str, *, heading: str = "", length: int = 100) -> Any:
+    """A column of a list, for a text that may be long."""
+
+    @admin.display(description=heading or field)
+    def start(row: Model) -> str:
+        return Truncator(getattr(row, field)).chars(length)
+
+    return start
+
+
 class CappedPaginator(Paginator[Any]):
     """Stops counting at `COUNTED` rows. The rest are reached by searching or filtering."""
 
@@ -47,8 +58,10 @@ class CappedPaginator(Paginator[Any]):
 
 
 class ScopedAdmin(admin.ModelAdmin[Any]):
-    """Read-only unless a subclass allows more. Roles decide, never Django's model permissions."""
+    """Roles decide, never Django's model permissions."""
 
+    allows: tuple[str, ...] = ()
+    """Which of `add`, `change` and `delete` are open to whoever may view."""
     project_field = "project"
     paginator = CappedPaginator
     list_per_page = 50
@@ -81,13 +94,13 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
         return signed_in(request).is_superuser or bool(administered(request))
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
+        return "add" in self.allows and self.has_view_permission(request)
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+        return "change" in self.allows and self.has_view_permission(request)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+        return "delete" in self.allows and self.has_view_permission(request)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         try:

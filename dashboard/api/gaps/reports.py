@@ -93,7 +93,7 @@ class SpecReport(serializers.Serializer[Any]):
 
 
 class GapQuery(serializers.Serializer[Any]):
-    spec = KeyField(required=False)
+    spec = KeyField(source="spec__key", required=False)
     level = WordChoiceField([level.value for level in Level], required=False)
     status = WordChoiceField(Gap.Status.values, required=False)
 

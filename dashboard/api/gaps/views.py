@@ -64,9 +64,7 @@ class GapsView(ProjectAPIView):
     )
     def get(self, request: Request, slug: str) -> Response:
         """The project's gaps, open and closed, by spec and id."""
-        query = dict(self.read_query(GapQuery))
-        if "spec" in query:
-            query["spec__key"] = query.pop("spec")
+        query = self.read_query(GapQuery)
         gaps = with_decisions(present_gaps().filter(project=self.project, **query))
         return self.show_page(GapSerializer, gaps.order_by("spec__key", "key"))
 
@@ -80,7 +78,7 @@ class DecisionsView(ProjectAPIView):
         """
         gaps = self.find(self.project.specs.all(), key=spec).gaps.all()
         gap = self.find(gaps, key=key)
-        body = dict(self.read_body(GapDecision))
+        body = self.read_body(GapDecision)
         seen = {gap.pk: body.pop("version")} if "version" in body else None
         decide([gap], Decision(**body), by=self.caller, now=self.now, seen_versions=seen)
         return self.show(GapSerializer, with_decisions(gaps).get(pk=gap.pk))
