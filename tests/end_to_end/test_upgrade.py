@@ -16,6 +16,10 @@ client.force_login(User.objects.get(email={LEAD!r}))
 pages = "/ /gaps/ /goals/ /beads/ /agents/ /known-gaps/ /consultations/ /insights/ /projects/"
 print({{client.get(page).status_code for page in pages.split()}})
 """
+PREVIEW = """
+from stalework.repository.preview import preview
+print({bool(preview(change.edit)) for change in Change.objects.all()})
+"""
 
 
 def test_a_database_is_kept():
@@ -38,6 +42,22 @@ def test_the_database_of_every_release_opens(install, kept):
 
     assert records() == before
     assert stalework.sql("SELECT reason FROM stalework_knowngap") == [(REASON,)]
+
+
+def test_the_sources_of_the_first_release_keep_their_keys_and_get_their_kinds(install):
+    stalework = install("old", fresh=True)
+    stalework.home.mkdir()
+    with closing(sqlite3.connect(stalework.home / "stalework.sqlite3")) as database:
+        database.executescript((KEPT / "0.1.0.sql").read_text(encoding="utf-8"))
+    kept = "SELECT id, key, origin, state, item_count FROM stalework_source ORDER BY id"
+    before = stalework.sql(kept)
+
+    shown = stalework.run("manage", "shell", "-v0", "-c", PREVIEW).stdout
+
+    assert stalework.sql(kept) == before
+    parts = stalework.sql("SELECT part FROM stalework_source ORDER BY id")
+    assert parts == [("repository",), ("beads",), ("specs",), ("goals",)]
+    assert shown == "{True}\n"
 
 
 def test_sqlite_is_copied_before_it_is_migrated(stalework, install):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from msgspec import Struct
 
 from stalework.repository.edits import BaseEdit, Edit, Result
-from stalework.repository.files import UnreadableError, fingerprint
+from stalework.repository.files import UnreadableError, clean, fingerprint
 from stalework.repository.report import Report, quoted
 from stalework.repository.rewrite import Rewrite, commit
 from stalework.repository.snapshot import LONGEST_KEY, Item, Kind, Reading
@@ -125,8 +125,9 @@ class FileFormat(Format[Item]):
             reading.state = "unchanged"
             return reading
         places: dict[str, str] = {}
-        for report in map(Report, paths):
-            for item in self._items(visit.root, report):
+        for path in paths:
+            report = Report(clean(path))
+            for item in self._items(visit.root, path, report):
                 if not 0 < len(item.id) <= LONGEST_KEY:
                     report.add(f"The id {quoted(item.id)} needs 1 to {LONGEST_KEY} characters.")
                 elif item.id in places:
@@ -137,9 +138,9 @@ class FileFormat(Format[Item]):
             reading.problems += report.problems
         return reading.concluded()
 
-    def _items(self, root: Path, report: Report) -> list[Item]:
+    def _items(self, root: Path, path: str, report: Report) -> list[Item]:
         try:
-            return list(self.parse(read_text(root, report.path).text, report))
+            return list(self.parse(read_text(root, path).text, report))
         except UnreadableError as error:
             report.unreadable(error)
             return []

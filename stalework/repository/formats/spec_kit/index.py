@@ -12,7 +12,7 @@ from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.tables import Row, Table, read_tables
 from stalework.repository.markdown import plain, value, words
 from stalework.repository.report import Report, quoted
-from stalework.repository.snapshot import LONGEST_KEY, GapFacts
+from stalework.repository.snapshot import LONGEST_KEY, GapFacts, Priority
 
 Phase = Literal["spec", "plan", "tasks"]
 
@@ -181,7 +181,7 @@ class Index:
             self._report.add(message, row.line + 1, warning=True)
         return status or "pending"
 
-    def _priority(self, name: str, row: Row) -> cells.Priority:
+    def _priority(self, name: str, row: Row) -> Priority:
         priority = cells.priority_of(row["priority"])
         if priority is None:
             said = quoted(row["priority"])

@@ -25,10 +25,9 @@ from stalework.repository.formats.spec_kit.tables import (
     Table,
     append_row,
     ensure_column,
-    row_line,
     set_cell,
 )
-from stalework.repository.markdown import escape_cell, fold, header_lines, words
+from stalework.repository.markdown import escape_cell, fold, header_lines, row_line, words
 from stalework.repository.report import Report
 from stalework.repository.times import same_time
 
