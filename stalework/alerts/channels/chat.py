@@ -62,11 +62,13 @@ def _fitted(digest: Digest, service: "NotifyBase") -> tuple[str, str]:
     from apprise.conversion import convert_between
 
     room = min(service.body_maxlen, LONGEST_MESSAGE) - _AROUND_TITLE
-    markup = service.resolve_format(NotifyFormat.TEXT)
+    plain = NotifyFormat.TEXT
+    markup = service.resolve_format(plain)
 
     def fits(title: str, body: str) -> bool:
         """Many services count the title too, and all count what escaping for them adds."""
-        return len(convert_between(NotifyFormat.TEXT, markup, f"{title}\n{body}")) <= room
+        text = f"{title}\n{body}"
+        return len(convert_between(plain, markup, text)) <= room  # type: ignore[no-untyped-call]
 
     lines = [line for section in digest.sections for line in _lines(section)]
 
