@@ -19,3 +19,7 @@ __all__ = [
     "Escalation", "Event", "Gap", "Goal", "Heartbeat", "Invitation", "Iteration", "KnownGap",
     "Membership", "Message", "Project", "Role", "Source", "Spec", "Tally", "Token", "User",
 ]  # fmt: skip
+
+
+WATCHED: tuple[type[Gap], type[Goal], type[Bead]] = (Gap, Goal, Bead)
+"""The items that get a verdict."""

@@ -1,6 +1,6 @@
 """Whoever holds beads, what they last reported, and their mailbox."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.db import models
 from django.utils import timezone
@@ -53,6 +53,7 @@ class Agent(models.Model):
             name=self.name,
             is_person=self.is_person,
             state=self.state,
+            state_since=self.state_since,
             heartbeat_at=self.heartbeat_at,
             paused_until=self.paused_until,
             note=self.note,
@@ -77,6 +78,11 @@ class Heartbeat(models.Model):
 
     def __str__(self) -> str:
         return f"{self.agent} {self.state}"
+
+
+class MessageQuerySet(models.QuerySet["Message"]):
+    def queued(self) -> Self:
+        return self.filter(state=Message.State.QUEUED)
 
 
 class Message(models.Model):
@@ -105,6 +111,8 @@ class Message(models.Model):
     answer = models.TextField(blank=True)
     answered_at = models.DateTimeField(null=True, blank=True)
     error = models.TextField(blank=True, help_text="Why the ping command last failed.")
+
+    objects = MessageQuerySet.as_manager()
 
     class Meta:
         indexes = [models.Index(fields=["agent", "state"], name="message_mailbox")]

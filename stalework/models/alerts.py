@@ -1,11 +1,11 @@
 """The outbox: what has to be said, to whom, and whether it arrived."""
 
-from typing import cast
+from typing import Self, cast
 
 from django.db import models
 from django.utils import timezone
 
-from stalework.models.consultations import Consultation
+from stalework.models.consultations import needs_person
 from stalework.models.people import User
 from stalework.models.watched import SEVERITIES
 from stalework.rules.verdict import Severity
@@ -13,10 +13,14 @@ from stalework.rules.verdict import Severity
 WORTH_SAYING = (
     models.Q(escalation__state="open", kind__in=["opened", "reopened", "reminder", "last_reminder"])
     | models.Q(escalation__resolved_at=None, escalation__assigned_to__isnull=False, kind="assigned")
-    | models.Q(consultation__state__in=Consultation.NEEDS_PERSON)
-    | models.Q(consultation__use=Consultation.Use.HELD)
+    | needs_person("consultation__")
 )
 """Alerts that nobody has dealt with. A snooze or an acknowledgement that ends raises a new one."""
+
+
+class AlertQuerySet(models.QuerySet["Alert"]):
+    def worth_saying(self) -> Self:
+        return self.filter(WORTH_SAYING)
 
 
 class Alert(models.Model):
@@ -42,6 +46,8 @@ class Alert(models.Model):
     at = models.DateTimeField(default=timezone.now)
     addressed_at = models.DateTimeField(null=True, blank=True, help_text="To people, or dropped.")
     announced_at = models.DateTimeField(null=True, blank=True, help_text="To the channels.")
+
+    objects = AlertQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -72,6 +78,11 @@ class Channel(models.Model):
         return self.name
 
 
+class DeliveryQuerySet(models.QuerySet["Delivery"]):
+    def pending(self) -> Self:
+        return self.filter(state=Delivery.State.PENDING)
+
+
 class Delivery(models.Model):
     """Alerts on their way to one person or channel. None is added later, so none can be missed."""
 
@@ -98,6 +109,8 @@ class Delivery(models.Model):
     sent_at = models.DateTimeField(null=True, blank=True)
     tries = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
+
+    objects = DeliveryQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "deliveries"

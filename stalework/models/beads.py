@@ -1,11 +1,30 @@
 """Work items of the `bd` tracker."""
 
+from collections import defaultdict
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
-from stalework.models.watched import Watched
-from stalework.rules.beads import BeadState, bead_severity
+from stalework.models.projects import Project
+from stalework.models.watched import Watched, WatchedQuerySet
+from stalework.rules.beads import FINISHED_STATUSES, BeadState, bead_severity
 from stalework.rules.verdict import Severity
+
+
+class BeadQuerySet(WatchedQuerySet["Bead"]):
+    def in_progress(self, *projects: Project) -> Self:
+        """The work in progress of these projects, as each of them defines it."""
+        alike = defaultdict(list)
+        for project in projects:
+            alike[project.policy.patrol.active].append(project.pk)
+        active = models.Q(pk__in=[])
+        for statuses, ids in alike.items():
+            active |= models.Q(project__in=ids, status__in=statuses)
+        return self.present().filter(active, is_work=True)
+
+    def unfinished(self) -> Self:
+        return self.exclude(status__in=FINISHED_STATUSES)
 
 
 class Bead(Watched):
@@ -54,6 +73,8 @@ class Bead(Watched):
         null=True, blank=True, help_text="The `updated_at` that its last reassignment replaced."
     )
 
+    objects = BeadQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_bead")]
         indexes = [
@@ -74,6 +95,10 @@ class Bead(Watched):
     @property
     def severity(self) -> Severity:
         return bead_severity(self.priority)
+
+    @property
+    def is_in_progress(self) -> bool:
+        return self.state().is_in_progress(self.project.policy.patrol)
 
     def state(self) -> BeadState:
         return BeadState(

@@ -1,10 +1,12 @@
 """Decisions on their way to a source."""
 
+from typing import Self
+
 import msgspec
 from django.db import models
 from django.utils import timezone
 
-from stalework.models.watched import About
+from stalework.models.watched import About, AboutQuerySet
 from stalework.repository.edits import Edit
 
 _TITLES = {
@@ -18,6 +20,18 @@ _TITLES = {
     "flag": "Lists of stale and warning gaps",
     "advice": "Advice for the progress file",
 }
+
+
+class ChangeQuerySet(AboutQuerySet["Change"]):
+    def pending(self) -> Self:
+        return self.filter(state=Change.State.PENDING)
+
+    def undelivered(self) -> Self:
+        return self.filter(state__in=(Change.State.PENDING, Change.State.REFUSED))
+
+    def decisions(self) -> Self:
+        """Those that people made, and did not take back."""
+        return self.filter(automatic=False).exclude(state=Change.State.CANCELLED)
 
 
 class Change(About):
@@ -36,9 +50,12 @@ class Change(About):
     at = models.DateTimeField(default=timezone.now)
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
     reason = models.TextField(blank=True, help_text="Why it waits, or was refused or cancelled.")
+    reverted = models.BooleanField(default=False, help_text="The files showed it, and now do not.")
     offered_at = models.DateTimeField(null=True, blank=True)
     written_at = models.DateTimeField(null=True, blank=True)
     settled_at = models.DateTimeField(null=True, blank=True)
+
+    objects = ChangeQuerySet.as_manager()
 
     class Meta:
         indexes = [models.Index(fields=["project", "state"], name="change_state")]

@@ -1,6 +1,6 @@
 """Advice that was asked for, about a goal or a gap."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from django.db import models
 from django.utils import timezone
@@ -8,6 +8,18 @@ from django.utils import timezone
 if TYPE_CHECKING:
     from stalework.models.gaps import Gap
     from stalework.models.goals import Goal
+
+
+class ConsultationQuerySet(models.QuerySet["Consultation"]):
+    def needing_person(self) -> Self:
+        return self.filter(needs_person())
+
+    def under_way(self) -> Self:
+        return self.filter(state__in=Consultation.UNDER_WAY)
+
+    def counted(self) -> Self:
+        """Those that use up a step of the ladder."""
+        return self.exclude(state__in=Consultation.VOID)
 
 
 class Consultation(models.Model):
@@ -84,6 +96,8 @@ class Consultation(models.Model):
     subsequent_iterations = models.PositiveIntegerField(default=0)
     resolved = models.BooleanField(default=False, help_text="The goal was achieved.")
 
+    objects = ConsultationQuerySet.as_manager()
+
     def __str__(self) -> str:
         return f"Consultation on {self.goal or self.gap} at iteration {self.iteration}"
 
@@ -98,3 +112,10 @@ class Consultation(models.Model):
         if self.purpose != self.Purpose.ADVICE:
             return False
         return self.state in self.NEEDS_PERSON or self.use == self.Use.HELD
+
+
+def needs_person(path: str = "") -> models.Q:
+    """`Consultation.needs_person` as a condition. `path` leads to it from another model."""
+    unanswered = models.Q((f"{path}state__in", Consultation.NEEDS_PERSON))
+    unapproved = models.Q((f"{path}use", Consultation.Use.HELD))
+    return models.Q((f"{path}purpose", Consultation.Purpose.ADVICE)) & (unanswered | unapproved)

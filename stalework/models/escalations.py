@@ -1,12 +1,23 @@
 """Something stalled that a person has to look at."""
 
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
-from stalework.models.watched import SEVERITIES, About
+from stalework.models.watched import SEVERITIES, About, AboutQuerySet
 
 KINDS = ("gap", "goal", "bead", "source", "agent")
 UNRESOLVED = models.Q(resolved_at=None)
+
+
+class EscalationQuerySet(AboutQuerySet["Escalation"]):
+    def unresolved(self) -> Self:
+        return self.filter(UNRESOLVED)
+
+    def open(self) -> Self:
+        """Those that wait for a person now."""
+        return self.filter(state=Escalation.State.OPEN)
 
 
 class Escalation(About):
@@ -24,7 +35,11 @@ class Escalation(About):
     holder = models.CharField(max_length=255, blank=True, help_text="Groups one holder's beads.")
     severity = models.PositiveSmallIntegerField(choices=SEVERITIES)
     reason = models.TextField()
+    detail = models.TextField(
+        blank=True, help_text="The reason without the idle time, if it differs."
+    )
     cause = models.CharField(max_length=32)
+    asked_at = models.DateTimeField(null=True, blank=True, help_text="Of an agent's question.")
     holds_up = models.PositiveIntegerField(default=0)
     stalled_since = models.DateTimeField()
 
@@ -39,6 +54,8 @@ class Escalation(About):
         null=True, blank=True, help_text="The next reminder, or the end of a snooze or a lapse."
     )
     version = models.PositiveIntegerField(default=1)
+
+    objects = EscalationQuerySet.as_manager()
 
     class Meta:
         constraints = [

@@ -1,13 +1,17 @@
 """Specs, their open questions, and the answers given."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.db import models
 from django.utils import timezone
 
-from stalework.models.watched import Watched
-from stalework.rules.gaps import CLOSED_STATUSES, GapState, gap_severity
+from stalework.models.watched import ReadQuerySet, Watched, WatchedQuerySet
+from stalework.rules.gaps import CLOSED_STATUSES, OPEN_STATUSES, GapState, gap_severity
 from stalework.rules.verdict import Severity
+
+
+class SpecQuerySet(ReadQuerySet["Spec"]):
+    pass
 
 
 class Spec(models.Model):
@@ -33,6 +37,8 @@ class Spec(models.Model):
     version = models.PositiveIntegerField(default=1)
     gone_at = models.DateTimeField(null=True, blank=True)
 
+    objects = SpecQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_spec")]
 
@@ -54,6 +60,11 @@ class Spec(models.Model):
         if self.stopped_at:
             return "stale_gaps_unresolved"
         return self.source_termination if self.loop_status == "terminated" else ""
+
+
+class GapQuerySet(WatchedQuerySet["Gap"]):
+    def open(self) -> Self:
+        return self.present().filter(status__in=OPEN_STATUSES)
 
 
 class Gap(Watched):
@@ -112,6 +123,8 @@ class Gap(Watched):
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     stale_count = models.PositiveIntegerField(default=0)
 
+    objects = GapQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["spec", "key"], name="one_gap")]
         indexes = [
@@ -137,6 +150,10 @@ class Gap(Watched):
     @property
     def is_closed(self) -> bool:
         return self.status in CLOSED_STATUSES
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.gone_at) or self.is_closed
 
     @property
     def acceptance(self) -> "KnownGap | None":
@@ -177,6 +194,11 @@ class Attempt(models.Model):
         return self.answer
 
 
+class KnownGapQuerySet(models.QuerySet["KnownGap"]):
+    def standing(self) -> Self:
+        return self.filter(reopened_at=None)
+
+
 class KnownGap(models.Model):
     """An acceptance. Reopening ends it and keeps the row."""
 
@@ -188,6 +210,8 @@ class KnownGap(models.Model):
     at = models.DateTimeField(default=timezone.now)
     review_on = models.DateField(null=True, blank=True, db_index=True)
     reopened_at = models.DateTimeField(null=True, blank=True)
+
+    objects = KnownGapQuerySet.as_manager()
 
     class Meta:
         constraints = [

@@ -2,9 +2,13 @@
 
 from django.db import models
 
-from stalework.models.watched import Watched
-from stalework.rules.goals import GoalState, goal_severity
+from stalework.models.watched import Watched, WatchedQuerySet
+from stalework.rules.goals import ENDED_STATUSES, GoalState, goal_severity
 from stalework.rules.verdict import Severity
+
+
+class GoalQuerySet(WatchedQuerySet["Goal"]):
+    pass
 
 
 class Goal(Watched):
@@ -40,6 +44,8 @@ class Goal(Watched):
 
     pattern = models.CharField(max_length=16, blank=True)
 
+    objects = GoalQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_goal")]
         indexes = [
@@ -61,6 +67,10 @@ class Goal(Watched):
     @property
     def status(self) -> str:
         return "deferred" if self.deferred_at else self.source_status
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.gone_at) or self.status in ENDED_STATUSES
 
     def state(self) -> GoalState:
         iterations = self.iterations.all()

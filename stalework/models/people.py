@@ -1,6 +1,6 @@
 """Who may see and do what."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
@@ -80,6 +80,11 @@ class Membership(models.Model):
         return f"{self.user} in {self.project}"
 
 
+class TokenQuerySet(models.QuerySet["Token"]):
+    def working(self) -> Self:
+        return self.filter(revoked_at=None)
+
+
 class Token(models.Model):
     project = models.ForeignKey("Project", models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)
@@ -90,6 +95,8 @@ class Token(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
+
+    objects = TokenQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"token {self.name}"

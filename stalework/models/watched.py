@@ -1,6 +1,7 @@
 """What gaps, goals and beads have in common, and how other rows point at them."""
 
-from typing import Any, ClassVar
+from datetime import datetime
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.db import models
 from django.utils import timezone
@@ -9,6 +10,27 @@ from stalework.rules.verdict import Level, Severity
 
 LEVELS = [(level.value, level.name.capitalize()) for level in Level]
 SEVERITIES = [(severity.value, severity.name.capitalize()) for severity in Severity]
+
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class ReadQuerySet(models.QuerySet[Row]):
+    """Rows that a source can stop listing."""
+
+    def present(self) -> Self:
+        return self.filter(gone_at=None)
+
+
+class WatchedQuerySet(ReadQuerySet[Row]):
+    def stale(self) -> Self:
+        return self.filter(level=Level.STALE)
+
+    def flagged(self) -> Self:
+        return self.filter(level__in=(Level.STALE, Level.WARNING))
+
+    def due(self, now: datetime) -> Self:
+        return self.filter(due_at__lte=now)
 
 
 class Watched(models.Model):
@@ -31,6 +53,9 @@ class Watched(models.Model):
 
     level = models.CharField(max_length=8, choices=LEVELS, default=Level.OK.value)
     reason = models.TextField(blank=True)
+    detail = models.TextField(
+        blank=True, help_text="The reason without the idle time, if it differs."
+    )
     cause = models.CharField(max_length=32, blank=True)
     stalled_since = models.DateTimeField(null=True, blank=True)
     due_at = models.DateTimeField(
@@ -39,6 +64,12 @@ class Watched(models.Model):
 
     class Meta:
         abstract = True
+
+
+class AboutQuerySet(models.QuerySet[Row]):
+    def about(self, *items: Any) -> Self:
+        """The rows about these items, which are of one kind."""
+        return self.filter(**{f"{items[0].kind}__in": items}) if items else self.none()
 
 
 class About(models.Model):

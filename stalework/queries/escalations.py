@@ -22,7 +22,6 @@ from django.db.models import (
 from django.db.models.functions import Cast
 
 from stalework.models import Attempt, Bead, Escalation, Iteration, Project
-from stalework.rules.verdict import Level
 
 ORDERS = {
     "rank": ("worst", "-held_up", "since", "newest"),
@@ -127,6 +126,6 @@ def _first_members(groups: Sequence[int], escalations: QuerySet[Escalation]) -> 
 
 def unescalated_beads(projects: Sequence[Project]) -> QuerySet[Bead]:
     """Stale, but still in the patrol's hands."""
-    escalated = Escalation.objects.filter(bead=OuterRef("pk"), resolved_at=None)
-    stale = Bead.objects.filter(~Exists(escalated), project__in=projects, level=Level.STALE)
+    escalated = Escalation.objects.unresolved().filter(bead=OuterRef("pk"))
+    stale = Bead.objects.stale().filter(~Exists(escalated), project__in=projects)
     return stale.order_by("-stalled_since")

@@ -34,9 +34,9 @@ def readings(projects: Sequence[Project], *, now: datetime) -> Iterator[Reading]
         return Counter({(pk, state): size for pk, state, size in groups.annotate(Count("pk"))})
 
     escalations = tally(Escalation.objects.filter(state__in=UNRESOLVED))
-    changes = tally(Change.objects.filter(state=Change.State.PENDING))
+    changes = tally(Change.objects.pending())
     late = Q(due_at__lte=now) | Q(tries__gt=0)
-    unsent = tally(Delivery.objects.filter(late, state=Delivery.State.PENDING))
+    unsent = tally(Delivery.objects.pending().filter(late))
     health = health_of(projects, now=now)
     unpatrolled = {doubt.project for doubt in health.patrol_doubts}
     doubts = Counter(doubt.project for doubt in health.source_doubts)

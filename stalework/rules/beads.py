@@ -1,14 +1,24 @@
 """When a work item has been idle for too long."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.rules.policy import PatrolPolicy
-from stalework.rules.verdict import Level, Severity, Verdict
+from stalework.rules.verdict import Level, Sentences, Severity, Verdict
 
 FINISHED_STATUSES = frozenset({"closed", "tombstone"})
 CLOCK_TOLERANCE = timedelta(minutes=1)
+TIME_PRECISION = timedelta(seconds=1)
+"""A tracker rounds its times to whole seconds."""
+_SAYS = Sentences(
+    {
+        (Level.WARNING, Cause.CLOCK): "{clock}",
+        (Level.STALE, Cause.IDLE): "No activity for more than {limit}{clock}",
+        (Level.STALE, Cause.ABANDONED): "No activity for more than {limit}{clock}",
+    }
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +36,9 @@ class BeadState:
     reassignments: int = 0
     """Automatic ones only."""
     blocked_by: str = ""
+
+    def is_in_progress(self, policy: PatrolPolicy) -> bool:
+        return self.is_work and self.status in policy.active
 
     @property
     def worked_at(self) -> datetime:
@@ -60,7 +73,7 @@ def clock_warning(bead: BeadState, now: datetime) -> str:
 
 def judge_bead(bead: BeadState, policy: PatrolPolicy, now: datetime) -> Verdict:
     """The verdict by idle time alone, whoever holds the bead."""
-    if not bead.is_work or bead.status not in policy.active:
+    if not bead.is_in_progress(policy):
         return Verdict()
     since, clock = bead.last_activity, clock_warning(bead, now)
     if not is_stale(since, policy.stale_threshold, now):
@@ -68,17 +81,18 @@ def judge_bead(bead: BeadState, policy: PatrolPolicy, now: datetime) -> Verdict:
         if since > now + CLOCK_TOLERANCE:
             changes_at = since - CLOCK_TOLERANCE
         if clock:
-            return Verdict(Level.WARNING, clock.capitalize(), "clock", changes_at=changes_at)
+            return _SAYS.verdict(
+                Level.WARNING, Cause.CLOCK, changes_at=changes_at, clock=clock.capitalize()
+            )
         return Verdict(changes_at=changes_at)
-
     steps = (policy.stale_threshold, policy.escalate_after, policy.abandoned_threshold)
     passed = max(step for step in steps if is_stale(since, step, now))
-    reason = f"No activity for more than {format_duration(passed, exact=True)}"
-    return Verdict(
+    verdict = _SAYS.verdict(
         Level.STALE,
-        f"{reason}; {clock}" if clock else reason,
-        "abandoned" if passed >= policy.abandoned_threshold else "idle",
-        escalate=passed >= policy.escalate_after,
+        Cause.ABANDONED if passed >= policy.abandoned_threshold else Cause.IDLE,
         since=since,
         changes_at=min((since + step for step in steps if step > passed), default=None),
+        limit=format_duration(passed, exact=True),
+        clock=clock and f"; {clock}",
     )
+    return replace(verdict, escalate=passed >= policy.escalate_after)

@@ -3,13 +3,30 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.rules.policy import GapPolicy
-from stalework.rules.verdict import Level, Severity, Verdict, counted, latest
+from stalework.rules.verdict import Level, Sentences, Severity, Verdict, counted, latest
 
 OPEN_STATUSES = frozenset({"pending", "clarifying", "resolving", "escalated"})
 CLOSED_STATUSES = frozenset({"known_gap", "resolved"})
 _SEVERITIES = {"critical": Severity.CRITICAL, "important": Severity.HIGH}
+_SAYS = Sentences(
+    {
+        (Level.WARNING, Cause.ITERATIONS): "Open for {count}; stale at {limit}",
+        (Level.STALE, Cause.ITERATIONS): "Unresolved after {count}",
+        (Level.STALE, Cause.LAST_ITERATION): (
+            "Still open at the loop's last iteration ({gap.iteration} of {gap.max_iterations})"
+        ),
+        (Level.STALE, Cause.IDLE): "Its loop has been idle for more than {limit}",
+        (Level.WARNING, Cause.AGE): "Unanswered for more than {limit}",
+        (Level.STALE, Cause.AGE): "Unanswered for more than {limit}",
+        (Level.WARNING, Cause.DEFERRED): (
+            "{priority} gap deferred by the loop; a person has to accept it"
+        ),
+        (Level.STALE, Cause.ESCALATED): "Escalated, and waiting for a decision",
+    }
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,33 +68,34 @@ def gap_severity(priority: str) -> Severity:
 
 def judge_gap(gap: GapState, policy: GapPolicy, now: datetime) -> Verdict:
     if gap.status == "deferred" and gap.matters:
-        reason = f"{gap.priority.capitalize()} gap deferred by the loop; a person has to accept it"
-        return Verdict(Level.WARNING, reason, "deferred")
+        return _SAYS.verdict(Level.WARNING, Cause.DEFERRED, priority=gap.priority.capitalize())
     if gap.status not in OPEN_STATUSES:
         return Verdict()
     verdict = _judge_marker(gap, policy, now) if gap.is_marker else _judge_queued(gap, policy, now)
     if gap.status == "escalated" and not verdict.escalate:
-        return _stale("Escalated, and waiting for a decision", "escalated")
+        return _SAYS.verdict(Level.STALE, Cause.ESCALATED)
     return verdict
 
 
 def _judge_queued(gap: GapState, policy: GapPolicy, now: datetime) -> Verdict:
-    count = gap.stale_count
-    if count >= policy.stale_threshold:
-        return _stale(f"Unresolved after {counted(count, 'iteration')}", "iterations")
+    count = counted(gap.stale_count, "iteration")
+    if gap.stale_count >= policy.stale_threshold:
+        return _SAYS.verdict(Level.STALE, Cause.ITERATIONS, count=count)
     if gap.matters and gap.out_of_iterations:
-        reason = (
-            f"Still open at the loop's last iteration ({gap.iteration} of {gap.max_iterations})"
-        )
-        return _stale(reason, "last_iteration")
+        return _SAYS.verdict(Level.STALE, Cause.LAST_ITERATION, gap=gap)
     active_at = latest(gap.loop_activity_at, gap.restarted_at)
     halted_at = active_at + policy.idle_threshold if active_at else None
     if halted_at and now > halted_at:
-        reason = f"Its loop has been idle for more than {format_duration(policy.idle_threshold)}"
-        return _stale(reason, "idle", active_at)
-    if count >= policy.warning_threshold:
-        reason = f"Open for {counted(count, 'iteration')}; stale at {policy.stale_threshold}"
-        return Verdict(Level.WARNING, reason, "iterations", changes_at=halted_at)
+        limit = format_duration(policy.idle_threshold)
+        return _SAYS.verdict(Level.STALE, Cause.IDLE, since=active_at, limit=limit)
+    if gap.stale_count >= policy.warning_threshold:
+        return _SAYS.verdict(
+            Level.WARNING,
+            Cause.ITERATIONS,
+            changes_at=halted_at,
+            count=count,
+            limit=policy.stale_threshold,
+        )
     return Verdict(changes_at=halted_at)
 
 
@@ -85,17 +103,14 @@ def _judge_marker(gap: GapState, policy: GapPolicy, now: datetime) -> Verdict:
     since = latest(gap.first_seen_at, gap.restarted_at) or now
     stale_at, warning_at = since + policy.marker_stale, since + policy.marker_warning
     if now > stale_at:
-        return _stale(
-            f"Unanswered for more than {format_duration(policy.marker_stale)}", "age", since
-        )
+        limit = format_duration(policy.marker_stale)
+        return _SAYS.verdict(Level.STALE, Cause.AGE, since=since, limit=limit)
     if now > warning_at:
-        reason = f"Unanswered for more than {format_duration(policy.marker_warning)}"
-        return Verdict(Level.WARNING, reason, "age", since=since, changes_at=stale_at)
+        limit = format_duration(policy.marker_warning)
+        return _SAYS.verdict(
+            Level.WARNING, Cause.AGE, since=since, changes_at=stale_at, limit=limit
+        )
     return Verdict(changes_at=min(warning_at, stale_at))
-
-
-def _stale(reason: str, cause: str, since: datetime | None = None) -> Verdict:
-    return Verdict(Level.STALE, reason, cause, escalate=True, since=since)
 
 
 def standing_status(*, source: str, decided: str, decided_over: str) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.rules.policy import GoalPolicy
-from stalework.rules.verdict import Level, Severity, Verdict, counted
+from stalework.rules.verdict import Level, Sentences, Severity, Verdict, counted
 
 Measure = float | str
 SUCCESSES = frozenset({"achieved", "success"})
@@ -14,6 +15,16 @@ RESULTS = ("not_achieved", "partial", "failed", "blocked", "success", "achieved"
 ACHIEVED_STATUSES = frozenset({"achieved", "verified_acceptable"})
 ENDED_STATUSES = ACHIEVED_STATUSES | {"deferred"}
 _SEVERITIES = {"critical": Severity.CRITICAL, "low": Severity.LOW}
+_SAYS = Sentences(
+    {
+        (Level.STALE, Cause.IDLE): "No iteration for more than {limit}",
+        (Level.STALE, Cause.STUCK): "No progress after {count}{evidence}",
+        (Level.WARNING, Cause.CONVERGING): "Still converging after {count}: {trail}",
+        (Level.WARNING, Cause.PLATEAU): "Plateau: {trail}",
+        (Level.WARNING, Cause.OSCILLATING): "Oscillating: {trail}",
+        (Level.WARNING, Cause.REGRESSION): "Regression: {trail}",
+    }
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,18 +45,18 @@ def goal_severity(severity: str) -> Severity:
     return _SEVERITIES.get(severity.lower(), Severity.HIGH)
 
 
-def find_pattern(values: Sequence[Measure], target: Measure | None) -> str:
+def find_pattern(values: Sequence[Measure], target: Measure | None) -> Cause:
     """`plateau`, `oscillating`, `regression`, `converging`, or nothing."""
     if len(values) >= 3 and values[-1] == values[-2] == values[-3]:
-        return "plateau"
+        return Cause.PLATEAU
     if len(values) >= 4 and values[-1] == values[-3] and values[-2] == values[-4]:
-        return "oscillating"
+        return Cause.OSCILLATING
     distances = _latest_distances(values, target)
     if len(distances) >= 2 and distances[-1] > distances[-2]:
-        return "regression"
+        return Cause.REGRESSION
     if len(distances) == 3 and distances[0] > distances[1] > distances[2]:
-        return "converging"
-    return ""
+        return Cause.CONVERGING
+    return Cause.NONE
 
 
 def distance(value: Measure | None, target: Measure | None) -> float | None:
@@ -75,7 +86,6 @@ def describe_values(values: Sequence[Measure], target: Measure | None) -> str:
 
 
 def judge_goal(goal: GoalState, policy: GoalPolicy, now: datetime) -> Verdict:
-    """The cause is `stuck`, `idle`, or the pattern behind a warning."""
     if goal.status in ENDED_STATUSES:
         return Verdict()
     idle_at = None
@@ -83,25 +93,18 @@ def judge_goal(goal: GoalState, policy: GoalPolicy, now: datetime) -> Verdict:
         since = max(goal.last_iteration_at, goal.restarted_at or goal.last_iteration_at)
         idle_at = since + policy.idle_threshold
         if now > idle_at:
-            reason = f"No iteration for more than {format_duration(policy.idle_threshold)}"
-            return Verdict(Level.STALE, reason, "idle", escalate=True, since=since)
-
+            limit = format_duration(policy.idle_threshold)
+            return _SAYS.verdict(Level.STALE, Cause.IDLE, since=since, limit=limit)
     pattern = find_pattern(goal.values, goal.target)
-    trail = describe_values(goal.values, goal.target)
+    trail, count = describe_values(goal.values, goal.target), counted(goal.iteration, "iteration")
     overdue = goal.iteration - goal.restart_iteration >= policy.stuck_threshold
-    if pattern == "converging":
-        if not overdue:
-            return Verdict(changes_at=idle_at)
-        reason = f"Still converging after {counted(goal.iteration, 'iteration')}: {trail}"
-        return Verdict(Level.WARNING, reason, pattern, changes_at=idle_at)
-    if overdue and SUCCESSES.isdisjoint(goal.results[-3:]):
-        reason = f"No progress after {counted(goal.iteration, 'iteration')}"
-        if pattern:
-            reason += f" ({pattern}: {trail})"
+    if overdue and pattern is not Cause.CONVERGING and SUCCESSES.isdisjoint(goal.results[-3:]):
+        evidence = f" ({pattern}: {trail})" if pattern else ""
         if not goal.results:
-            reason += "; no results are recorded, so the iteration alone decides"
-        return Verdict(Level.STALE, reason, "stuck", escalate=True, changes_at=idle_at)
-    if pattern:
-        reason = f"{pattern.capitalize()}: {trail}"
-        return Verdict(Level.WARNING, reason, pattern, changes_at=idle_at)
+            evidence += "; no results are recorded, so the iteration alone decides"
+        return _SAYS.verdict(
+            Level.STALE, Cause.STUCK, changes_at=idle_at, count=count, evidence=evidence
+        )
+    if pattern and (overdue or pattern is not Cause.CONVERGING):
+        return _SAYS.verdict(Level.WARNING, pattern, changes_at=idle_at, count=count, trail=trail)
     return Verdict(changes_at=idle_at)

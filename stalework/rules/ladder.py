@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from stalework.rules.causes import Cause
 from stalework.rules.goals import ENDED_STATUSES, GoalState
 from stalework.rules.policy import GoalPolicy
 from stalework.rules.verdict import Verdict, counted
@@ -28,7 +29,7 @@ def next_step(
         return Step("wait", f"The goal is {goal.status.replace('_', ' ')}")
     if force:
         return Step("consult", "A consultation was forced")
-    if verdict.cause != "stuck":
+    if verdict.cause != Cause.STUCK:
         return Step("wait", _why_not_stuck(goal, verdict, policy))
     climbed = [n for n in consulted_at if not goal.restart_iteration or n > goal.restart_iteration]
     if climbed and goal.iteration < (ready := max(climbed) + policy.consultation_wait):
@@ -45,10 +46,10 @@ def next_step(
 
 def _why_not_stuck(goal: GoalState, verdict: Verdict, policy: GoalPolicy) -> str:
     threshold = goal.restart_iteration + policy.stuck_threshold
-    if verdict.cause == "idle":
+    if verdict.cause == Cause.IDLE:
         return f"{verdict.reason}, so it goes to a person and no model is consulted"
     if goal.iteration < threshold:
         return f"Not stuck: it is at iteration {goal.iteration}, and the threshold is {threshold}"
-    if verdict.cause == "converging":
+    if verdict.cause == Cause.CONVERGING:
         return f"Not stuck. {verdict.reason}"
     return "Not stuck: one of its last three results is a success"

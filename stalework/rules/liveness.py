@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.rules.policy import PatrolPolicy
 from stalework.rules.verdict import latest
@@ -22,12 +23,17 @@ class Presence(StrEnum):
     SILENT = "silent"
     UNKNOWN = "unknown"
 
+    @property
+    def cause(self) -> Cause:
+        return Cause(self.value)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Holder:
     name: str = ""
     is_person: bool = False
     state: str = ""
+    state_since: datetime | None = None
     heartbeat_at: datetime | None = None
     paused_until: datetime | None = None
     note: str = ""

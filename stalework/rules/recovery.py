@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from stalework.rules.beads import BeadState, clock_warning, judge_bead
+from stalework.rules.causes import Cause
 from stalework.rules.liveness import Holder, Liveness, Presence
 from stalework.rules.policy import PatrolPolicy
 from stalework.rules.verdict import Level, Verdict, counted, earliest
@@ -48,8 +49,8 @@ def plan_recovery(
     policy: PatrolPolicy,
     now: datetime,
 ) -> Plan:
-    """The verdict's cause is the holder's presence, or `held` for a dead one's bead."""
-    if not bead.is_work or bead.status not in policy.active:
+    """A stale bead's cause is its holder's presence, unless a person has to reassign it."""
+    if not bead.is_in_progress(policy):
         return Plan(Verdict())
     # A reply or a reassignment may be newer than the last sync without any clock being wrong.
     known_until = max(situation.known_until or now, bead.last_activity)
@@ -63,9 +64,8 @@ def plan_recovery(
         and _is_new(idle.since, situation.notified_at)
     )
     if presence is Presence.WAITING and (situation.waits_here or idle.level is Level.STALE):
-        since = idle.since or holder.heartbeat_at
-        asked = Verdict(Level.STALE, liveness.evidence, presence, True, since, idle.changes_at)
-        return Plan(asked, notify=notify)
+        asked = judge_question(holder, liveness, since=idle.since or holder.heartbeat_at)
+        return Plan(replace(asked, changes_at=idle.changes_at), notify=notify)
 
     pause_ended = holder.paused_until if presence is not Presence.PAUSED else None
     pinged_at = situation.pinged_at
@@ -83,7 +83,8 @@ def plan_recovery(
     verdict = replace(
         idle,
         reason=f"{idle.reason}. {liveness.evidence}",
-        cause=presence,
+        detail="" if clock_warning(bead, min(now, known_until)) else liveness.evidence,
+        cause=presence.cause,
         escalate=(idle.escalate or presence is Presence.SILENT) and presence is not Presence.PAUSED,
         changes_at=earliest(
             idle.changes_at, liveness.changes_at, now + policy.ping_timeout if ping else None
@@ -95,27 +96,40 @@ def plan_recovery(
     if grace_until and now <= grace_until and holder.heartbeat_at and is_unproven:
         return Plan(replace(verdict, escalate=False, changes_at=grace_until), ping=ping)
     if counts_as_dead(presence, policy) and not situation.change_pending:
-        hold = find_hold(bead, holder, situation, policy, now)
-        if not hold:
+        obstacles = find_obstacles(bead, holder, situation, policy, now)
+        if not obstacles:
             return Plan(replace(verdict, escalate=False, changes_at=now), reassign=True)
-        reason = f"{verdict.reason}. A person has to reassign it: {hold}"
-        verdict = replace(verdict, reason=reason, cause="held", escalate=True)
+        why = f". A person has to reassign it: {obstacles}"
+        verdict = replace(
+            verdict,
+            reason=verdict.reason + why,
+            detail=verdict.detail and verdict.detail + why,
+            cause=Cause.NEEDS_REASSIGNING,
+            escalate=True,
+        )
         if situation.outage:  # It ends when other agents report, which makes only their beads due.
             verdict = replace(verdict, changes_at=now)
     return Plan(verdict, ping=ping, notify=notify)
+
+
+def judge_question(holder: Holder, liveness: Liveness, *, since: datetime | None) -> Verdict:
+    """An agent that waits on a person escalates at once."""
+    return Verdict(
+        Level.STALE, liveness.evidence, Cause.WAITING, True, since, asked_at=holder.state_since
+    )
 
 
 def counts_as_dead(presence: Presence, policy: PatrolPolicy) -> bool:
     return presence is Presence.DEAD or (presence is Presence.SILENT and policy.silent_is_dead)
 
 
-def find_hold(
+def find_obstacles(
     bead: BeadState, holder: Holder, situation: Situation, policy: PatrolPolicy, now: datetime
 ) -> str:
     """Why a dead agent's bead must not be reassigned without a person, or nothing."""
     clock, failed_at = clock_warning(bead, now), situation.change_failed_at
     branch = f" on {holder.branch}" if holder.branch else ""
-    holds = (
+    obstacles = (
         (bead.issue_type == "epic", "it is an epic"),
         (bead.blocked_by, f"it is blocked by {bead.blocked_by}"),
         (
@@ -130,7 +144,11 @@ def find_hold(
         ("force_reassign" not in policy.actions, "force_reassign is switched off"),
         (not situation.can_write, "write-back is off"),
     )
-    return "; ".join(reason for applies, reason in holds if applies)
+    return "; ".join(reason for applies, reason in obstacles if applies)
+
+
+find_hold = find_obstacles
+"""The name under which programs written for 0.1.0 call it."""
 
 
 def _is_new(began_at: datetime | None, handled_at: datetime | None) -> bool:

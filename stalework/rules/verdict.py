@@ -1,8 +1,11 @@
 """What every rule returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum, StrEnum
+
+from stalework.rules.causes import Cause
 
 
 class Level(StrEnum):
@@ -23,13 +26,37 @@ class Severity(IntEnum):
 class Verdict:
     level: Level = Level.OK
     reason: str = ""
-    cause: str = ""
-    """A short, stable name for the row of the rule that decided."""
+    """For people to read. Code goes by `cause`."""
+    cause: Cause = Cause.NONE
     escalate: bool = False
     since: datetime | None = None
     """When the work stopped, if the facts say."""
     changes_at: datetime | None = None
     """When the verdict will next change if nothing happens."""
+    detail: str = ""
+    """For a reason that begins with the idle time: the rest of it."""
+    asked_at: datetime | None = None
+    """When a waiting agent asked its question. A later time is another question."""
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """What one rule says for each level and cause that it can find."""
+
+    templates: Mapping[tuple[Level, Cause], str]
+
+    def verdict(
+        self,
+        level: Level,
+        cause: Cause,
+        *,
+        since: datetime | None = None,
+        changes_at: datetime | None = None,
+        **facts: object,
+    ) -> Verdict:
+        """It escalates if it is stale. `facts` fill in the sentence."""
+        reason = self.templates[level, cause].format(**facts)
+        return Verdict(level, reason, cause, level is Level.STALE, since, changes_at)
 
 
 def earliest(*moments: datetime | None) -> datetime | None:

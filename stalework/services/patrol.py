@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Max, Q
 
 from stalework.alerts.outbox import compose
-from stalework.models import Change, Event, Project
+from stalework.models import Event, Project
 from stalework.queries.agents.roster import active_beads
 from stalework.queries.projects.health import patrol_deadline
 from stalework.repository.snapshot import Problem, Snapshot
@@ -68,7 +68,7 @@ def _patrol(project: Project, now: datetime, progress: Progress) -> None:
     if is_read_here(project):
         ingest(project, read_local(project, progress), now=now, progress=progress)
     _inspect(project, commands.probe(commands.agents_to_probe(project, now)), now)
-    if project.changes.filter(state=Change.State.PENDING).exists():
+    if project.changes.pending().exists():
         write_back(project, now=now)
         sweep(project, now=now)  # A reassignment that failed or waits needs people in this patrol.
     commands.push_messages(project, now=now)
@@ -94,7 +94,7 @@ def _rehearse(project: Project, now: datetime, progress: Progress) -> Report:
         _inspect(project, replies, now)
         withdraw_unfounded(project, now=now)
         if project.write_back and is_read_here(project):
-            for change in project.changes.filter(state=Change.State.PENDING).order_by("pk"):
+            for change in project.changes.pending().order_by("pk"):
                 history.record(change.item or project, "written", str(change), now=now)
         return _report(project, last_event)
 

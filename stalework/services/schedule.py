@@ -27,8 +27,8 @@ def is_out_of_reach(project: Project, now: datetime) -> bool:
 
 def reconsider(project: Project, *, now: datetime) -> None:
     """Make every item that could be stalled due, since what its verdict rests on has changed."""
-    project.gaps.filter(gone_at=None).update(due_at=now)
-    project.goals.filter(gone_at=None).update(due_at=now)
+    project.gaps.present().update(due_at=now)
+    project.goals.present().update(due_at=now)
     flagged = Q(level__in=(Level.WARNING, Level.STALE))
     for chosen in (Q(status__in=project.policy.patrol.active), flagged):
         project.beads.filter(chosen).update(due_at=now)

@@ -111,7 +111,7 @@ def _enlist_holders(project: Project, beads: Sequence[Bead]) -> None:
 @transaction.atomic
 def _sweep_waiting_agents(project: Project, now: datetime) -> bool:
     """The bead that carried an agent's question may have closed, or arrived."""
-    escalated = Escalation.objects.filter(agent=OuterRef("pk"), resolved_at=None)
+    escalated = Escalation.objects.unresolved().filter(agent=OuterRef("pk"))
     lock_project(project.pk)
     agents = list(project.agents.filter(Q(state="waiting") | Exists(escalated)))
     return review_waiting(project, agents, now=now)

@@ -16,7 +16,7 @@ ON_THE_PROJECT = timedelta(days=1)
 
 
 def active_beads(project: Project) -> QuerySet[Bead]:
-    return project.beads.filter(status__in=project.policy.patrol.active, is_work=True, gone_at=None)
+    return project.beads.present().filter(status__in=project.policy.patrol.active, is_work=True)
 
 
 class Roster:

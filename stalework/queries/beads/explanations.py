@@ -34,7 +34,7 @@ def bead_query(
     now: datetime,
 ) -> QuerySet[Bead]:
     """The query of `stalework list`, longest idle first."""
-    beads = beads.filter(gone_at=None)
+    beads = beads.present()
     if stale is not None:
         beads = beads.filter(updated_at__lt=now - stale)
         status = status or "in_progress"

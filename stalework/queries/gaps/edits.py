@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
-from stalework.models import Change, Gap, Spec
+from stalework.models import Gap, Spec
 from stalework.repository.edits import (
     AcceptGap,
     AnswerGap,
@@ -72,7 +72,7 @@ def previews(
 
 def _status_once_written(gap: Gap) -> str:
     """What the source will say when the decisions that are on their way have reached it."""
-    pending = gap.change_set.filter(state=Change.State.PENDING, action__in=STATUS_AFTER)
+    pending = gap.change_set.pending().filter(action__in=STATUS_AFTER)
     action = pending.order_by("pk").values_list("action", flat=True).last()
     if action is None:
         return gap.source_status

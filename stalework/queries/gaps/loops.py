@@ -58,7 +58,7 @@ class Loop:
 
 
 def present_gaps() -> QuerySet[Gap]:
-    return Gap.objects.filter(gone_at=None).select_related("project", "spec")
+    return Gap.objects.present().select_related("project", "spec")
 
 
 def with_decisions(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
@@ -70,7 +70,7 @@ def with_decisions(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
 
 
 def loop_of(spec: Spec) -> Loop:
-    gaps = with_decisions(spec.gaps.filter(gone_at=None).select_related("project"))
+    gaps = with_decisions(spec.gaps.present().select_related("project"))
     return Loop(spec, sorted(gaps, key=_place_in_queue))
 
 

@@ -25,13 +25,13 @@ def _count_beads(project: Project, policies: Sequence[Policy], now: datetime) ->
 
 
 def _count_gaps(project: Project, policies: Sequence[Policy], now: datetime) -> list[int]:
-    gaps = project.gaps.filter(gone_at=None, status__in=OPEN_STATUSES).select_related("spec")
+    gaps = project.gaps.present().filter(status__in=OPEN_STATUSES).select_related("spec")
     states = [gap.state() for gap in gaps]
     return [_stale([judge_gap(state, each.gaps, now) for state in states]) for each in policies]
 
 
 def _count_goals(project: Project, policies: Sequence[Policy], now: datetime) -> list[int]:
-    goals = project.goals.filter(gone_at=None)
+    goals = project.goals.present()
     states = [goal.state() for goal in goals.prefetch_related("iterations")]
     return [_stale([judge_goal(state, each.goals, now) for state in states]) for each in policies]
 

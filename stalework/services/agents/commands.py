@@ -106,9 +106,7 @@ def push_messages(project: Project, *, now: datetime) -> None:
 
 
 def _queued(project: Project, now: datetime) -> QuerySet[Message]:
-    return Message.objects.filter(
-        agent__project=project, state=Message.State.QUEUED, at__gt=now - GIVE_UP_AFTER
-    )
+    return Message.objects.queued().filter(agent__project=project, at__gt=now - GIVE_UP_AFTER)
 
 
 def _ask(command: str, texts: Mapping[str, str]) -> dict[str, Reply]:

@@ -136,7 +136,7 @@ def _record_news(
         )
     if _standing(agent, now) != before:
         # That a working agent is still there changes no verdict but a stale one.
-        stale = project.beads.filter(assignee=name, level=Level.STALE)
+        stale = project.beads.stale().filter(assignee=name)
         if was_working and agent.state == "working" and not stale.exists():
             history.touch(project.pk)
         else:
@@ -199,7 +199,7 @@ def set_switches(
             history.record(agent, "switched", text, by=by, now=now)
     agent.save(update_fields=[f"is_{name}" for name in switches])
     if is_orchestrator:
-        agent.project.beads.filter(level=Level.STALE, notified_at=None).update(due_at=now)
+        agent.project.beads.stale().filter(notified_at=None).update(due_at=now)
     _reconsider(agent, now)
 
 

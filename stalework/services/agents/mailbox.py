@@ -52,7 +52,7 @@ def reply_to_agent(
 
 def collect_messages(agent: Agent, *, now: datetime) -> list[Message]:
     """Hand over what is queued, oldest first."""
-    queued = Message.objects.filter(agent=agent, state=Message.State.QUEUED)
+    queued = Message.objects.queued().filter(agent=agent)
     if messages := list(queued.select_related("bead").order_by("pk")):
         mark_delivered(messages, now=now)
         history.touch(agent.project_id)
@@ -60,7 +60,7 @@ def collect_messages(agent: Agent, *, now: datetime) -> list[Message]:
 
 
 def mark_delivered(messages: list[Message], *, now: datetime) -> None:
-    queued = Message.objects.filter(pk__in=[m.pk for m in messages], state=Message.State.QUEUED)
+    queued = Message.objects.queued().filter(pk__in=[m.pk for m in messages])
     queued.update(state=Message.State.DELIVERED, delivered_at=now, error="")
     for message in messages:
         message.state, message.delivered_at = Message.State.DELIVERED, now

@@ -23,7 +23,7 @@ def hand_over(project: Project, changes: Sequence[Change], *, now: datetime) -> 
         if change.bead and isinstance(edit := change.edit, ReassignBead)
     ]
     agents = find_agents(project, (n for *_, e in moves for n in (e.assignee, e.seen_assignee)))
-    replies = Message.objects.filter(kind=Message.Kind.REPLY, state=Message.State.QUEUED)
+    replies = Message.objects.queued().filter(kind=Message.Kind.REPLY)
     unread = list(replies.filter(agent__in=agents.values()).order_by("pk"))
     messages = []
     for change, bead, edit in moves:

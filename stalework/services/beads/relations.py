@@ -39,7 +39,7 @@ def refresh_relations(project: Project, *, now: datetime) -> None:
 
 
 def _nodes(project: Project) -> dict[str, Node]:
-    telling = project.beads.filter(~Q(status__in=FINISHED_STATUSES) | ~Q(parents=[]), gone_at=None)
+    telling = project.beads.present().filter(~Q(status__in=FINISHED_STATUSES) | ~Q(parents=[]))
     rows = telling.values_list("key", "status", "updated_at", "commented_at", "parents", "blockers")
     return {
         key: Node(key, status, max(updated_at, commented_at or updated_at), parents, blockers)

@@ -59,7 +59,7 @@ def queue_change(
     """Store an edit for the item's source. A newer automatic one replaces an older."""
     change = draft_change(item, edit, now=now, automatic=automatic, undo=undo)
     if automatic:
-        older = item.change_set.filter(state=State.PENDING, automatic=True, action=change.action)
+        older = item.change_set.pending().filter(automatic=True, action=change.action)
         older.update(state=State.CANCELLED, reason="A newer change replaced it", settled_at=now)
     change.save()
     history.touch(item.project_id)
@@ -109,14 +109,14 @@ def retry_change(change: Change, *, by: object, now: datetime) -> Change:
 
 
 def pending_orders(project: Project) -> list[PendingEdit]:
-    pending = project.changes.filter(state=State.PENDING).order_by("pk")
+    pending = project.changes.pending().order_by("pk")
     return [PendingEdit(change=change.pk, edit=change.edit) for change in pending]
 
 
 @transaction.atomic
 def withdraw_unfounded(project: Project, *, now: datetime, only: int | None = None) -> None:
     """Cancel the automatic reassignments that the evidence no longer supports."""
-    pending = project.changes.filter(state=State.PENDING, automatic=True, bead__isnull=False)
+    pending = project.changes.pending().filter(automatic=True, bead__isnull=False)
     lock_project(project.pk)
     changes = list((pending.filter(pk=only) if only else pending).select_related("bead"))
     if not changes:

@@ -81,7 +81,7 @@ def mark_all_decided(
     """A person decided, but the work has not moved yet. It comes back if it never does."""
     if not items:
         return
-    unresolved = Escalation.objects.filter(resolved_at=None, **{f"{items[0].kind}__in": items})
+    unresolved = Escalation.objects.unresolved().filter(**{f"{items[0].kind}__in": items})
     with _handling(list(unresolved), by, now) as (ledger, current):
         for each in current:
             each.decided_at = each.decided_at or now
@@ -90,7 +90,7 @@ def mark_all_decided(
 
 def raise_again(item: Gap | Goal | Bead, *, why: str, now: datetime) -> None:
     """A decision came to nothing, so the item's escalation needs people again."""
-    unresolved = Escalation.objects.filter(resolved_at=None, **{item.kind: item})
+    unresolved = Escalation.objects.unresolved().filter(**{item.kind: item})
     with _handling(list(unresolved.exclude(state=State.OPEN)), "patrol", now) as (ledger, current):
         for each in current:
             ledger.reopen(each, why)
@@ -98,7 +98,7 @@ def raise_again(item: Gap | Goal | Bead, *, why: str, now: datetime) -> None:
 
 def follow_up(project: Project, *, now: datetime) -> int:
     """Send the reminders that are due, and end lapsed acknowledgements and snoozes."""
-    due = project.escalations.filter(due_at__lte=now, resolved_at=None)
+    due = project.escalations.unresolved().filter(due_at__lte=now)
     due = due.exclude(cause=Presence.PAUSED)
     if held := held_sources(project):
         for kind in ("gap", "goal", "bead"):
@@ -138,7 +138,7 @@ def _handling(
     with transaction.atomic():
         for project_id in sorted({each.project_id for each in escalations}):
             lock_project(project_id)
-        unresolved = Escalation.objects.filter(resolved_at=None).prefetch_related("project")
+        unresolved = Escalation.objects.unresolved().prefetch_related("project")
         current = list(unresolved.in_bulk([each.pk for each in escalations]).values())
         if escalations and not current:
             raise ConflictError("It has been resolved in the meantime, so nothing was changed.")

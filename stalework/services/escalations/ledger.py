@@ -123,7 +123,7 @@ def reconcile(
         return ledger
     kind = findings[0].item.kind
     subjects = {f"{kind}__in": [finding.item.pk for finding in findings]}
-    unresolved = Escalation.objects.filter(resolved_at=None, **subjects)
+    unresolved = Escalation.objects.unresolved().filter(**subjects)
     standing = {getattr(escalation, f"{kind}_id"): escalation for escalation in unresolved}
     for finding in findings:
         escalation = standing.get(finding.item.pk)

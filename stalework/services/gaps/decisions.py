@@ -76,7 +76,7 @@ def accept_as_known(
     _check_review_date(review_on, now)
     gaps, queued = _lock_open(gaps, seen_versions), []
     for gap in gaps:
-        gap.acceptances.filter(reopened_at=None).update(reopened_at=now)
+        gap.acceptances.standing().update(reopened_at=now)
         accepted = KnownGap.objects.create(
             gap=gap, iteration=gap.iteration, by=str(by), at=now, review_on=review_on, **said
         )
@@ -138,7 +138,7 @@ def reopen(
     for gap in gaps:
         if not gap.is_closed:
             raise ConflictError(f"{gap.key} is already open, so nothing was saved.")
-        standing = gap.acceptances.filter(reopened_at=None)
+        standing = gap.acceptances.standing()
         ended = standing.values_list("pk", flat=True).first()
         standing.update(reopened_at=now)
         history.record(gap, "reopened", note, by=by, now=now)
@@ -156,7 +156,7 @@ def set_review_date(gap: Gap, *, review_on: date | None, by: object, now: dateti
     """Set or clear the day on which a known gap reopens."""
     _check_review_date(review_on, now)
     lock_project(gap.project_id)
-    if not gap.acceptances.filter(reopened_at=None).update(review_on=review_on):
+    if not gap.acceptances.standing().update(review_on=review_on):
         raise ConflictError(f"{gap.key} is not a known gap now, so it has no review date.")
     history.record(gap, "review date set", str(review_on or "None"), by=by, now=now)
 
@@ -182,7 +182,7 @@ def undo_decision(change: Change, *, now: datetime) -> None:
 def _restore(gap: Gap, undo: dict[str, Any], now: datetime) -> None:
     gap.attempts.filter(pk=undo.get("attempt", 0)).delete()
     gap.acceptances.filter(pk=undo.get("accepted", 0)).delete()
-    if not gap.acceptances.filter(reopened_at=None).exists():
+    if not gap.acceptances.standing().exists():
         ended = gap.acceptances.filter(pk=undo.get("ended", 0))
         # With its date still past, the next patrol would reopen it again.
         ended.filter(review_on__lte=now.date()).update(review_on=None)

@@ -10,7 +10,6 @@ from django.db import transaction
 from stalework.models import Change, Spec
 from stalework.queries.gaps.edits import spec_edit
 from stalework.repository.edits import ResumeLoop, StopLoop
-from stalework.rules.verdict import Level
 from stalework.services import history
 from stalework.services.changes import outcomes
 from stalework.services.refusals import ConflictError, lock_unchanged
@@ -34,7 +33,7 @@ def stop_loop(
     spec = lock_unchanged(spec, seen_version)
     if spec.stopped_at:
         return None
-    stale = spec.gaps.filter(level=Level.STALE, gone_at=None).order_by("key")
+    stale = spec.gaps.stale().present().order_by("key")
     keys = tuple(gaps or stale.values_list("key", flat=True))
     text = f"To edit the spec by hand: {', '.join(keys)}" if keys else ""
     history.record(spec, "loop terminated", text, by=by, now=now)

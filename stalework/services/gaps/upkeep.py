@@ -23,8 +23,8 @@ from stalework.services.refusals import lock_project
 def reopen_due_reviews(project: Project, *, now: datetime) -> None:
     """Reopen the known gaps whose review date has come, and put them before a reviewer."""
     # Given a join, SQLite would walk all of the project's gaps.
-    accepted = project.gaps.filter(pk=OuterRef("gap"), status=Gap.Status.KNOWN_GAP, gone_at=None)
-    due = KnownGap.objects.filter(Exists(accepted), review_on__lte=now.date(), reopened_at=None)
+    accepted = project.gaps.present().filter(pk=OuterRef("gap"), status=Gap.Status.KNOWN_GAP)
+    due = KnownGap.objects.standing().filter(Exists(accepted), review_on__lte=now.date())
     if not due.exists():
         return
     with transaction.atomic():
@@ -78,10 +78,11 @@ def _refine(gaps: list[Gap], now: datetime) -> None:
 
 
 def _flag(spec_ids: set[int], now: datetime) -> None:
-    specs = Spec.objects.filter(pk__in=spec_ids, source__isnull=False, gone_at=None)
+    specs = Spec.objects.present().filter(pk__in=spec_ids, source__isnull=False)
     specs = specs.exclude(index_path="")
     stalled = (
-        Gap.objects.filter(spec__in=specs, source__isnull=False, gone_at=None)
+        Gap.objects.present()
+        .filter(spec__in=specs, source__isnull=False)
         .exclude(level=Level.OK)
         .exclude(phase=Gap.Phase.MARKER)
     )

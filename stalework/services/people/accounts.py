@@ -125,7 +125,7 @@ def _keep_an_admin(leaving: Membership) -> None:
 
 def _unassign(member: Membership) -> None:
     """An escalation must not wait for someone who can no longer decide it."""
-    theirs = member.project.escalations.filter(assigned_to=member.user, resolved_at=None)
+    theirs = member.project.escalations.unresolved().filter(assigned_to=member.user)
     theirs.update(assigned_to=None)
 
 

@@ -21,9 +21,9 @@ def take_back_access(project: Project, *, user: User, by: object, now: datetime)
     for invitation in project.invitations.filter(invited_by=str(user)):
         invitation.delete()
         record(project, "invitation withdrawn", invitation.email, by=by, now=now)
-    for token in _beyond_role(project, user).filter(revoked_at=None, role__in=_DECIDING):
+    for token in _beyond_role(project, user).working().filter(role__in=_DECIDING):
         revoke_token(token, by=by, now=now)
-    if left := _names(_beyond_role(project, user).filter(revoked_at=None)):
+    if left := _names(_beyond_role(project, user).working()):
         record(project, "tokens left", f"Made by {user}, and still working: {left}", by=by, now=now)
 
 
@@ -32,7 +32,7 @@ def token_notices(project: Project, *, user: User, since: datetime) -> list[str]
     tokens, notices = _beyond_role(project, user), []
     if revoked := _names(tokens.filter(revoked_at__gte=since)):
         notices.append(f"Revoked the tokens that they made and that can decide: {revoked}.")
-    if left := _names(tokens.filter(revoked_at=None)):
+    if left := _names(tokens.working()):
         notices.append(
             f"These tokens that they made still work: {left}. Replace them on the Tokens tab."
         )

@@ -48,7 +48,7 @@ def create_token(
 
 @transaction.atomic
 def revoke_token(token: Token, *, by: object, now: datetime) -> None:
-    if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=now):
+    if Token.objects.working().filter(pk=token.pk).update(revoked_at=now):
         token.revoked_at = now
         record(token.project, "token revoked", token.name, by=by, now=now)
 

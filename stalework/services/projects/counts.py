@@ -16,7 +16,7 @@ def recount(project: Project, *, now: datetime) -> None:
         levels = dict(flagged.values_list("level").annotate(Count("pk")))
         for level in (Level.STALE, Level.WARNING):
             counts[f"{level}_{model.kind}s"] = levels.get(level, 0)
-    stale_beads = project.beads.filter(level=Level.STALE)
+    stale_beads = project.beads.stale()
     counts["held_up"] = stale_beads.aggregate(total=Sum("holds_up", default=0))["total"]
     holders = project.escalations.filter(state=Escalation.State.OPEN).values_list("holder")
     counts["inbox"] = sum(1 if holder else rows for holder, rows in holders.annotate(Count("pk")))

@@ -1,0 +1,48 @@
+"""Why a rule gave its verdict. Code decides by these, and people read sentences made from them."""
+
+from enum import StrEnum
+
+
+class Cause(StrEnum):
+    """The values are stored, and the API returns them, so none may change."""
+
+    NONE = ""
+    IDLE = "idle"
+    """Nothing has happened for too long: to a bead, to a goal, or in a gap's loop."""
+
+    # Gaps
+    ITERATIONS = "iterations"
+    LAST_ITERATION = "last_iteration"
+    AGE = "age"
+    DEFERRED = "deferred"
+    ESCALATED = "escalated"
+
+    # Goals
+    STUCK = "stuck"
+    REDISCOVERY = "rediscovery"
+    PLATEAU = "plateau"
+    OSCILLATING = "oscillating"
+    REGRESSION = "regression"
+    CONVERGING = "converging"
+
+    # Beads, by their times alone
+    ABANDONED = "abandoned"
+    CLOCK = "clock"
+
+    # Beads and agents, by what is known of the holder. These are the values of `Presence`.
+    NOBODY = "nobody"
+    PERSON = "person"
+    WAITING = "waiting"
+    PAUSED = "paused"
+    ALIVE = "alive"
+    DEAD = "dead"
+    SILENT = "silent"
+    UNKNOWN = "unknown"
+    NEEDS_REASSIGNING = "held"
+    """Its holder is gone, and something forbids reassigning it without a person."""
+
+    # Sources
+    UNREADABLE = "unreadable"
+    EMPTY = "empty"
+    TRUNCATED = "truncated"
+    LATE = "late"
