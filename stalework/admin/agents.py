@@ -10,7 +10,7 @@ from django.utils import timezone
 from stalework.admin.scope import BY_PROJECT, ScopedAdmin, signed_in
 from stalework.admin.site import site
 from stalework.models import Agent
-from stalework.services.agents.heartbeats import set_switches
+from stalework.services.agents.decisions import set_switches
 
 SWITCHES = ("is_person", "is_backup", "is_orchestrator")
 REPORTED = (

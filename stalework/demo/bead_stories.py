@@ -4,7 +4,8 @@ import random
 from itertools import product
 
 from stalework.demo.stage import Moments, Stage, days, minutes
-from stalework.services.agents import heartbeats, mailbox
+from stalework.services.agents import mailbox
+from stalework.services.agents.decisions import set_switches
 from stalework.services.beads import decisions
 from stalework.services.escalations import decisions as escalation_decisions
 
@@ -55,9 +56,7 @@ def leftovers(stage: Stage) -> Moments:
     yield minutes(180)
     stage.tracker.start("shop-m2", "Approve the new terms of sale", stage.now, "legal-desk")
     yield minutes(50)
-    heartbeats.set_switches(
-        stage.project.agents.get(name="legal-desk"), is_person=True, **stage.decision
-    )
+    set_switches(stage.project.agents.get(name="legal-desk"), is_person=True, **stage.decision)
     waiting = stage.escalations(stage.project.beads.get(key="shop-m2"))
     escalation_decisions.snooze(waiting, duration=days(1), **stage.decision)
 
@@ -90,8 +89,8 @@ def crashes(stage: Stage) -> Moments:
     stage.heartbeat("SilverOwl")
     stage.heartbeat("GoldBadger")
     backup, orchestrator = stage.project.agents.order_by("pk")
-    heartbeats.set_switches(backup, is_backup=True, **stage.decision)
-    heartbeats.set_switches(orchestrator, is_orchestrator=True, **stage.decision)
+    set_switches(backup, is_backup=True, **stage.decision)
+    set_switches(orchestrator, is_orchestrator=True, **stage.decision)
     for day in range(28, 0, -1):
         yield days(day)
         services = _SERVICES[day % 6 :][: lost.get(day, 0)]

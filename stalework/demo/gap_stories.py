@@ -2,7 +2,7 @@
 
 from stalework.demo.loops import SpecFile, SpecLoop
 from stalework.demo.stage import Moments, Stage, days, minutes
-from stalework.services.changes.outcomes import cancel_change
+from stalework.services.changes.decisions import cancel_change
 from stalework.services.escalations import decisions
 from stalework.services.gaps import decisions as gap_decisions
 

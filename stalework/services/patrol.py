@@ -11,13 +11,13 @@ from django.db import transaction
 from django.db.models import Max, Q
 
 from stalework.alerts.outbox import compose
-from stalework.models import Event, Project
+from stalework.models import Event, Project, Source
 from stalework.queries.agents.roster import active_beads
 from stalework.queries.projects.health import patrol_deadline
 from stalework.repository.snapshot import Problem, Snapshot
 from stalework.services import history
 from stalework.services.agents import commands
-from stalework.services.changes.outcomes import withdraw_unfounded
+from stalework.services.beads.handover import withdraw_unfounded
 from stalework.services.sources.ingest import ingest
 from stalework.services.sources.sync import Progress, is_read_here, read_local, turn_at, write_back
 from stalework.services.sweep import sweep
@@ -146,7 +146,9 @@ def _report(project: Project, last_event: int) -> Report:
     problems = []
     for source in project.sources.all():
         found = msgspec.convert(source.problems, list[Problem])
-        if source.is_failing and source.error not in map(str, found):
+        # The error of a source that cannot be read is the first of its problems, if it has any.
+        is_told = source.state == Source.State.UNREADABLE and not all(p.warning for p in found)
+        if source.is_failing and not is_told:
             found.append(Problem(path=source.origin or project.path, message=source.error))
         problems += found
     return Report(True, list(project.events.filter(pk__gt=last_event).order_by("pk")), problems)

@@ -9,7 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 from stalework.models import Change, Escalation
-from stalework.services.agents.heartbeats import set_switches
+from stalework.services.agents.decisions import set_switches
 from tests.support.work import bead
 
 STEP = timedelta(minutes=5)

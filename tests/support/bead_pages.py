@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from stalework.models import Agent, Bead, Source
 from stalework.services.agents.heartbeats import record_heartbeat
-from stalework.services.escalations.review import review
+from stalework.services.beads.verdicts import review_beads
 
 HTMX = {"HX-Request": "true"}
 
@@ -22,7 +22,7 @@ def add_beads(project, *keys, idle=timedelta(hours=2), assignee="PinkHill", **fi
     beads = Bead.objects.bulk_create(
         Bead(**{"key": key, "title": f"Work on {key}"} | fields) for key in keys
     )
-    review(beads, now=now)
+    review_beads(beads, now=now)
     return beads
 
 

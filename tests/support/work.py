@@ -10,8 +10,9 @@ from stalework.alerts.outbox import deliver
 from stalework.models import Message
 from stalework.repository.beads import bead_from_mapping
 from stalework.rules.durations import parse_duration
-from stalework.services.agents.heartbeats import record_heartbeat, set_switches
-from stalework.services.agents.mailbox import find_agents
+from stalework.services.agents.decisions import set_switches
+from stalework.services.agents.enlisting import find_agents
+from stalework.services.agents.heartbeats import record_heartbeat
 from stalework.services.beads.ingest import store_beads
 from stalework.services.patrol import patrol
 from stalework.services.projects.settings import save_settings, set_path

@@ -19,7 +19,7 @@ from dashboard.views.posting import refusals
 from stalework.models import Agent, Role
 from stalework.queries.agents.holders import liveness_of, with_beads_held
 from stalework.queries.beads.explanations import active_beads, agent_liveness
-from stalework.services.agents.heartbeats import set_switches
+from stalework.services.agents.decisions import set_switches
 from stalework.services.agents.mailbox import reply_to_agent
 
 SHOWN = 20

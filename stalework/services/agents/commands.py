@@ -18,7 +18,8 @@ from stalework.repository.files import clean
 from stalework.repository.programs import ProgramError, run_program
 from stalework.rules.liveness import Presence
 from stalework.services import history
-from stalework.services.agents.mailbox import find_agents, mark_delivered
+from stalework.services.agents.enlisting import find_agents
+from stalework.services.agents.mailbox import mark_delivered
 from stalework.services.batches import save_rows
 from stalework.services.refusals import lock_project
 

@@ -1,4 +1,4 @@
-"""Heartbeats, and the switches that people set on an agent."""
+"""What an agent reports about itself."""
 
 import json
 from dataclasses import dataclass
@@ -8,20 +8,14 @@ from typing import Any, NamedTuple
 from django.db import connection, transaction
 
 from stalework.models import Agent, Message, Project
-from stalework.queries.agents.roster import active_beads
-from stalework.queries.sources import held_sources
 from stalework.rules.liveness import HEARTBEAT_STATES, Presence, Signs, assess
 from stalework.rules.runs import Run, hear
-from stalework.rules.verdict import Level, Severity, Verdict
 from stalework.services import history
-from stalework.services.agents.mailbox import collect_messages, find_agents
+from stalework.services.agents.enlisting import find_agents
+from stalework.services.agents.mailbox import collect_messages
+from stalework.services.agents.verdicts import reconsider_agent
 from stalework.services.batches import assign
-from stalework.services.changes.outcomes import withdraw_unfounded
-from stalework.services.escalations.ledger import Finding, reconcile
-from stalework.services.escalations.review import review
-from stalework.services.projects.counts import recount
 from stalework.services.refusals import RefusedError, lock_project
-from stalework.services.schedule import request_patrol
 
 _WORK = ("branch", "unpushed")
 
@@ -109,7 +103,7 @@ def _record_news(
     lock_project(project.pk)
     agent = find_agents(project, [name])[name]
     agent.project = project
-    before, was_working = _standing(agent, now), agent.state in ("", "working")
+    before, was_working = _evidence(agent, now), agent.state in ("", "working")
     exited = report["state"] == "exited"
     defers = automatic and report["state"] == "working" and _word_stands(agent, run, now)
     runs, is_current = hear([Run(*each) for each in agent.runs], run, exited=exited)
@@ -134,13 +128,13 @@ def _record_news(
             note=report.get("note", ""),
             ignored=not speaks,
         )
-    if _standing(agent, now) != before:
+    if _evidence(agent, now) != before:
         # That a working agent is still there changes no verdict but a stale one.
         stale = project.beads.stale().filter(assignee=name)
         if was_working and agent.state == "working" and not stale.exists():
             history.touch(project.pk)
         else:
-            _reconsider(agent, now)
+            reconsider_agent(agent, now)
     return _Heard(agent.pk, ignored=exited and not is_current)
 
 
@@ -172,60 +166,12 @@ def _has_a_say(agent: Agent, run: str, state: str) -> bool:
     return heeded.values_list("run", flat=True).last() == run
 
 
-def _standing(agent: Agent, now: datetime) -> tuple[object, ...]:
+def _evidence(agent: Agent, now: datetime) -> tuple[object, ...]:
     """All that the verdicts on its beads take from an agent."""
-    liveness = assess(agent.holder(), Signs(), agent.project.policy.patrol, now)
+    holder, policy = agent.holder(), agent.project.policy.patrol
+    liveness = assess(holder, Signs(), policy, now)
+    is_heard = bool(agent.heartbeat_at and now <= agent.heartbeat_at + policy.heartbeat_window)
+    note = agent.note if liveness.presence in (Presence.WAITING, Presence.PAUSED) else ""
     exited_at = agent.heartbeat_at if agent.state == "exited" else None
     asks_about = agent.bead_key if agent.state == "waiting" else ""
-    return liveness.evidence, agent.paused_until, exited_at, asks_about
-
-
-@transaction.atomic
-def set_switches(
-    agent: Agent,
-    *,
-    by: object,
-    now: datetime,
-    is_person: bool | None = None,
-    is_backup: bool | None = None,
-    is_orchestrator: bool | None = None,
-) -> None:
-    lock_project(agent.project_id)
-    agent.refresh_from_db()
-    switches = {"person": is_person, "backup": is_backup, "orchestrator": is_orchestrator}
-    for name, on in switches.items():
-        if on is not None and assign(agent, **{f"is_{name}": on}):
-            text = f"{name.capitalize()} {'on' if on else 'off'}"
-            history.record(agent, "switched", text, by=by, now=now)
-    agent.save(update_fields=[f"is_{name}" for name in switches])
-    if is_orchestrator:
-        agent.project.beads.stale().filter(notified_at=None).update(due_at=now)
-    _reconsider(agent, now)
-
-
-def _reconsider(agent: Agent, now: datetime) -> None:
-    project = agent.project
-    withdraw_unfounded(project, now=now)
-    held = active_beads(project).filter(assignee=agent.name)
-    held.update(due_at=now)
-    review(list(held.exclude(source__in=held_sources(project))), now=now)
-    if review_waiting(project, [agent], now=now):
-        recount(project, now=now)
-        request_patrol(project.pk, now=now)
-    history.touch(project.pk)
-
-
-def review_waiting(project: Project, agents: list[Agent], *, now: datetime) -> bool:
-    """Escalate an agent that waits on a person and has no bead to carry its question."""
-    findings = []
-    for agent in agents:
-        liveness = assess(agent.holder(), Signs(), project.policy.patrol, now)
-        verdict = Verdict()
-        carried = active_beads(project).filter(assignee=agent.name, reason=liveness.evidence)
-        if liveness.presence is Presence.WAITING and not carried.exists():
-            verdict = Verdict(
-                Level.STALE, liveness.evidence, Presence.WAITING, True, agent.state_since
-            )
-        findings.append(Finding(agent, verdict, Severity.HIGH))
-    ledger = reconcile(findings, now=now, resolution="It no longer waits, or a bead carries it")
-    return bool(ledger.opened or ledger.changed)
+    return liveness.presence, is_heard, note, agent.paused_until, exited_at, asks_about

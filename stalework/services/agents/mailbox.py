@@ -1,29 +1,17 @@
 """Messages to agents, and their answers."""
 
-from collections.abc import Iterable
 from datetime import datetime
 
 from django.db import transaction
 
-from stalework.models import Agent, Bead, Message, Project
+from stalework.models import Agent, Bead, Message
 from stalework.queries.agents.roster import active_beads
+from stalework.rules.causes import Cause
 from stalework.services import history
+from stalework.services.beads.verdicts import review_beads
 from stalework.services.escalations.decisions import mark_all_decided, mark_decided
-from stalework.services.escalations.review import review
 from stalework.services.refusals import ConflictError, RefusedError, lock_project
 from stalework.services.schedule import request_patrol
-
-
-def find_agents(project: Project, names: Iterable[str]) -> dict[str, Agent]:
-    """By name. Those not seen before are added, as unknown."""
-    wanted = set(names) - {""}
-    named = project.agents.filter(name__in=wanted)
-    agents = {agent.name: agent for agent in named}
-    if missing := wanted - agents.keys():
-        added = [Agent(project=project, name=name) for name in sorted(missing)]
-        Agent.objects.bulk_create(added, ignore_conflicts=True)
-        agents = {agent.name: agent for agent in named.all()}
-    return agents
 
 
 def send_message(
@@ -43,7 +31,7 @@ def reply_to_agent(
     lock_project(agent.project_id)
     history.record(bead or agent, "replied", text, by=by, now=now)
     if agent.state == "waiting":
-        waiting = active_beads(agent.project).filter(assignee=agent.name, cause="waiting")
+        waiting = active_beads(agent.project).filter(assignee=agent.name, cause=Cause.WAITING)
         mark_all_decided(list(waiting), by=by, now=now)
         mark_decided(agent, by=by, now=now)
     request_patrol(agent.project_id, now=now)  # It runs the ping command.
@@ -93,4 +81,4 @@ def _count_reply(bead: Bead, now: datetime) -> None:
         bead.replied_at, bead.reply_streak = now, bead.reply_streak + 1
     bead.ping_answered_at = now
     bead.save(update_fields=["replied_at", "reply_streak", "ping_answered_at"])
-    review([bead], now=now, resolution=f"{bead.assignee} answered a ping")
+    review_beads([bead], now=now, resolution=f"{bead.assignee} answered a ping")

@@ -15,12 +15,12 @@ from stalework.rules.beads import FINISHED_STATUSES
 from stalework.rules.durations import format_duration
 from stalework.rules.verdict import counted
 from stalework.services import history
-from stalework.services.agents.mailbox import find_agents
+from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import batches, save_rows
 from stalework.services.beads.handover import hand_over, work_left_by
-from stalework.services.changes.outcomes import draft_change
+from stalework.services.beads.verdicts import review_beads
+from stalework.services.changes.queue import draft_change
 from stalework.services.escalations.decisions import mark_all_decided
-from stalework.services.escalations.review import review
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol
 
@@ -107,7 +107,7 @@ def move_beads(
     Change.objects.bulk_create(changes)
     save_rows([move.bead for move in moves], ("pending_assignee", "version"))
     history.record_all(events)
-    hand_over(project, [each for each in changes if each.state == Change.State.APPLIED], now=now)
+    hand_over(project, [each for each in changes if each.state == Change.State.APPLIED], now)
     return changes
 
 
@@ -118,7 +118,7 @@ def ping(beads: Sequence[Bead], *, by: object, now: datetime, text: str = "") ->
         obstacles = {bead: _ping_obstacle(bead) for bead in batch}
         held = [bead for bead in batch if not obstacles[bead]]
         send_pings(project, held, by=by, now=now, text=text)
-        review(held, now=now)
+        review_beads(held, now=now)
         request_patrol(project.pk, now=now)
         results += [
             Result(bead, "refused", obstacle)

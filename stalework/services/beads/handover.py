@@ -3,11 +3,21 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from django.db import transaction
+from django.db.models import F, Max, Q
+from django.db.models.fields.json import KT
+
 from stalework.models import Agent, Bead, Change, Message, Project
+from stalework.queries.agents.roster import Roster
 from stalework.repository.edits import ReassignBead
-from stalework.services.agents.mailbox import find_agents
+from stalework.rules.beads import TIME_PRECISION
+from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import save_rows
-from stalework.services.escalations.review import review
+from stalework.services.beads.verdicts import review_beads
+from stalework.services.changes.queue import settle, settle_overtaken
+from stalework.services.escalations.decisions import raise_again
+from stalework.services.refusals import lock_project
+from stalework.services.schedule import request_patrol
 
 _MOVED = (
     "assignee", "status", "updated_at", "digest", "version", "pending_assignee", "reassigned_at",
@@ -15,7 +25,7 @@ _MOVED = (
 )  # fmt: skip
 
 
-def hand_over(project: Project, changes: Sequence[Change], *, now: datetime) -> None:
+def hand_over(project: Project, changes: Sequence[Change], now: datetime) -> None:
     """Reassignment the beads, tell their old holders, and brief the new ones."""
     moves = [
         (change, change.bead, edit)
@@ -41,7 +51,7 @@ def hand_over(project: Project, changes: Sequence[Change], *, now: datetime) -> 
     beads = [bead for _, bead, _ in moves]
     save_rows(beads, _MOVED)
     Message.objects.bulk_create(messages)
-    review(beads, now=now, resolution="It was reassigned or released")
+    review_beads(beads, now=now, resolution="It was reassigned or released")
 
 
 def call_off(bead: Bead, *, retry: bool, now: datetime) -> None:
@@ -51,7 +61,7 @@ def call_off(bead: Bead, *, retry: bool, now: datetime) -> None:
     if not retry:
         bead.change_failed_at = now
     bead.save(update_fields=["pending_assignee", "version", "change_failed_at"])
-    review([bead], now=now)
+    review_beads([bead], now=now)
 
 
 def _move(bead: Bead, edit: ReassignBead, *, automatic: bool, now: datetime) -> None:
@@ -87,3 +97,59 @@ def _handover_note(
     if bead.comments:
         lines.append(f"The latest comment: {bead.comments[-1].get('text', '')}")
     return "\n".join(lines)
+
+
+@transaction.atomic
+def withdraw_unfounded(project: Project, *, now: datetime, only: int | None = None) -> None:
+    """Cancel the automatic reassignments that the evidence no longer supports."""
+    pending = project.changes.pending().filter(automatic=True, bead__isnull=False)
+    lock_project(project.pk)
+    changes = list((pending.filter(pk=only) if only else pending).select_related("bead"))
+    if not changes:
+        return
+    roster = Roster(project, (change.payload["seen_assignee"] for change in changes), now)
+    for change in changes:
+        bead = change.bead
+        # Once the holder differs, the tracker says whether that was this change or another's.
+        if bead and bead.assignee == change.payload["seen_assignee"]:
+            bead.pending_assignee = None
+            if not (plan := roster.plan(bead)).reassign:
+                why = plan.verdict.reason or "The bead is no longer stale"
+                settle(change, Change.State.CANCELLED, f"Called off. {why}", now=now)
+                call_off(bead, retry=True, now=now)
+
+
+@transaction.atomic
+def notice_overtaken(project: Project, *, now: datetime) -> None:
+    """Find reassignments that reached bd and were cancelled before word of that got here.
+
+    Without this, a holder that came back would go on with a bead that is no longer its own.
+    """
+    lock_project(project.pk)
+    overtaken = project.changes.filter(
+        Q(bead__reassigned_at=None) | Q(bead__reassigned_at__lt=F("at")),
+        ~Q(bead__assignee=KT("payload__seen_assignee")),
+        state=Change.State.CANCELLED,
+        bead__assignee=KT("payload__assignee"),
+        bead__updated_at__lte=F("settled_at") + TIME_PRECISION,
+    )
+    latest = overtaken.values("bead").annotate(latest=Max("pk")).values_list("latest", flat=True)
+    if written := list(project.changes.filter(pk__in=list(latest)).select_related("bead")):
+        for change in written:
+            settle_overtaken(change, now=now)
+        hand_over(project, written, now)
+        request_patrol(project.pk, now=now)
+
+
+def after_refusal(change: Change, now: datetime) -> None:
+    _return_to_people(change, f"Its reassignment failed: {change.reason}", now)
+
+
+def after_cancelling(change: Change, now: datetime) -> None:
+    _return_to_people(change, "Its reassignment was cancelled", now)
+
+
+def _return_to_people(change: Change, why: str, now: datetime) -> None:
+    if change.bead:
+        call_off(change.bead, retry=False, now=now)
+        raise_again(change.bead, why=why, now=now)

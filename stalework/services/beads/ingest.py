@@ -14,10 +14,11 @@ from stalework.repository.snapshot import BeadFacts, Reading
 from stalework.rules.beads import CLOCK_TOLERANCE, FINISHED_STATUSES
 from stalework.services import history
 from stalework.services.batches import batch_transaction, batches
+from stalework.services.beads.verdicts import judge_due
+from stalework.services.projects.counts import recount
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol
 from stalework.services.sources.intake import Intake, LossError, digest
-from stalework.services.sweep import judge_due
 
 SUSPICIOUS_LOSS = 5
 """Unfinished beads that must vanish at once, and be most of them, to doubt an export."""
@@ -48,7 +49,8 @@ def store_beads(project: Project, beads: Sequence[BeadFacts], *, now: datetime) 
         Intake(project=project, source=None, now=now), [*newest.values()], known
     )
     if changed:
-        judge_due(project, now=now)
+        judge_due(project, now)
+        recount(project, now=now)
         request_patrol(project.pk, now=now)
     return changed
 

@@ -14,7 +14,7 @@ from stalework.repository.edits import RecordAdvice
 from stalework.repository.times import format_time
 from stalework.rules.goals import ACHIEVED_STATUSES, Measure, distance
 from stalework.services import history
-from stalework.services.changes.outcomes import queue_change
+from stalework.services.changes.queue import queue_change
 
 Outcome = Consultation.Outcome
 _KEPT = ("subsequent_iterations", "resolved", "value_after", "outcome")

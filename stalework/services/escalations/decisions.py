@@ -6,10 +6,22 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 
-from stalework.models import Agent, Alert, Bead, Escalation, Gap, Goal, Project, Role, Source, User
+from stalework.models import (
+    WATCHED,
+    Agent,
+    Alert,
+    Bead,
+    Escalation,
+    Gap,
+    Goal,
+    Project,
+    Role,
+    Source,
+    User,
+)
 from stalework.queries.sources import held_sources
+from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
-from stalework.rules.liveness import Presence
 from stalework.services.batches import batch_transaction, batches
 from stalework.services.escalations.ledger import Ledger
 from stalework.services.projects.counts import recount
@@ -79,9 +91,7 @@ def mark_all_decided(
     items: Sequence[Gap | Goal | Bead | Source | Agent], *, by: object, now: datetime
 ) -> None:
     """A person decided, but the work has not moved yet. It comes back if it never does."""
-    if not items:
-        return
-    unresolved = Escalation.objects.unresolved().filter(**{f"{items[0].kind}__in": items})
+    unresolved = Escalation.objects.unresolved().about(*items)
     with _handling(list(unresolved), by, now) as (ledger, current):
         for each in current:
             each.decided_at = each.decided_at or now
@@ -90,7 +100,7 @@ def mark_all_decided(
 
 def raise_again(item: Gap | Goal | Bead, *, why: str, now: datetime) -> None:
     """A decision came to nothing, so the item's escalation needs people again."""
-    unresolved = Escalation.objects.unresolved().filter(**{item.kind: item})
+    unresolved = Escalation.objects.unresolved().about(item)
     with _handling(list(unresolved.exclude(state=State.OPEN)), "patrol", now) as (ledger, current):
         for each in current:
             ledger.reopen(each, why)
@@ -99,10 +109,10 @@ def raise_again(item: Gap | Goal | Bead, *, why: str, now: datetime) -> None:
 def follow_up(project: Project, *, now: datetime) -> int:
     """Send the reminders that are due, and end lapsed acknowledgements and snoozes."""
     due = project.escalations.unresolved().filter(due_at__lte=now)
-    due = due.exclude(cause=Presence.PAUSED)
+    due = due.exclude(cause=Cause.PAUSED)
     if held := held_sources(project):
-        for kind in ("gap", "goal", "bead"):
-            due = due.exclude(**{f"{kind}__source__in": held})
+        for model in WATCHED:
+            due = due.exclude(**{f"{model.kind}__source__in": held})
     keys = list(due.values_list("pk", flat=True))
     for batch in batches(keys):
         with batch_transaction(project.pk):

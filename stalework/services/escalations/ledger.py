@@ -6,15 +6,15 @@ from datetime import datetime
 
 from stalework.models import Agent, Alert, Bead, Escalation, Event, Gap, Goal, Source
 from stalework.models.watched import about
-from stalework.rules.liveness import Presence
+from stalework.rules.causes import Cause
 from stalework.rules.verdict import Level, Severity, Verdict
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
 
-URGENT_CAUSES = frozenset({Presence.WAITING, "rediscovery"})
+URGENT_CAUSES = frozenset({Cause.WAITING, Cause.REDISCOVERY})
 """A new question for people, so an escalation that turns into one of these is mailed afresh."""
 
-_FACTS = ("title", "holder", "severity", "reason", "cause", "holds_up")
+_FACTS = ("title", "holder", "severity", "reason", "detail", "cause", "asked_at", "holds_up")
 _LIFE = ("state", "decided_at", "resolved_at", "resolution", "reminders", "due_at", "version")
 
 
@@ -23,23 +23,27 @@ class Finding:
     item: Gap | Goal | Bead | Source | Agent
     verdict: Verdict
     severity: Severity
+    holder: str = ""
+    holds_up: int = 0
 
     def sustains(self, escalation: Escalation) -> bool:
         """Whether an escalation that is already there still has its cause."""
-        if self.verdict.cause == Presence.PAUSED:
+        if self.verdict.cause == Cause.PAUSED:
             # Or each pause would wipe out an acknowledgement, and its end would be mailed.
             return escalation.state != Escalation.State.OPEN
-        reassured = self.verdict.cause in (Presence.ALIVE, Presence.PAUSED)
+        reassured = self.verdict.cause in (Cause.ALIVE, Cause.PAUSED)
         return self.verdict.escalate or (self.verdict.level is Level.STALE and not reassured)
 
     @property
     def facts(self) -> dict[str, object]:
         return {
             "title": self.item.title,
-            "holder": self.item.assignee if isinstance(self.item, Bead) else "",
-            "holds_up": self.item.holds_up if isinstance(self.item, Bead) else 0,
+            "holder": self.holder,
+            "holds_up": self.holds_up,
             "severity": self.severity,
             "reason": self.verdict.reason,
+            "detail": self.verdict.detail,
+            "asked_at": self.verdict.asked_at,
             "cause": str(self.verdict.cause),
         }
 
@@ -122,8 +126,7 @@ def reconcile(
     if not findings:
         return ledger
     kind = findings[0].item.kind
-    subjects = {f"{kind}__in": [finding.item.pk for finding in findings]}
-    unresolved = Escalation.objects.unresolved().filter(**subjects)
+    unresolved = Escalation.objects.unresolved().about(*(finding.item for finding in findings))
     standing = {getattr(escalation, f"{kind}_id"): escalation for escalation in unresolved}
     for finding in findings:
         escalation = standing.get(finding.item.pk)
@@ -135,7 +138,9 @@ def reconcile(
         else:
             if by:
                 escalation.decided_at = escalation.decided_at or now
-            ledger.resolve(escalation, resolution or _why_resolved(finding))
+            is_gone = getattr(finding.item, "gone_at", None)
+            why = "It is gone from its source" if is_gone else "It is no longer stalled"
+            ledger.resolve(escalation, resolution or why)
     ledger.save()
     return ledger
 
@@ -144,9 +149,9 @@ def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
     cause = finding.verdict.cause
     turned_urgent = cause in URGENT_CAUSES and cause != escalation.cause
     asks_again = (
-        cause == Presence.WAITING
+        cause == Cause.WAITING
         and escalation.state != Escalation.State.OPEN
-        and not escalation.reason.startswith(finding.verdict.reason)
+        and finding.verdict.asked_at != escalation.asked_at
     )
     # Those who follow only the graver severity have not heard of it yet.
     grew_graver = finding.severity < escalation.severity
@@ -154,11 +159,3 @@ def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
         ledger.changed[escalation.pk] = escalation
     if turned_urgent or asks_again or grew_graver:
         ledger.reopen(escalation, escalation.reason)
-
-
-def _why_resolved(finding: Finding) -> str:
-    if getattr(finding.item, "gone_at", None):
-        return "It is gone from its source"
-    if isinstance(finding.item, Source):
-        return "It is current again"
-    return "It is no longer stalled"

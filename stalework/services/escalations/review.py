@@ -1,32 +1,49 @@
-"""Judges items as soon as a decision or a report changes them, without waiting for the patrol."""
+"""What judging has in common for every kind. Callers of a judge hold the project's lock."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
 
-from stalework.models import Bead, Gap, Goal, Project
-from stalework.queries.agents.roster import Roster
+from stalework.models import (
+    Bead,
+    Event,
+    Gap,
+    Goal,
+    Project,
+)
+from stalework.models.watched import WatchedQuerySet
 from stalework.queries.sources import held_sources
-from stalework.services.batches import batches
+from stalework.rules.verdict import Level
+from stalework.services import history
+from stalework.services.batches import assign, batch_transaction, batches, save_rows
 from stalework.services.escalations.ledger import Finding, reconcile
 from stalework.services.projects.counts import recount
 from stalework.services.refusals import lock_project
 from stalework.services.schedule import request_patrol
-from stalework.services.verdicts import judge_beads, judge_gaps, judge_goals
+
+Judge = Callable[[Project, list[Any], datetime], list[Finding]]
+"""Stores the verdicts on items of one kind, and leaves due what only the patrol can act on."""
+
+AT_ONCE = 1000
+_VERDICT = ("level", "reason", "detail", "cause", "stalled_since", "due_at")
 
 
 @transaction.atomic
 def review(
+    judge: Judge,
     items: Sequence[Gap] | Sequence[Goal] | Sequence[Bead],
     *,
     now: datetime,
     by: object = None,
     resolution: str = "",
 ) -> None:
-    """Store their verdicts, and open or resolve their escalations. `by` has just decided."""
+    """Judge them without waiting for the patrol, and open or resolve their escalations.
+
+    `by` is a person who has just decided.
+    """
     by_project = defaultdict(list)
     for item in items:
         by_project[item.project_id].append(item)
@@ -34,38 +51,56 @@ def review(
         lock_project(project_id)
         project = Project.objects.get(pk=project_id)
         for batch in batches(by_project[project_id]):
-            findings = _without_held(project, judge_ahead(project, batch, now=now))
+            findings = judge(project, batch, now)
             if reconcile(findings, now=now, by=by, resolution=resolution).alerts:
                 request_patrol(project_id, now=now)
         recount(project, now=now)
 
 
-def _without_held(project: Project, findings: list[Finding]) -> list[Finding]:
-    """A bead whose source cannot be read raises nothing new. It is due again once that can."""
-    if not any(isinstance(each.item, Bead) and each.verdict.escalate for each in findings):
-        return findings
-    held = {source.pk for source in held_sources(project)}
-    return [
-        each
-        for each in findings
-        if not (
-            isinstance(each.item, Bead) and each.verdict.escalate and each.item.source_id in held
-        )
-    ]
+def each_due(
+    project: Project,
+    items: WatchedQuerySet[Any],
+    step: Callable[[Project, list[Any], datetime], object],
+    now: datetime,
+) -> int:
+    """Take the step for what is due and not on hold, a batch at a time. Says how many were due."""
+    keys = list(items.due(now).values_list("pk", flat=True))
+    held = held_sources(project) if keys else []
+    for batch in batches(keys, AT_ONCE):
+        with batch_transaction(project.pk):
+            due = items.model.objects.filter(pk__in=batch).exclude(source__in=held)
+            if found := list(due.order_by("pk")):
+                step(project, found, now)
+    return len(keys)
 
 
-def judge_ahead(project: Project, items: Sequence[Any], *, now: datetime) -> list[Finding]:
-    """Judge items of one kind, and leave due those that only the patrol can act on."""
-    if isinstance(items[0], Bead):
-        roster = Roster(project, (bead.assignee for bead in items), now)
-        findings, plans = judge_beads(roster, items)
-        acts = [p.ping or p.notify or p.reassign or p.verdict.cause == "held" for p in plans]
-        unfinished = [bead for bead, needed in zip(items, acts, strict=True) if needed]
-    elif isinstance(items[0], Goal):
-        findings, unfinished = judge_goals(project, items, now=now)[0], list(items)
-    else:
-        findings, unfinished = judge_gaps(project, items, now=now), list(items)
-    for item in unfinished:
+def leave_due(items: Sequence[Gap] | Sequence[Goal] | Sequence[Bead], now: datetime) -> None:
+    for item in items:
         item.due_at = now
-    type(items[0]).objects.filter(pk__in=[item.pk for item in unfinished]).update(due_at=now)
-    return findings
+    if items:
+        type(items[0]).objects.filter(pk__in=[item.pk for item in items]).update(due_at=now)
+
+
+def keep_verdicts(
+    items: Sequence[Gap | Goal | Bead],
+    findings: Sequence[Finding],
+    extra: Sequence[str],
+    now: datetime,
+) -> None:
+    events: list[Event] = []
+    for item, finding in zip(items, findings, strict=True):
+        verdict = finding.verdict
+        if verdict.level not in (Level.OK, item.level) and not verdict.escalate:
+            events.append(history.event(item, verdict.level.value, verdict.reason, now=now))
+        since = verdict.since or (item.stalled_since if verdict.level == item.level else None)
+        assign(
+            item,
+            level=verdict.level.value,
+            reason=verdict.reason,
+            detail=verdict.detail,
+            cause=str(verdict.cause),
+            stalled_since=None if verdict.level is Level.OK else since or now,
+            due_at=verdict.changes_at,
+        )
+    save_rows(items, (*_VERDICT, *extra))
+    history.record_all(events)

@@ -12,10 +12,10 @@ from stalework.queries.gaps.edits import STATUS_AFTER, gap_edit
 from stalework.repository.edits import AcceptGap, AnswerGap, ReopenGap, ResolveGap
 from stalework.rules.gaps import CLOSED_STATUSES, OPEN_STATUSES
 from stalework.services import history
-from stalework.services.changes import outcomes
+from stalework.services.changes.queue import queue_change
 from stalework.services.escalations.decisions import mark_decided
-from stalework.services.escalations.review import review
 from stalework.services.gaps import loops
+from stalework.services.gaps.verdicts import review_gaps
 from stalework.services.refusals import ConflictError, RefusedError, lock_project, lock_unchanged
 
 SeenVersions = Mapping[int, int] | None
@@ -56,7 +56,7 @@ def answer_again(
         history.record(gap, "answered again", answer, by=by, now=now)
         edit = gap_edit(AnswerGap, gap, by=by, now=now, answer=answer)
         queued.append(_decide(gap, "answer", edit, attempt=attempt.pk))
-    review(gaps, by=by, now=now, resolution="Answered again")
+    review_gaps(gaps, by=by, now=now, resolution="Answered again")
     return queued
 
 
@@ -84,7 +84,7 @@ def accept_as_known(
         history.record(gap, "accepted as known gap", text, by=by, now=now)
         edit = gap_edit(AcceptGap, gap, by=by, now=now, **said)
         queued.append(_decide(gap, "accept", edit, accepted=accepted.pk))
-    review(gaps, by=by, now=now, resolution="Accepted as a known gap")
+    review_gaps(gaps, by=by, now=now, resolution="Accepted as a known gap")
     return queued
 
 
@@ -98,7 +98,7 @@ def resolve(
     for gap in gaps:
         history.record(gap, "marked resolved", note, by=by, now=now)
         queued.append(_decide(gap, "resolve", gap_edit(ResolveGap, gap, by=by, now=now, note=note)))
-    review(gaps, by=by, now=now, resolution="Answered elsewhere")
+    review_gaps(gaps, by=by, now=now, resolution="Answered elsewhere")
     return queued
 
 
@@ -147,7 +147,7 @@ def reopen(
         if escalate:
             gap.decided_status = Gap.Status.ESCALATED
             gap.save(update_fields=["decided_status"])
-    review(gaps, now=now)
+    review_gaps(gaps, now=now)
     return queued
 
 
@@ -162,13 +162,13 @@ def set_review_date(gap: Gap, *, review_on: date | None, by: object, now: dateti
 
 
 @transaction.atomic
-def undo_decision(change: Change, *, now: datetime) -> None:
+def undo_decision(change: Change, now: datetime) -> None:
     """Put back what a decision changed, as part of cancelling its change."""
     if not change.undo or change.item is None:
         return
     item = lock_unchanged(change.item, None)
-    later = item.change_set.filter(pk__gt=change.pk, automatic=False)
-    states = set(later.values_list("state", flat=True)) - {Change.State.CANCELLED}
+    later = item.change_set.decisions().filter(pk__gt=change.pk)
+    states = set(later.values_list("state", flat=True))
     if Change.State.PENDING in states:
         raise ConflictError(f"A later decision about {item.key} rests on this. Cancel that first.")
     if states:
@@ -190,7 +190,7 @@ def _restore(gap: Gap, undo: dict[str, Any], now: datetime) -> None:
     for name, value in msgspec.structs.asdict(msgspec.convert(undo, _Decided)).items():
         setattr(gap, name, value)
     _save(gap)
-    review([gap], now=now)
+    review_gaps([gap], now=now)
 
 
 def _decide(
@@ -205,7 +205,7 @@ def _decide(
         gap.restart_iteration, gap.restarted_at = gap.iteration, edit.at
         gap.refined_count = gap.warned_at = None
     _save(gap)
-    return outcomes.queue_change(gap, edit, now=edit.at, undo=before | rows)
+    return queue_change(gap, edit, now=edit.at, undo=before | rows)
 
 
 def _overruled(gap: Gap) -> str:

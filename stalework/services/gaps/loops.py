@@ -11,7 +11,7 @@ from stalework.models import Change, Spec
 from stalework.queries.gaps.edits import spec_edit
 from stalework.repository.edits import ResumeLoop, StopLoop
 from stalework.services import history
-from stalework.services.changes import outcomes
+from stalework.services.changes.queue import queue_change
 from stalework.services.refusals import ConflictError, lock_unchanged
 
 
@@ -64,7 +64,7 @@ def _switch(spec: Spec, switches: _Switches, edit: StopLoop | ResumeLoop) -> Cha
     _set(spec, switches)
     if spec.source_id and not spec.index_path:
         return None
-    return outcomes.queue_change(spec, edit, now=edit.at, undo=undo)
+    return queue_change(spec, edit, now=edit.at, undo=undo)
 
 
 def _set(spec: Spec, switches: _Switches) -> None:

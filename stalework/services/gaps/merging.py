@@ -10,6 +10,7 @@ from stalework.rules.gaps import CLOSED_STATUSES, OPEN_STATUSES, standing_status
 from stalework.rules.verdict import earliest, latest
 from stalework.services import history
 from stalework.services.batches import assign
+from stalework.services.changes.queue import PROGRESS
 from stalework.services.sources.intake import Intake
 
 REVERTED = "The files showed it, and now have the gap open again. An older copy may have come back."
@@ -74,18 +75,17 @@ def _follow_reversion(gap: Gap, facts: GapFacts, now: datetime) -> None:
 
     It is not written again unasked, since the checkout may be on another branch for a while.
     """
-    decisions = gap.change_set.filter(automatic=False).exclude(state=Change.State.CANCELLED)
-    if (change := decisions.order_by("pk").last()) is None:
+    if (change := gap.change_set.decisions().order_by("pk").last()) is None:
         return
     was_shown = change.state == Change.State.APPLIED and gap.source_status == gap.decided_status
     if was_shown and facts.status in OPEN_STATUSES:
-        assign(change, state=Change.State.REFUSED, reason=REVERTED, written_at=None)
-    elif change.reason == REVERTED and facts.status == gap.decided_status:
-        assign(change, state=Change.State.APPLIED, reason="")
+        assign(change, state=Change.State.REFUSED, reason=REVERTED, reverted=True, written_at=None)
+    elif change.reverted and facts.status == gap.decided_status:
+        assign(change, state=Change.State.APPLIED, reason="", reverted=False)
     else:
         return
     change.settled_at = now
-    change.save(update_fields=["state", "reason", "written_at", "settled_at"])
+    change.save(update_fields=PROGRESS)
     history.record(gap, f"change {change.state}", change.reason or str(change), now=now)
 
 

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from stalework.models import Gap, Project, Spec
 from stalework.repository.markdown import fold
 from stalework.repository.snapshot import AttemptFacts, GapFacts, Priority, SpecFacts
-from stalework.services.escalations.review import review
+from stalework.repository.snapshot import AttemptFacts, GapFacts, SpecFacts
 from stalework.services.gaps.ingest import store_specs
+from stalework.services.gaps.verdicts import review_gaps
 from stalework.services.refusals import lock_project
 
 USUAL_MAX_ITERATIONS = 10
@@ -86,7 +87,7 @@ def report_loop(
 
 def _store(project: Project, facts: SpecFacts, *, now: datetime, prune: bool) -> Spec:
     (spec,) = store_specs(project, [facts], now=now, prune=prune)
-    review(list(spec.gaps.filter(due_at__lte=now)), now=now)
+    review_gaps(list(spec.gaps.filter(due_at__lte=now)), now=now)
     return spec
 
 

@@ -1,4 +1,4 @@
-"""What the patrol does about gaps, besides judging them."""
+"""What the patrol does about gaps."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,13 +14,26 @@ from stalework.repository.edits import FlagGaps, RefineQuestion
 from stalework.rules.gaps import OPEN_STATUSES
 from stalework.rules.verdict import Level
 from stalework.services import consultations
-from stalework.services.changes import outcomes
+from stalework.services.changes.queue import queue_change
+from stalework.services.escalations.ledger import reconcile
+from stalework.services.escalations.review import each_due
 from stalework.services.gaps.decisions import reopen
+from stalework.services.gaps.verdicts import judge_gaps
 from stalework.services.history import PATROL
 from stalework.services.refusals import lock_project
 
 
-def reopen_due_reviews(project: Project, *, now: datetime) -> None:
+def sweep_gaps(project: Project, now: datetime) -> int:
+    _reopen_due_reviews(project, now=now)
+    return each_due(project, project.gaps.all(), _sweep, now)
+
+
+def _sweep(project: Project, gaps: list[Gap], now: datetime) -> None:
+    reconcile(judge_gaps(project, gaps, now=now), now=now)
+    _after_review(project, gaps, now=now)
+
+
+def _reopen_due_reviews(project: Project, *, now: datetime) -> None:
     """Reopen the known gaps whose review date has come, and put them before a reviewer."""
     # Given a join, SQLite would walk all of the project's gaps.
     accepted = project.gaps.present().filter(pk=OuterRef("gap"), status=Gap.Status.KNOWN_GAP)
@@ -34,12 +47,10 @@ def reopen_due_reviews(project: Project, *, now: datetime) -> None:
             reopen([known.gap], note=note, escalate=True, by=PATROL, now=now)
 
 
-def after_review(project: Project, gaps: Sequence[Gap], *, now: datetime) -> None:
+def _after_review(project: Project, gaps: Sequence[Gap], *, now: datetime) -> None:
     """Refine the questions at the warning level, and keep the index's lists current."""
-    if not gaps:
-        return
     warned = [gap for gap in gaps if gap.level == Level.WARNING and gap.status in OPEN_STATUSES]
-    over = [gap for gap in gaps if gap.is_closed or gap.gone_at]
+    over = [gap for gap in gaps if gap.has_ended]
     with transaction.atomic():
         lock_project(project.pk)
         consultations.cancel_obsolete(over, now=now)
@@ -72,7 +83,7 @@ def _refine(gaps: list[Gap], now: datetime) -> None:
                 shortfall=refined.shortfall,
                 suggestions=refined.suggestions,
             )
-            outcomes.queue_change(gap, edit, now=now, automatic=True)
+            queue_change(gap, edit, now=now, automatic=True)
         gap.refined_count = gap.stale_count
     Gap.objects.bulk_update(gaps, ["refined_count"])
 
@@ -83,7 +94,7 @@ def _flag(spec_ids: set[int], now: datetime) -> None:
     stalled = (
         Gap.objects.present()
         .filter(spec__in=specs, source__isnull=False)
-        .exclude(level=Level.OK)
+        .flagged()
         .exclude(phase=Gap.Phase.MARKER)
     )
     lists: dict[int, dict[str, list[str]]] = defaultdict(dict)
@@ -95,4 +106,4 @@ def _flag(spec_ids: set[int], now: datetime) -> None:
             spec.save(update_fields=["flagged"])
             named = {level: tuple(flagged.get(level, ())) for level in ("stale", "warning")}
             edit = spec_edit(FlagGaps, spec, by=PATROL, now=now, iteration=spec.iteration, **named)
-            outcomes.queue_change(spec, edit, now=now, automatic=True)
+            queue_change(spec, edit, now=now, automatic=True)

@@ -12,7 +12,7 @@ from stalework.rules.goals import ACHIEVED_STATUSES, RESULTS, Measure
 from stalework.services import history
 from stalework.services.consultations.guidance import set_guidance
 from stalework.services.consultations.upkeep import after_review
-from stalework.services.escalations.review import review
+from stalework.services.goals.verdicts import review_goals
 from stalework.services.refusals import RefusedError, lock_project, lock_unchanged
 from stalework.services.schedule import request_patrol
 
@@ -191,7 +191,7 @@ def _decided(goal: Goal, action: str, note: str, *, by: object, now: datetime) -
 
 def _reviewed(goal: Goal, *, now: datetime, by: object = None, resolution: str = "") -> Goal:
     """Judge it now. Only the patrol climbs the ladder."""
-    review([goal], now=now, by=by, resolution=resolution)
+    review_goals([goal], now=now, by=by, resolution=resolution)
     after_review(goal.project, [goal], now=now)
     history.touch(goal.project_id)
     request_patrol(goal.project_id, now=now)

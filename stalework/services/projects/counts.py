@@ -5,20 +5,20 @@ from datetime import datetime
 from django.db.models import Count, F, Sum
 from django.db.models.functions import Greatest
 
-from stalework.models import Bead, Escalation, Gap, Goal, Project, Tally
+from stalework.models import WATCHED, Project, Tally
 from stalework.rules.verdict import Level
 
 
 def recount(project: Project, *, now: datetime) -> None:
     counts: dict[str, int] = {}
-    for model in (Gap, Goal, Bead):
-        flagged = model.objects.filter(project=project, level__in=(Level.STALE, Level.WARNING))
+    for model in WATCHED:
+        flagged = model.objects.flagged().filter(project=project)
         levels = dict(flagged.values_list("level").annotate(Count("pk")))
         for level in (Level.STALE, Level.WARNING):
             counts[f"{level}_{model.kind}s"] = levels.get(level, 0)
     stale_beads = project.beads.stale()
     counts["held_up"] = stale_beads.aggregate(total=Sum("holds_up", default=0))["total"]
-    holders = project.escalations.filter(state=Escalation.State.OPEN).values_list("holder")
+    holders = project.escalations.open().values_list("holder")
     counts["inbox"] = sum(1 if holder else rows for holder, rows in holders.annotate(Count("pk")))
     project.counts = counts
     Project.objects.filter(pk=project.pk).update(counts=counts, revision=F("revision") + 1)

@@ -17,7 +17,8 @@ from stalework.repository.read import read_repository
 from stalework.repository.snapshot import Checkout, Snapshot
 from stalework.rules.verdict import counted
 from stalework.services import history
-from stalework.services.changes.outcomes import pending_orders, record_outcomes, withdraw_unfounded
+from stalework.services.beads.handover import withdraw_unfounded
+from stalework.services.changes.outcomes import pending_orders, record_outcomes
 from stalework.services.projects.settings import set_write_back
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol

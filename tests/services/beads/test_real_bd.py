@@ -10,7 +10,7 @@ from django.utils import timezone
 from stalework.cli import syncing
 from stalework.models import Change
 from stalework.repository.times import parse_time
-from stalework.services.agents.heartbeats import set_switches
+from stalework.services.agents.decisions import set_switches
 from stalework.services.beads.decisions import reassign
 from stalework.services.sources import sync
 from tests.support.bd import bd_repository, stand_in_for_bd  # noqa: F401

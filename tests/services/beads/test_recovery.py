@@ -9,7 +9,7 @@ from stalework.models import Change, Message
 from stalework.queries.beads.explanations import explain
 from stalework.services.agents.mailbox import answer_message, reply_to_agent
 from stalework.services.beads.decisions import ping, reassign
-from stalework.services.changes.outcomes import cancel_change
+from stalework.services.changes.decisions import cancel_change
 from tests.support.work import ago, bead, link, switch
 
 pytestmark = pytest.mark.usefixtures("reviewer")

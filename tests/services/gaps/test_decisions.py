@@ -6,7 +6,7 @@ from django.utils import timezone
 from stalework.alerts.outbox import deliver
 from stalework.models import Change, Escalation, KnownGap, Spec
 from stalework.rules.verdict import Severity
-from stalework.services.changes.outcomes import cancel_change
+from stalework.services.changes.decisions import cancel_change
 from stalework.services.gaps import decisions, loops
 from stalework.services.refusals import ConflictError, RefusedError
 from tests.support.checkout import INDEX, INDEX_PATH, SPEC_PATH

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from stalework.models import Change, Escalation, Gap, KnownGap
 from stalework.services import consultations
-from stalework.services.changes.outcomes import cancel_change
+from stalework.services.changes.decisions import cancel_change
 from stalework.services.gaps import decisions
 from stalework.services.gaps.upkeep import after_review, reopen_due_reviews
 from stalework.services.refusals import RefusedError

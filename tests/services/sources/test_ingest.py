@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from stalework.models import Gap
 from stalework.repository.read import read_repository
 from stalework.repository.snapshot import Checkout as GitState
-from stalework.services.changes.outcomes import retry_change
+from stalework.services.changes.decisions import retry_change
 from stalework.services.sources import sync
 from tests.support.bd import write_export
 from tests.support.checkout import (

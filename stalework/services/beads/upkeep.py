@@ -1,19 +1,34 @@
-"""The patrol's three actions on stale beads: ping, tell the orchestrator, reassign."""
+"""What the patrol does about stale beads: ping, tell the orchestrator, reassign."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
-from stalework.models import Bead, Message
+from stalework.models import Bead, Message, Project
 from stalework.queries.agents.roster import Roster
-from stalework.rules.recovery import Plan
 from stalework.services import history
 from stalework.services.agents.mailbox import send_message
 from stalework.services.batches import save_rows
 from stalework.services.beads.decisions import Reassignment, move_beads, send_pings
+from stalework.services.beads.handover import notice_overtaken
+from stalework.services.beads.relations import refresh_relations
+from stalework.services.beads.verdicts import enlist_holders, judge_beads
+from stalework.services.escalations.ledger import reconcile
+from stalework.services.escalations.review import each_due
 
 MOST_LISTED = 200
 
 
-def act(roster: Roster, beads: Sequence[Bead], plans: Sequence[Plan]) -> None:
+def sweep_beads(project: Project, now: datetime) -> int:
+    refresh_relations(project, now=now)
+    notice_overtaken(project, now=now)
+    return each_due(project, project.beads.all(), _sweep, now)
+
+
+def _sweep(project: Project, beads: list[Bead], now: datetime) -> None:
+    enlist_holders(project, beads)
+    roster = Roster(project, (bead.assignee for bead in beads), now)
+    findings, plans = judge_beads(roster, beads)
+    reconcile(findings, now=now)
     planned = list(zip(beads, plans, strict=True))
     if pinged := [bead for bead, plan in planned if plan.ping]:
         send_pings(roster.project, pinged, now=roster.now)

@@ -1,0 +1,17 @@
+"""What follows when a person enters or edits a bead by hand."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from stalework.models import Bead
+from stalework.services.agents.enlisting import find_agents
+from stalework.services.beads.verdicts import review_beads
+
+
+def after_entry(bead: Bead, changed: Sequence[str], now: datetime) -> None:
+    # Work that starts now must not inherit the time that it lay open.
+    if "status" in changed and "updated_at" not in changed:
+        bead.updated_at = now
+        bead.save(update_fields=["updated_at"])
+    find_agents(bead.project, [bead.assignee])
+    review_beads([bead], now=now)

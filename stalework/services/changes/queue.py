@@ -1,0 +1,77 @@
+"""Stores changes, and records how each one ends."""
+
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from stalework.models import (
+    Bead,
+    Change,
+    Gap,
+    Goal,
+    Spec,
+)
+from stalework.models.watched import about
+from stalework.repository.edits import Edit
+from stalework.services import history
+from stalework.services.batches import assign
+
+State = Change.State
+PROGRESS = ("state", "reason", "reverted", "offered_at", "written_at", "settled_at")
+
+
+def draft_change(
+    item: Gap | Goal | Bead | Spec,
+    edit: Edit,
+    *,
+    now: datetime,
+    automatic: bool = False,
+    undo: dict[str, Any] | None = None,
+) -> Change:
+    """A change that is not saved yet. An item without a source has nobody else to wait for."""
+    edit = msgspec.structs.replace(edit, format=item.source.key if item.source else "")
+    payload = msgspec.json.decode(msgspec.json.encode(edit))
+    return Change(
+        **about(item),
+        action=payload["kind"],
+        payload=payload,
+        undo=undo or {},
+        automatic=automatic,
+        by=edit.by,
+        at=now,
+        state=State.PENDING if item.source_id else State.APPLIED,
+        settled_at=None if item.source_id else now,
+    )
+
+
+def queue_change(
+    item: Gap | Goal | Spec,
+    edit: Edit,
+    *,
+    now: datetime,
+    automatic: bool = False,
+    undo: dict[str, Any] | None = None,
+) -> Change:
+    """Store an edit for the item's source. A newer automatic one replaces an older."""
+    change = draft_change(item, edit, now=now, automatic=automatic, undo=undo)
+    if automatic:
+        older = item.change_set.pending().filter(automatic=True, action=change.action)
+        older.update(state=State.CANCELLED, reason="A newer change replaced it", settled_at=now)
+    change.save()
+    history.touch(item.project_id)
+    return change
+
+
+def settle(
+    change: Change, state: State, reason: str, *, by: object = history.PATROL, now: datetime
+) -> None:
+    assign(change, state=state, reason=reason, settled_at=now)
+    change.save(update_fields=PROGRESS)
+    text = f"{change}: {reason}" if reason else str(change)
+    history.record(change.item or change.project, f"change {state}", text, by=by, now=now)
+
+
+def settle_overtaken(change: Change, *, now: datetime) -> None:
+    change.offered_at = change.offered_at or now
+    settle(change, State.APPLIED, "It was written before it could be cancelled", now=now)

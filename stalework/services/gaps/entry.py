@@ -1,0 +1,28 @@
+"""What follows when a person enters or edits a spec or a gap by hand."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from stalework.models import Gap, Spec
+from stalework.services.gaps.verdicts import review_gaps
+
+
+def after_entry(item: Spec | Gap, changed: Sequence[str], now: datetime) -> None:
+    if isinstance(item, Spec):
+        _follow_spec(item, changed, now)
+    else:
+        _follow_gap(item, now)
+
+
+def _follow_spec(spec: Spec, changed: Sequence[str], now: datetime) -> None:
+    if "iteration" in changed and "last_activity_at" not in changed:
+        spec.last_activity_at = now
+        spec.save(update_fields=["last_activity_at"])
+    review_gaps(list(spec.gaps.select_related("spec")), now=now)
+
+
+def _follow_gap(gap: Gap, now: datetime) -> None:
+    if gap.first_iteration is None:
+        gap.first_iteration = gap.iteration
+        gap.save(update_fields=["first_iteration"])
+    review_gaps([gap], now=now)

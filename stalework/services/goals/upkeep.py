@@ -1,0 +1,23 @@
+"""What the patrol does about goals."""
+
+from datetime import datetime
+
+from stalework.models import Goal, Project
+from stalework.services import consultations
+from stalework.services.escalations.ledger import reconcile
+from stalework.services.escalations.review import each_due
+from stalework.services.goals.verdicts import judge_goals
+
+
+def sweep_goals(project: Project, now: datetime) -> int:
+    return each_due(project, project.goals.all(), _sweep, now)
+
+
+def _sweep(project: Project, goals: list[Goal], now: datetime) -> None:
+    findings, steps = judge_goals(project, goals, now=now)
+    reconcile(findings, now=now)
+    is_late = any(source.is_late(now) for source in project.sources.all())
+    for goal, step in zip(goals, steps, strict=True):
+        if step.action == "consult" and not (is_late and goal.source_id):
+            consultations.consult_unattended(goal, now=now)
+    consultations.after_review(project, goals, now=now)
