@@ -6,7 +6,7 @@ from django import template
 from django.utils import timezone
 
 from stalework.models import Change, Project
-from stalework.queries.gaps.loops import recent_refusals
+from stalework.queries.changes import recent_refusals
 from stalework.repository.preview import Passage, preview
 
 register = template.Library()

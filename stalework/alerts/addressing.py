@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from stalework.alerts.audience import Listener, listeners, wanted_by_any
 from stalework.alerts.timing import next_summary
 from stalework.models import Alert, Delivery, Escalation, Project
-from stalework.models.alerts import WORTH_SAYING
+from stalework.models.alerts import AlertQuerySet
 from stalework.rules.verdict import Severity
 
 BATCH = 2000
@@ -35,19 +35,19 @@ def readdress(lost: Sequence[Delivery]) -> None:
     to_others = Delivery.objects.filter(alerts=OuterRef("pk"), channel=None, state__in=standing)
     same_item = Q(escalation=OuterRef("escalation")) | Q(consultation=OuterRef("consultation"))
     later = Alert.objects.filter(same_item, pk__gt=OuterRef("pk"))
-    stranded = Alert.objects.filter(
-        WORTH_SAYING, ~Exists(to_others), ~Exists(later), deliveries__in=lost
+    stranded = Alert.objects.worth_saying().filter(
+        ~Exists(to_others), ~Exists(later), deliveries__in=lost
     )
     stranded.update(addressed_at=None)
 
 
 @transaction.atomic
 def _address(
-    project: Project, waiting: QuerySet[Alert], audience: Sequence[Listener], now: datetime
+    project: Project, waiting: AlertQuerySet, audience: Sequence[Listener], now: datetime
 ) -> None:
     # The update also locks the project, so no alert is added or addressed by others meanwhile.
     Project.objects.filter(pk=project.pk).update(revision=F("revision") + 1)
-    waiting.exclude(pk__in=waiting.filter(WORTH_SAYING)).update(addressed_at=now)
+    waiting.exclude(pk__in=waiting.worth_saying()).update(addressed_at=now)
     unannounced = waiting.filter(announced_at=None)
     to_people = list(_to_people(project, waiting, audience, now))
     to_channels = list(_to_channels(project, unannounced, now))
@@ -91,9 +91,8 @@ def _store(addressed: Sequence[Addressed]) -> None:
 
 def _schedule_reminders(project: Project, alerts: QuerySet[Alert], now: datetime) -> None:
     policy = project.policy.alerts
-    Escalation.objects.filter(
+    Escalation.objects.open().filter(
         pk__in=alerts.values("escalation"),
-        state=Escalation.State.OPEN,
         severity__lt=Severity.LOW,
         reminders__lt=policy.max_reminders,
     ).update(due_at=now + policy.remind_after)

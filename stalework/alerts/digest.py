@@ -101,7 +101,11 @@ class Section:
 
     @property
     def by_kind(self) -> dict[str, list[Item]]:
-        return {kind: [item for item in self.items if item.kind == kind] for kind in _NOUNS}
+        """An item of a kind with no noun is an error: left out, its alert would be lost."""
+        found: dict[str, list[Item]] = {kind: [] for kind in _NOUNS}
+        for item in self.items:
+            found[item.kind].append(item)
+        return found
 
     @property
     def lists(self) -> list[tuple[str, list[Item]]]:

@@ -163,12 +163,13 @@ class Gap(Watched):
         return next((each for each in self.acceptances.all() if each.reopened_at is None), None)
 
     def state(self) -> GapState:
-        return GapState(
+        return GapState.in_phase(
+            self.phase,
             status=self.status,
             priority=self.priority,
-            is_marker=self.phase == self.Phase.MARKER,
-            iteration=self.iteration,
-            max_iterations=self.spec.max_iterations if self.phase == self.Phase.SPEC else None,
+            iteration=self.phase_iteration,
+            spec_iteration=self.spec.iteration,
+            max_iterations=self.spec.max_iterations,
             first_iteration=self.first_iteration,
             first_seen_at=self.first_seen_at,
             loop_activity_at=self.spec.last_activity_at,

@@ -73,12 +73,10 @@ class Goal(Watched):
         return bool(self.gone_at) or self.status in ENDED_STATUSES
 
     def state(self) -> GoalState:
-        iterations = self.iterations.all()
-        return GoalState(
+        return GoalState.after(
+            self.iterations.all(),
             status=self.status,
             iteration=self.iteration,
-            results=[each.result for each in iterations if each.result],
-            values=[each.value for each in iterations if each.value is not None],
             target=self.target,
             last_iteration_at=self.last_iteration_at,
             restart_iteration=self.restart_iteration,

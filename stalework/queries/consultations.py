@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import singledispatch
 
 from django.conf import settings
 from django.db.models import Sum
@@ -46,8 +47,19 @@ def calls_today(project: Project, now: datetime) -> int:
     return called.aggregate(total=Sum("calls"))["total"] or 0
 
 
+@singledispatch
 def prompt_for(item: Goal | Gap) -> str:
-    return goal_prompt(goal_case(item)) if isinstance(item, Goal) else gap_prompt(gap_case(item))
+    raise LookupError(f"Nobody can be consulted about a {item.kind}.")
+
+
+@prompt_for.register
+def _(goal: Goal) -> str:
+    return goal_prompt(goal_case(goal))
+
+
+@prompt_for.register
+def _(gap: Gap) -> str:
+    return gap_prompt(gap_case(gap))
 
 
 def goal_case(goal: Goal) -> GoalCase:

@@ -4,12 +4,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from stalework.models import Consultation, Goal
-from stalework.rules.goals import ENDED_STATUSES, judge_goal
+from stalework.rules.goals import judge_goal
 from stalework.rules.ladder import Step, next_step
-
-
-def has_ended(goal: Goal) -> bool:
-    return bool(goal.gone_at) or goal.status in ENDED_STATUSES
 
 
 def ladder_step(

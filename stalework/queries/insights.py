@@ -10,8 +10,7 @@ from statistics import median
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 from django.db.models.functions import Coalesce
 
-from stalework.models import Change, Consultation, Escalation, Project, Tally
-from stalework.queries.beads.explanations import active_beads
+from stalework.models import Bead, Change, Consultation, Escalation, Project, Tally
 
 KINDS = ("gaps", "goals", "beads")
 FINISHED_SAMPLE = 1_000
@@ -81,7 +80,9 @@ class Ageing:
 
 def ageing(project: Project, *, now: datetime) -> Ageing:
     began = Coalesce("started_at", "created_at", "updated_at")
-    ages = [now - start for start in active_beads(project).values_list(began, flat=True)]
+    ages = [
+        now - start for start in Bead.objects.in_progress(project).values_list(began, flat=True)
+    ]
     closed = project.beads.filter(status="closed", is_work=True).order_by("-updated_at")
     spans = closed.values_list(Coalesce("started_at", "created_at"), "closed_at")[:FINISHED_SAMPLE]
     took = sorted(end - start for start, end in spans if start and end and end >= start)
@@ -121,6 +122,4 @@ def consultation_outcomes(projects: Sequence[Project]) -> Counter[str]:
 
 
 def consultations_waiting(projects: Sequence[Project]) -> int:
-    waiting = Q(state__in=Consultation.NEEDS_PERSON) | Q(use=Consultation.Use.HELD)
-    advice = Consultation.objects.filter(project__in=projects, purpose=Consultation.Purpose.ADVICE)
-    return advice.filter(waiting).count()
+    return Consultation.objects.needing_person().filter(project__in=projects).count()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
-from stalework.models import Change, Delivery, Escalation, Project
+from stalework.models import WATCHED, Change, Delivery, Escalation, Project
 from stalework.queries.projects.health import health_of
 
 MEANINGS = {
@@ -42,7 +42,7 @@ def readings(projects: Sequence[Project], *, now: datetime) -> Iterator[Reading]
     doubts = Counter(doubt.project for doubt in health.source_doubts)
     for project in projects:
         own = {"project": project.slug}
-        for kind in ("gap", "goal", "bead"):
+        for kind in (model.kind for model in WATCHED):
             for level in ("stale", "warning"):
                 size = project.counts.get(f"{level}_{kind}s", 0)
                 yield Reading("items", own | {"kind": kind, "level": level}, size)

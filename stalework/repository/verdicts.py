@@ -18,12 +18,13 @@ def gap_verdicts(
     """Each gap, with its spec and its stale count."""
     for spec in snapshot.items("specs"):
         for gap in spec.gaps:
-            state = GapState(
+            state = GapState.in_phase(
+                gap.phase,
                 status=gap.status,
                 priority=gap.priority,
-                is_marker=gap.phase == "marker",
                 iteration=gap.iteration,
-                max_iterations=spec.max_iterations if gap.phase == "spec" else None,
+                spec_iteration=spec.iteration,
+                max_iterations=spec.max_iterations,
                 first_iteration=gap.first_iteration,
                 first_seen_at=gap.first_seen_at,
                 loop_activity_at=spec.last_activity_at,
@@ -38,11 +39,10 @@ def goal_verdicts(
 ) -> Iterator[tuple[GoalFacts, str, Verdict]]:
     """Each goal, with its pattern."""
     for goal in snapshot.items("goals"):
-        state = GoalState(
+        state = GoalState.after(
+            goal.iterations,
             status=goal.status,
             iteration=goal.iteration,
-            results=[each.result for each in goal.iterations if each.result],
-            values=[each.value for each in goal.iterations if each.value is not None],
             target=goal.target,
             last_iteration_at=goal.last_iteration_at,
         )
@@ -55,10 +55,7 @@ def bead_verdicts(
     """Each active bead, with its last activity."""
     beads, statuses = snapshot.items("beads"), policy.patrol.active
     active = [bead for bead in beads if bead.is_work and bead.status in statuses]
-    nodes = (
-        Node(b.id, b.status, max(b.updated_at, b.commented_at or b.updated_at), b.parents, ())
-        for b in beads
-    )
+    nodes = (Node.of(b.id, b.status, b.updated_at, b.commented_at, b.parents, ()) for b in beads)
     relations = relate(nodes, (bead.id for bead in active), now)
     for bead in active:
         state = BeadState(

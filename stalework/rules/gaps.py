@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, Self
 
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
@@ -42,6 +43,24 @@ class GapState:
     restart_iteration: int | None = None
     restarted_at: datetime | None = None
     """When a reviewer last answered again or reopened it, which restarts every clock."""
+
+    @classmethod
+    def in_phase(
+        cls,
+        phase: str,
+        *,
+        iteration: int | None,
+        spec_iteration: int | None,
+        max_iterations: int | None,
+        **facts: Any,
+    ) -> Self:
+        """A phase with no count goes by the spec's. Only the spec's own loop has a limit."""
+        return cls(
+            is_marker=phase == "marker",
+            iteration=spec_iteration if iteration is None else iteration,
+            max_iterations=max_iterations if phase == "spec" else None,
+            **facts,
+        )
 
     @property
     def stale_count(self) -> int:

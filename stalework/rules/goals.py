@@ -1,8 +1,9 @@
 """When a fix loop has stopped making progress."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, Protocol, Self
 
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
@@ -27,6 +28,15 @@ _SAYS = Sentences(
 )
 
 
+class Recorded(Protocol):
+    """What the rules need of one iteration."""
+
+    @property
+    def result(self) -> str: ...
+    @property
+    def value(self) -> Measure | None: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class GoalState:
     status: str = ""
@@ -39,6 +49,16 @@ class GoalState:
     restart_iteration: int = 0
     restarted_at: datetime | None = None
     """Where a person last sent the goal on. The iteration count itself is never reset."""
+
+    @classmethod
+    def after(cls, iterations: Iterable[Recorded], **facts: Any) -> Self:
+        """The state after these iterations, whether they are stored or were just read."""
+        recorded = list(iterations)
+        return cls(
+            results=[each.result for each in recorded if each.result],
+            values=[each.value for each in recorded if each.value is not None],
+            **facts,
+        )
 
 
 def goal_severity(severity: str) -> Severity:

@@ -19,6 +19,18 @@ class Node(NamedTuple):
     parents: Sequence[str]
     blockers: Sequence[str]
 
+    @classmethod
+    def of(
+        cls,
+        id: str,
+        status: str,
+        updated_at: datetime,
+        commented_at: datetime | None,
+        parents: Sequence[str],
+        blockers: Sequence[str],
+    ) -> "Node":
+        return cls(id, status, max(updated_at, commented_at or updated_at), parents, blockers)
+
 
 @dataclass(frozen=True)
 class Relations:

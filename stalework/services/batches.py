@@ -15,16 +15,16 @@ from stalework.services.refusals import lock_project
 T = TypeVar("T")
 BATCH = 2000
 """Rows in one transaction: large enough to be fast, small enough that heartbeats get a turn."""
-HOLD_SECONDS = 2.0
+TURN_SECONDS = 2.0
 PAUSE_SECONDS = 0.11
 """A writer that waits for SQLite tries every 100 ms, and so misses a shorter gap."""
 
 
-class _Held(threading.local):
+class _Turn(threading.local):
     seconds = 0.0
 
 
-_held = _Held()
+_turn = _Turn()
 
 
 def batches(things: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
@@ -41,9 +41,9 @@ def batch_transaction(project_id: int) -> Iterator[None]:
         lock_project(project_id)
         yield
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        _held.seconds += time.monotonic() - began
-        if _held.seconds >= HOLD_SECONDS:
-            _held.seconds = 0
+        _turn.seconds += time.monotonic() - began
+        if _turn.seconds >= TURN_SECONDS:
+            _turn.seconds = 0
             time.sleep(PAUSE_SECONDS)
 
 

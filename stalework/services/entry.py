@@ -5,7 +5,8 @@ from datetime import datetime
 
 from django.db import transaction
 
-from stalework.models import Attempt, Bead, Gap, Goal, Iteration, Project, Spec
+from stalework.models import Attempt, Bead, Gap, Goal, Iteration, Spec
+from stalework.services.beads.relations import outdate_relations
 from stalework.services.escalations.review import review
 from stalework.services.history import record
 from stalework.services.kinds import kind_of
@@ -48,7 +49,6 @@ def enter(
         part.save()
     item.refresh_from_db()
     kind_of(item.kind).entered(item, names, now)
-    _outdate_relations(item)
     request_patrol(item.project_id, now=now)
 
 
@@ -64,7 +64,8 @@ def remove(item: Entry, *, by: object, now: datetime) -> None:
         item.gone_at = now
         item.save(update_fields=["gone_at"])
         review(kind_of(item.kind).judge, [item], now=now, resolution=f"Deleted by {by}")  # type: ignore[arg-type]
-    _outdate_relations(item)
+    if isinstance(item, Bead):
+        outdate_relations(item.project_id)
     record(item, "deleted", by=by, now=now)
     request_patrol(item.project_id, now=now)
     item.delete()
@@ -85,7 +86,3 @@ def _edit(item: Entry, changed: Sequence[str], seen_version: int | None) -> None
         item.digest = ""
         fields.append("digest")
     item.save(update_fields=fields)
-
-
-def _outdate_relations(item: Entry) -> None:
-    Project.objects.filter(pk=item.project_id).update(relations_outdated=True)

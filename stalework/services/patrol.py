@@ -11,8 +11,7 @@ from django.db import transaction
 from django.db.models import Max, Q
 
 from stalework.alerts.outbox import compose
-from stalework.models import Event, Project, Source
-from stalework.queries.agents.roster import active_beads
+from stalework.models import Bead, Event, Project, Source
 from stalework.queries.projects.health import patrol_deadline
 from stalework.repository.snapshot import Problem, Snapshot
 from stalework.services import history
@@ -130,7 +129,7 @@ def _notice_downtime(project: Project, now: datetime) -> None:
         | Q(state="exited", heartbeat_at__gte=last - policy.stale_threshold),
         is_person=False,
         heartbeat_at__lte=now - policy.heartbeat_window,
-        name__in=active_beads(project).values("assignee"),
+        name__in=Bead.objects.in_progress(project).values("assignee"),
     )
     if now - last > policy.escalate_after and not had_grace and cut_off.exists():
         project.grace_until = now + policy.heartbeat_window

@@ -2,11 +2,10 @@
 
 from datetime import datetime
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from stalework.alerts.timing import CLOCK_SLACK
-from stalework.models import Project
-from stalework.rules.verdict import Level
+from stalework.models import Bead, Project
 
 
 def request_patrol(project_id: int, *, now: datetime) -> None:
@@ -29,7 +28,6 @@ def reconsider(project: Project, *, now: datetime) -> None:
     """Make every item that could be stalled due, since what its verdict rests on has changed."""
     project.gaps.present().update(due_at=now)
     project.goals.present().update(due_at=now)
-    flagged = Q(level__in=(Level.WARNING, Level.STALE))
-    for chosen in (Q(status__in=project.policy.patrol.active), flagged):
-        project.beads.filter(chosen).update(due_at=now)
+    Bead.objects.in_progress(project).update(due_at=now)
+    project.beads.flagged().update(due_at=now)
     Project.objects.filter(pk=project.pk).update(relations_outdated=True)

@@ -11,6 +11,7 @@ from stalework.models import Bead, Project, User
 from stalework.models.watched import about
 from stalework.services.beads.decisions import reassign
 from stalework.services.escalations.review import review
+from stalework.services.kinds import kind_of
 from stalework.services.people import accounts, invitations
 from tests.access.visitor import ID, PRIVATE
 from tests.conftest import NOW
@@ -74,7 +75,7 @@ def add_items(project):
     bead = project.beads.create(pk=ID, key="shop-1", **held)
     project.escalations.create(pk=ID, **about(bead), severity=1, stalled_since=long_ago)
     for item in (gap, goal, bead):
-        review([item], now=NOW)
+        review(kind_of(item.kind).judge, [item], now=NOW)
     project.events.create(pk=ID, action="noted", text=PRIVATE, by="tests")
 
     tracker = project.sources.create(key="beads", state="current")

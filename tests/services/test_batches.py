@@ -19,7 +19,7 @@ def test_another_writer_gets_a_turn_between_the_batches_of_a_patrol(world, monke
 
     world.enter(*(bead(f"app-{n}", "2h", "") for n in range(3)))
     monkeypatch.setattr("stalework.services.escalations.review.AT_ONCE", 1)
-    monkeypatch.setattr(batches, "HOLD_SECONDS", 0)
+    monkeypatch.setattr(batches, "TURN_SECONDS", 0)
     monkeypatch.setattr(batches.time, "sleep", write_without_waiting)
     world.patrol()
 

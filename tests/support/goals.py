@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from django.utils import timezone
 
 from stalework.services.consultations import due_consultations, run_consultation
-from stalework.services.goals.decisions import record_attempt
+from stalework.services.goals.reports import record_attempt
 from stalework.services.patrol import patrol
 
 HANG, DRIP = object(), object()

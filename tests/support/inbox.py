@@ -5,7 +5,9 @@ from datetime import timedelta
 from django.utils import timezone
 
 from stalework.models import Bead, Gap, Goal, Iteration, Project, Spec
-from stalework.services.escalations.review import review
+from stalework.services.beads.verdicts import review_beads
+from stalework.services.gaps.verdicts import review_gaps
+from stalework.services.goals.verdicts import review_goals
 
 
 def idle_beads(project, *keys, holder="", idle=timedelta(hours=2), **fields):
@@ -20,7 +22,7 @@ def idle_beads(project, *keys, holder="", idle=timedelta(hours=2), **fields):
         )
         for key in keys
     )
-    review(beads, now=now)
+    review_beads(beads, now=now)
     return beads
 
 
@@ -29,7 +31,7 @@ def stale_gap(project, key="G-004", question="What happens when a card is declin
     gap = Gap.objects.create(
         project=project, spec=spec, key=key, question=question, first_iteration=2, **fields
     )
-    review([gap], now=timezone.now())
+    review_gaps([gap], now=timezone.now())
     return gap
 
 
@@ -41,7 +43,7 @@ def stuck_goal(project, key="P3-queries"):
         Iteration(goal=goal, number=number, result="partial", value=value)
         for number, value in enumerate([31, 9, 9, 9], start=1)
     )
-    review([goal], now=timezone.now())
+    review_goals([goal], now=timezone.now())
     return goal
 
 

@@ -13,7 +13,8 @@ from dashboard.api.agents.serializers import (
 )
 from dashboard.api.base import ProjectAPIView
 from stalework.models import Role
-from stalework.services.agents.heartbeats import record_heartbeat, set_switches
+from stalework.services.agents.decisions import set_switches
+from stalework.services.agents.heartbeats import record_heartbeat
 
 
 class HeartbeatsView(ProjectAPIView):

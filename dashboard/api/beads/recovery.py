@@ -14,7 +14,7 @@ from dashboard.api.beads.serializers import (
     ReassignmentSerializer,
 )
 from stalework.models import Bead
-from stalework.queries.beads.explanations import active_beads, bead_query
+from stalework.queries.beads.explanations import bead_query
 from stalework.services.beads.decisions import ping, reassign
 from stalework.services.refusals import RefusedError
 
@@ -25,7 +25,7 @@ class SelectionView(ProjectAPIView):
     def select(self, body: dict[str, Any]) -> list[Bead]:
         if "beads" in body:
             return self._named(body["beads"])
-        beads = active_beads(self.project)
+        beads = Bead.objects.in_progress(self.project)
         if "agent" in body:
             beads = beads.filter(assignee=body["agent"])
         else:

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from dashboard.api.base import ProjectAPIView
 from dashboard.api.changes.serializers import ChangeQuery, ChangeRecordSerializer
-from stalework.services.changes.outcomes import cancel_change, retry_change
+from stalework.services.changes.decisions import cancel_change, retry_change
 
 
 class ChangesView(ProjectAPIView):

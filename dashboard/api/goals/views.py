@@ -18,6 +18,7 @@ from stalework.models import Goal, Role
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.services import consultations
 from stalework.services.goals import decisions
+from stalework.services.goals.reports import record_attempt, save_goal
 
 _OF_ITERATION = ("result", "iteration", "value", "approach", "why", "agent")
 
@@ -58,7 +59,7 @@ class GoalView(GoalAPIView):
         """Create or update a goal that is not read from the repository."""
         facts = self.read_body(GoalReport)
         iterations = facts.pop("iterations")
-        goal = decisions.save_goal(
+        goal = save_goal(
             self.project,
             key=_storable(key),
             facts=facts,
@@ -82,7 +83,7 @@ class AttemptsView(ProjectAPIView):
         body = self.read_body(GoalAttempt)
         attempt = {name: body.pop(name) for name in _OF_ITERATION}
         facts = {name: given for name, given in body.items() if given is not None}
-        goal, is_new = decisions.record_attempt(
+        goal, is_new = record_attempt(
             self.project, key=_storable(key), **attempt, facts=facts, by=self.caller, now=self.now
         )
         return self.show(GoalSerializer, goal, status=201 if is_new else 200)

@@ -16,9 +16,9 @@ from dashboard.views.beads.views import render_bead
 from dashboard.views.lists import ListPage
 from dashboard.views.panels import render_panel
 from dashboard.views.posting import refusals
-from stalework.models import Agent, Role
+from stalework.models import Agent, Bead, Role
 from stalework.queries.agents.holders import liveness_of, with_beads_held
-from stalework.queries.beads.explanations import active_beads, agent_liveness
+from stalework.queries.beads.explanations import agent_liveness
 from stalework.services.agents.decisions import set_switches
 from stalework.services.agents.mailbox import reply_to_agent
 
@@ -57,7 +57,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _render(request: HttpRequest, agent: Agent, form: ReplyForm, status: int = 200) -> HttpResponse:
-    held = active_beads(agent.project).filter(assignee=agent.name)
+    held = Bead.objects.in_progress(agent.project).filter(assignee=agent.name)
     context = {
         "agent": agent,
         "liveness": agent_liveness(agent, timezone.now()),

@@ -20,7 +20,6 @@ from dashboard.views.panels import render_panel
 from dashboard.views.posting import form_page, posted
 from stalework.forms import ACTIONS, BeadActionForm, choose, seen_versions, summarize
 from stalework.models import Agent, Bead, Role
-from stalework.queries.beads.explanations import active_beads
 from stalework.rules.beads import FINISHED_STATUSES
 from stalework.services.refusals import RefusedError
 
@@ -52,7 +51,7 @@ def _selection(request: HttpRequest) -> QuerySet[Bead]:
         return permitted(request, Bead.objects.filter(pk__in=confirmed), Role.REVIEWER)
     if ids := submitted_ids(request, "agent"):
         agent = fetch(request, Agent.objects.select_related("project"), ids[0], Role.REVIEWER)
-        return active_beads(agent.project).filter(assignee=agent.name)
+        return Bead.objects.in_progress(agent.project).filter(assignee=agent.name)
     if "matching" in given:
         return _matching(request, QueryDict(given.get("matching", "")))
     if "bead" in given:

@@ -14,8 +14,8 @@ from dashboard.views.changes.forms import ChangeFilter
 from dashboard.views.lists import ListPage
 from dashboard.views.posting import reporting
 from stalework.models import Change, Role
-from stalework.queries.gaps import loops
-from stalework.services.changes.outcomes import cancel_change, retry_change
+from stalework.queries.changes import undelivered_decisions
+from stalework.services.changes.decisions import cancel_change, retry_change
 
 
 @require_POST
@@ -45,4 +45,4 @@ class ChangeList(ListPage):
     sorts = {"state": ("state", "at"), "decided": ("at",)}
 
     def get_queryset(self) -> QuerySet[Change]:
-        return loops.undelivered_decisions().select_related("project", "gap__spec", "spec", "goal")
+        return undelivered_decisions().select_related("project", "gap__spec", "spec", "goal")

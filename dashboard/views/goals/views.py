@@ -19,7 +19,7 @@ from dashboard.views.panels import render_panel
 from dashboard.views.posting import refusals
 from stalework.consult.items import join_items
 from stalework.models import Consultation, Goal, Role
-from stalework.queries.goals import has_ended, ladder_step
+from stalework.queries.goals import ladder_step
 from stalework.services import consultations
 from stalework.services.goals import decisions
 
@@ -110,7 +110,7 @@ def _panel(
     ]
     context = {
         "goal": goal,
-        "has_ended": has_ended(goal),
+        "has_ended": goal.has_ended,
         "step": ladder_step(goal, timezone.now()),
         "chart": lay_out(iterations, goal.target, consulted_at),
         "iterations": paginate(request, iterations[::-1], ITERATIONS_SHOWN),

@@ -15,9 +15,8 @@ from django.views.decorators.http import require_safe
 from dashboard.templatetags.stalework import duration
 from dashboard.views.access import fetch_project, visible_projects
 from dashboard.views.insights.charts import Chart, Datum, Shape, bars, columns
-from stalework.models import Consultation
+from stalework.models import Bead, Consultation
 from stalework.queries import insights
-from stalework.queries.beads.explanations import active_beads
 from stalework.rules.durations import parse_duration
 from stalework.rules.verdict import counted
 
@@ -44,7 +43,7 @@ def show(request: HttpRequest) -> HttpResponse:
     decisions = insights.decision_times(projects, days, most=DECISIONS_READ)
     stalls = insights.stalls_by_agent(projects, since=now - timedelta(days=DAYS))
     outcomes = insights.consultation_outcomes(projects)
-    with_beads = [project for project in projects if active_beads(project).exists()]
+    with_beads = [project for project in projects if Bead.objects.in_progress(project).exists()]
     ageings = [insights.ageing(project, now=now) for project in with_beads[:PROJECTS_SHOWN]]
     context = {
         "days": DAYS,

@@ -10,7 +10,6 @@ from django.db.models.functions import Coalesce
 
 from stalework.models import Agent, Bead, Project
 from stalework.queries.agents.roster import Roster
-from stalework.queries.beads.lists import is_active
 from stalework.rules.liveness import Liveness, Presence, Signs, assess
 from stalework.rules.verdict import counted
 
@@ -79,8 +78,8 @@ def possible_holders(project_ids: Collection[int], now: datetime) -> list[tuple[
 
 def with_beads_held(agents: QuerySet[Agent], projects: Sequence[Project]) -> QuerySet[Agent]:
     """Adds `held`, the number of beads in progress, and `freshest`, the id of the latest."""
-    beads = Bead.objects.filter(
-        is_active(projects), project=OuterRef("project"), assignee=OuterRef("name")
+    beads = Bead.objects.in_progress(*projects).filter(
+        project=OuterRef("project"), assignee=OuterRef("name")
     )
     # Given a GROUP BY, or a bare column to order by, SQLite passes over the holder's index and
     # walks all work in progress for each agent.

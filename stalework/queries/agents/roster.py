@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Max
 
 from stalework.models import Agent, Bead, Project
 from stalework.queries.sources import held_sources
@@ -13,10 +13,6 @@ from stalework.rules.recovery import Plan, Situation, counts_as_dead, plan_recov
 
 ON_THE_PROJECT = timedelta(days=1)
 """An agent without beads counts toward "half of the project's" for this long after a heartbeat."""
-
-
-def active_beads(project: Project) -> QuerySet[Bead]:
-    return project.beads.present().filter(status__in=project.policy.patrol.active, is_work=True)
 
 
 class Roster:
@@ -74,7 +70,7 @@ class Roster:
             if assess(agent.holder(), Signs(), self.policy, self.now).presence is Presence.ALIVE
         }
         for column in ("assignee", "pending_assignee"):
-            beads = active_beads(self.project).filter(**{f"{column}__in": list(load)})
+            beads = Bead.objects.in_progress(self.project).filter(**{f"{column}__in": list(load)})
             for name, count in beads.values_list(column).annotate(Count("pk")):
                 load[name] += count
         return load
@@ -83,7 +79,9 @@ class Roster:
         """An agent that names none of its own beads waits at all of them."""
         agent = self.agents[bead.assignee]
         if agent.name not in self._named_beads:
-            named = active_beads(self.project).filter(assignee=agent.name, key=agent.bead_key)
+            named = Bead.objects.in_progress(self.project).filter(
+                assignee=agent.name, key=agent.bead_key
+            )
             self._named_beads[agent.name] = named.exists()
         return bead.key == agent.bead_key or not self._named_beads[agent.name]
 
@@ -101,7 +99,7 @@ class Roster:
 
         One that exited with nothing in hand has finished, and counts as neither.
         """
-        holders = active_beads(self.project).values_list("assignee")
+        holders = Bead.objects.in_progress(self.project).values_list("assignee")
         last_pings = dict(holders.annotate(Max("pinged_at")))
         deaths, population = [], 0
         for agent in self.project.agents.filter(is_person=False):

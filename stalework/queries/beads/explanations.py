@@ -3,21 +3,18 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
-
 from stalework.models import Agent, Bead
-from stalework.queries.agents.roster import Roster, active_beads
+from stalework.models.beads import BeadQuerySet
+from stalework.queries.agents.roster import Roster
 from stalework.rules.liveness import Liveness, Presence, Signs, assess
-from stalework.rules.recovery import Plan, counts_as_dead, find_hold
+from stalework.rules.recovery import Plan, counts_as_dead, find_obstacles
 from stalework.rules.verdict import Level
-
-__all__ = ["Explanation", "active_beads", "agent_liveness", "bead_query", "explain"]
 
 
 @dataclass(frozen=True)
 class Explanation:
     liveness: Liveness
-    hold: str
+    obstacles: str
     """Why a dead holder's bead is not reassigned automatically."""
     next_step: str
     next_at: datetime | None
@@ -26,13 +23,13 @@ class Explanation:
 
 
 def bead_query(
-    beads: QuerySet[Bead],
+    beads: BeadQuerySet,
     *,
     stale: timedelta | None = None,
     status: str | None = None,
     assignee: str | None = None,
     now: datetime,
-) -> QuerySet[Bead]:
+) -> BeadQuerySet:
     """The query of `stalework list`, longest idle first."""
     beads = beads.present()
     if stale is not None:
@@ -51,7 +48,12 @@ def agent_liveness(agent: Agent, now: datetime) -> Liveness:
     own = assess(agent.holder(), Signs(), project.policy.patrol, now)
     if own.presence not in (Presence.UNKNOWN, Presence.DEAD):
         return own
-    freshest = active_beads(project).filter(assignee=agent.name).order_by("-updated_at").first()
+    freshest = (
+        Bead.objects.in_progress(project)
+        .filter(assignee=agent.name)
+        .order_by("-updated_at")
+        .first()
+    )
     return Roster(project, [agent.name], now).liveness(freshest) if freshest else own
 
 
@@ -59,21 +61,21 @@ def explain(bead: Bead, now: datetime) -> Explanation:
     """The evidence about a bead, and what the patrol will do with it."""
     roster = Roster(bead.project, [bead.assignee], now)
     liveness = roster.liveness(bead)
-    situation, hold = roster.situation(bead, liveness), ""
+    situation, obstacles = roster.situation(bead, liveness), ""
     if counts_as_dead(liveness.presence, roster.policy):
-        hold = find_hold(bead.state(), roster.holder(bead), situation, roster.policy, now)
+        obstacles = find_obstacles(bead.state(), roster.holder(bead), situation, roster.policy, now)
     if situation.source_current:
         step, at = _next_step(bead, roster.plan(bead), liveness, roster)
     else:
         step, at = "Nothing, until its source is current again", None
-    return Explanation(liveness, hold, step, at, situation.known_until)
+    return Explanation(liveness, obstacles, step, at, situation.known_until)
 
 
 def _next_step(
     bead: Bead, plan: Plan, liveness: Liveness, roster: Roster
 ) -> tuple[str, datetime | None]:
     policy, state, patrol_at = roster.policy, bead.state(), bead.project.next_patrol_at
-    if not state.is_work or bead.status not in policy.active:
+    if not state.is_in_progress(policy):
         return "Nothing: the patrol watches only work in progress", None
     if bead.pending_assignee is not None:
         return "Its reassignment is written to the tracker", None

@@ -1,6 +1,5 @@
 """Beads across projects, in ways that an index can answer."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
@@ -19,17 +18,6 @@ def known_statuses(projects: Iterable[Project]) -> list[str]:
     """Finding those in use would read every bead."""
     added = (status for project in projects for status in project.policy.patrol.active_statuses)
     return list(dict.fromkeys([*USUAL_STATUSES, *added]))
-
-
-def is_active(projects: Iterable[Project]) -> Q:
-    """Work in progress, as each project defines it."""
-    alike = defaultdict(list)
-    for project in projects:
-        alike[project.policy.patrol.active].append(project.pk)
-    active = Q(pk__in=[])
-    for statuses, ids in alike.items():
-        active |= Q(project__in=ids, status__in=statuses)
-    return active & Q(is_work=True, gone_at=None)
 
 
 def is_abandoned(projects: Sequence[Project], now: datetime) -> Q:

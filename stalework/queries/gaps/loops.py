@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from typing import Literal
 
-from django.db.models import Exists, FilteredRelation, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import FilteredRelation, Prefetch, Q, QuerySet
 
-from stalework.models import Change, Gap, Project, Spec
+from stalework.models import Change, Gap, Spec
+from stalework.rules.causes import Cause
 from stalework.rules.gaps import OPEN_STATUSES
 from stalework.rules.refinement import Refinement, refine
 from stalework.rules.verdict import Level
 
 LOOP_ACTIONS = ("stop", "resume")
-REFUSAL_SHOWN_FOR = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Loop:
 
     @property
     def awaiting_decision(self) -> list[Gap]:
-        return [gap for gap in self.gaps if gap.level == Level.STALE or gap.cause == "deferred"]
+        return [gap for gap in self.gaps if gap.level == Level.STALE or gap.cause == Cause.DEFERRED]
 
     @property
     def to_retry(self) -> list[Gap]:
@@ -63,7 +62,7 @@ def present_gaps() -> QuerySet[Gap]:
 
 def with_decisions(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
     """Ready for `refinement`, `acceptance` and `latest_decision`, with no query for each gap."""
-    decisions = Change.objects.filter(automatic=False).exclude(state=Change.State.CANCELLED)
+    decisions = Change.objects.decisions()
     return gaps.prefetch_related(
         "attempts", "acceptances", Prefetch("change_set", decisions.order_by("pk"))
     )
@@ -107,26 +106,6 @@ def changes_of(gap: Gap) -> QuerySet[Change]:
     unsettled = (Change.State.PENDING, Change.State.REFUSED)
     of_loop = Q(spec=gap.spec_id, action__in=LOOP_ACTIONS, state__in=unsettled)
     return Change.objects.filter(Q(gap=gap) | of_loop).order_by("-pk")
-
-
-def undelivered_decisions() -> QuerySet[Change]:
-    """People's decisions that their files do not show, save those that a later one replaced.
-
-    A refused reassignment is left out: its bead returns to the inbox.
-    """
-    unsettled = (Change.State.PENDING, Change.State.REFUSED)
-    decisions = Change.objects.filter(automatic=False).exclude(gap=None, spec=None, goal=None)
-    later = decisions.filter(
-        Q(gap=OuterRef("gap")) | Q(spec=OuterRef("spec")) | Q(goal=OuterRef("goal")),
-        pk__gt=OuterRef("pk"),
-    ).exclude(state=Change.State.CANCELLED)
-    standing = Q(state=Change.State.PENDING) | ~Exists(later)
-    return decisions.filter(standing, state__in=unsettled)
-
-
-def recent_refusals(projects: Sequence[Project], *, now: datetime) -> int:
-    refused = undelivered_decisions().filter(project__in=projects, state=Change.State.REFUSED)
-    return refused.filter(settled_at__gt=now - REFUSAL_SHOWN_FOR).count()
 
 
 def known_gaps() -> QuerySet[Gap]:

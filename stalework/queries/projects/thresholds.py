@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import fields
 from datetime import datetime
 
-from stalework.models import Project
-from stalework.queries.beads.explanations import active_beads
+from stalework.models import Bead, Project
 from stalework.rules.beads import BeadState, judge_bead
-from stalework.rules.gaps import OPEN_STATUSES, judge_gap
+from stalework.rules.gaps import judge_gap
 from stalework.rules.goals import judge_goal
 from stalework.rules.policy import SETTINGS, Policy
 from stalework.rules.verdict import Level, Verdict, counted
@@ -19,13 +18,13 @@ def _count_beads(project: Project, policies: Sequence[Policy], now: datetime) ->
     names = [field.name for field in fields(BeadState)]
     beads = [
         (BeadState(**dict(zip(names, row, strict=True))), known_until.get(source) or now)
-        for source, *row in active_beads(project).values_list("source", *names)
+        for source, *row in Bead.objects.in_progress(project).values_list("source", *names)
     ]
     return [_stale([judge_bead(bead, each.patrol, at) for bead, at in beads]) for each in policies]
 
 
 def _count_gaps(project: Project, policies: Sequence[Policy], now: datetime) -> list[int]:
-    gaps = project.gaps.present().filter(status__in=OPEN_STATUSES).select_related("spec")
+    gaps = project.gaps.open().select_related("spec")
     states = [gap.state() for gap in gaps]
     return [_stale([judge_gap(state, each.gaps, now) for state in states]) for each in policies]
 

@@ -11,9 +11,8 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from stalework.models import Message, Project
+from stalework.models import Bead, Message, Project
 from stalework.queries.agents.holders import liveness_of, with_beads_held
-from stalework.queries.agents.roster import active_beads
 from stalework.repository.files import clean
 from stalework.repository.programs import ProgramError, run_program
 from stalework.rules.liveness import Presence
@@ -43,7 +42,7 @@ def agents_to_probe(project: Project, now: datetime) -> set[str]:
         return set()
     undeliverable = _queued(project, now).filter(agent__probe="dead")
     names = {*undeliverable.values_list("agent__name", flat=True)}
-    held = active_beads(project).exclude(assignee="")
+    held = Bead.objects.in_progress(project).exclude(assignee="")
     if held.filter(updated_at__lt=now - project.policy.patrol.stale_threshold).exists():
         names |= {*held.values_list("assignee", flat=True).distinct()}
         names |= {*project.agents.filter(is_backup=True).values_list("name", flat=True)}
@@ -76,7 +75,7 @@ def store_probes(project: Project, replies: Mapping[str, Reply], *, now: datetim
     history.record_all([each for each in news if each.text])
     # A fresh `dead` may be newer than activity that outdated the last one.
     names = {each.subject for each in news} | {a.name for a in agents if a.probe == "dead"}
-    active_beads(project).filter(assignee__in=names).update(due_at=now)
+    Bead.objects.in_progress(project).filter(assignee__in=names).update(due_at=now)
 
 
 def push_messages(project: Project, *, now: datetime) -> None:

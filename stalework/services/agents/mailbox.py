@@ -5,7 +5,6 @@ from datetime import datetime
 from django.db import transaction
 
 from stalework.models import Agent, Bead, Message
-from stalework.queries.agents.roster import active_beads
 from stalework.rules.causes import Cause
 from stalework.services import history
 from stalework.services.beads.verdicts import review_beads
@@ -31,7 +30,9 @@ def reply_to_agent(
     lock_project(agent.project_id)
     history.record(bead or agent, "replied", text, by=by, now=now)
     if agent.state == "waiting":
-        waiting = active_beads(agent.project).filter(assignee=agent.name, cause=Cause.WAITING)
+        waiting = Bead.objects.in_progress(agent.project).filter(
+            assignee=agent.name, cause=Cause.WAITING
+        )
         mark_all_decided(list(waiting), by=by, now=now)
         mark_decided(agent, by=by, now=now)
     request_patrol(agent.project_id, now=now)  # It runs the ping command.

@@ -5,8 +5,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
-from stalework.models import Agent, Escalation, Project
-from stalework.queries.agents.roster import active_beads
+from stalework.models import Agent, Bead, Escalation, Project
 from stalework.queries.sources import held_sources
 from stalework.rules.causes import Cause
 from stalework.rules.liveness import Presence, Signs, assess
@@ -24,7 +23,7 @@ from stalework.services.schedule import request_patrol
 def reconsider_agent(agent: Agent, now: datetime) -> None:
     project = agent.project
     withdraw_unfounded(project, now=now)
-    held = active_beads(project).filter(assignee=agent.name)
+    held = Bead.objects.in_progress(project).filter(assignee=agent.name)
     held.update(due_at=now)
     review_beads(list(held.exclude(source__in=held_sources(project))), now=now)
     if review_waiting(project, [agent], now=now):
@@ -57,4 +56,6 @@ def review_waiting(project: Project, agents: list[Agent], *, now: datetime) -> b
 
 def _is_carried(project: Project, agent: Agent) -> bool:
     asked = project.escalations.unresolved().filter(cause=Cause.WAITING, asked_at=agent.state_since)
-    return asked.filter(bead__in=active_beads(project).filter(assignee=agent.name)).exists()
+    return asked.filter(
+        bead__in=Bead.objects.in_progress(project).filter(assignee=agent.name)
+    ).exists()

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from stalework.models import Bead
 from stalework.services.agents.enlisting import find_agents
+from stalework.services.beads.relations import outdate_relations
 from stalework.services.beads.verdicts import review_beads
 
 
@@ -14,4 +15,5 @@ def after_entry(bead: Bead, changed: Sequence[str], now: datetime) -> None:
         bead.updated_at = now
         bead.save(update_fields=["updated_at"])
     find_agents(bead.project, [bead.assignee])
+    outdate_relations(bead.project_id)
     review_beads([bead], now=now)

@@ -4,13 +4,16 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from stalework.models import Project
-from stalework.queries.agents.roster import active_beads
+from stalework.models import Bead, Project
 from stalework.rules.beads import FINISHED_STATUSES
 from stalework.rules.relations import Node, Relations, relate
 from stalework.services.batches import assign, batch_transaction, batches, save_rows
 
 _FIELDS = ("descendant_activity_at", "blocked_by", "holds_up", "waiting")
+
+
+def outdate_relations(project_id: int) -> None:
+    Project.objects.filter(pk=project_id).update(relations_outdated=True)
 
 
 def refresh_relations(project: Project, *, now: datetime) -> None:
@@ -20,7 +23,7 @@ def refresh_relations(project: Project, *, now: datetime) -> None:
     if revision is None:
         return
     # Without `project`, Django fetches it for each bead, one query at a time.
-    beads = list(active_beads(project).only("key", "project", *_FIELDS))
+    beads = list(Bead.objects.in_progress(project).only("key", "project", *_FIELDS))
     nodes = _nodes(project) if beads else {}
     found = relate(nodes.values(), (bead.key for bead in beads if bead.key in nodes), now)
     changed = []
@@ -33,15 +36,13 @@ def refresh_relations(project: Project, *, now: datetime) -> None:
         with batch_transaction(project.pk):
             save_rows(batch, (*_FIELDS, "due_at"))
     # If anything moved meanwhile, the next patrol looks again.
-    row = Project.objects.filter(pk=project.pk)
-    if not row.filter(revision=revision).update(relations_outdated=False):
-        row.update(relations_outdated=True)
+    if not Project.objects.filter(pk=project.pk, revision=revision).update(
+        relations_outdated=False
+    ):
+        outdate_relations(project.pk)
 
 
 def _nodes(project: Project) -> dict[str, Node]:
     telling = project.beads.present().filter(~Q(status__in=FINISHED_STATUSES) | ~Q(parents=[]))
     rows = telling.values_list("key", "status", "updated_at", "commented_at", "parents", "blockers")
-    return {
-        key: Node(key, status, max(updated_at, commented_at or updated_at), parents, blockers)
-        for key, status, updated_at, commented_at, parents, blockers in rows.iterator(20_000)
-    }
+    return {row[0]: Node.of(*row) for row in rows.iterator(20_000)}

@@ -11,7 +11,6 @@ from stalework.consult.advice import TRUSTED, Advice
 from stalework.consult.consultants import PERSON
 from stalework.models import Consultation, Gap, Goal
 from stalework.queries.consultations import choose_consultant
-from stalework.queries.goals import has_ended
 from stalework.services import history
 from stalework.services.consultations.guidance import give_advice
 from stalework.services.consultations.outcomes import keep_current
@@ -45,7 +44,7 @@ def take_advice(consultation: Consultation, advice: Advice, *, by: object, now: 
     text = f"{(advice.confidence or 'unstated').capitalize()} confidence: {advice.approach}"
     history.record(consultation.item, "advice received", text, by=consultation.answered_by, now=now)
     goal = consultation.goal
-    if goal and not has_ended(goal):
+    if goal and not goal.has_ended:
         if advice.confidence in TRUSTED:
             give_advice(consultation, by=consultation.answered_by, now=now)
         else:
@@ -100,7 +99,7 @@ def cancel_consultation(consultation: Consultation, *, by: object, now: datetime
 @transaction.atomic
 def cancel_obsolete(items: Sequence[Goal] | Sequence[Gap], *, now: datetime) -> None:
     """Nobody should be left advising on a goal that has ended, or a gap that is settled."""
-    if not (ended := [item for item in items if is_obsolete(item)]):
+    if not (ended := [item for item in items if item.has_ended]):
         return
     about = Consultation.objects.filter(**{f"{ended[0].kind}__in": ended})
     unsettled = about.filter(Q(state__in=_UNFINISHED) | Q(use=Use.HELD))
@@ -115,12 +114,6 @@ def cancel_obsolete(items: Sequence[Goal] | Sequence[Gap], *, now: datetime) -> 
             text = f"The {consultation.item.kind} is no longer open."
             events.append(history.event(consultation.item, "consultation closed", text, now=now))
     history.record_all(events)
-
-
-def is_obsolete(item: Goal | Gap) -> bool:
-    if isinstance(item, Goal):
-        return has_ended(item)
-    return bool(item.gone_at) or item.status in (Gap.Status.RESOLVED, Gap.Status.KNOWN_GAP)
 
 
 def _lock_for_person(consultation: Consultation, states: Sequence[str]) -> Consultation:

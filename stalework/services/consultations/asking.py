@@ -10,9 +10,8 @@ from stalework.consult.prompt import suggestions_prompt
 from stalework.consult.redaction import redact
 from stalework.models import Consultation, Gap, Goal
 from stalework.queries.consultations import Choice, choose_consultant, gap_case, prompt_for
-from stalework.queries.goals import has_ended, ladder_step
+from stalework.queries.goals import ladder_step
 from stalework.services import history
-from stalework.services.consultations.answers import is_obsolete
 from stalework.services.consultations.steps import alert_people, wake_patrol
 from stalework.services.escalations.decisions import mark_decided
 from stalework.services.refusals import RefusedError, lock_project, lock_unchanged
@@ -31,7 +30,7 @@ class Asked:
 def consult_unattended(goal: Goal, *, now: datetime) -> Consultation | None:
     """The ladder's own step. One that failed or was cancelled waits for the next iteration."""
     lock_project(goal.project_id)
-    if has_ended(goal) or _is_under_way(goal):
+    if goal.has_ended or _is_under_way(goal):
         return None
     if goal.consultations.filter(iteration=goal.iteration).exists():
         return None
@@ -74,7 +73,7 @@ def request_consultation(
 ) -> Consultation:
     """A reviewer's request, with the prompt as they left it. The ladder does not hold it back."""
     item = lock_unchanged(item, seen_version)
-    if is_obsolete(item):
+    if item.has_ended:
         raise RefusedError(f"{item.key} is no longer open, so there is nothing to ask.")
     if _is_under_way(item):
         raise RefusedError(f"{_UNDER_WAY}. Wait for its reply, or cancel it.")
@@ -112,9 +111,7 @@ def request_suggestions(gap: Gap, *, now: datetime) -> Consultation | None:
 
 
 def _is_under_way(item: Goal | Gap) -> bool:
-    return item.consultations.filter(
-        purpose=Purpose.ADVICE, state__in=Consultation.UNDER_WAY
-    ).exists()
+    return item.consultations.under_way().filter(purpose=Purpose.ADVICE).exists()
 
 
 def _start(

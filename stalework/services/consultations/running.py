@@ -17,7 +17,7 @@ from stalework.models import Consultation, Gap
 from stalework.queries.consultations import choose_consultant, start_of_day
 from stalework.repository.files import clean
 from stalework.services import history
-from stalework.services.consultations.answers import hand_to_person, is_obsolete, take_advice
+from stalework.services.consultations.answers import hand_to_person, take_advice
 from stalework.services.consultations.steps import alert_people, wake_patrol
 from stalework.services.refusals import lock_project
 
@@ -30,7 +30,7 @@ LONGEST_PARSED = 100_000
 
 def due_consultations(now: datetime) -> list[int]:
     """Those that are queued, and those whose worker died. Advice comes before suggestions."""
-    rows = Consultation.objects.filter(state__in=Consultation.UNDER_WAY).order_by("purpose", "pk")
+    rows = Consultation.objects.under_way().order_by("purpose", "pk")
     return [
         pk
         for pk, state in rows.values_list("pk", "state")
@@ -40,8 +40,8 @@ def due_consultations(now: datetime) -> list[int]:
 
 def run_consultation(pk: int) -> None:
     """Safe to repeat. It returns at once if another process is running this one."""
-    with exclusive(f"consultation-{pk}") as held:
-        if not held or not (consultation := _claim(pk, timezone.now())):
+    with exclusive(f"consultation-{pk}") as acquired:
+        if not acquired or not (consultation := _claim(pk, timezone.now())):
             return
         try:
             reply = find_consultant(
@@ -60,8 +60,8 @@ def run_consultation(pk: int) -> None:
 
 
 def _is_orphaned(pk: int) -> bool:
-    with exclusive(f"consultation-{pk}") as held:
-        return held
+    with exclusive(f"consultation-{pk}") as acquired:
+        return acquired
 
 
 def _lock(pk: int) -> Consultation | None:
@@ -79,7 +79,7 @@ def _claim(pk: int, now: datetime) -> Consultation | None:
         return None
     history.touch(consultation.project_id)
     choice = choose_consultant(consultation.project, now)
-    if is_obsolete(consultation.item):
+    if consultation.item.has_ended:
         consultation.state = State.CANCELLED
         consultation.save()
     elif consultation.tries >= MOST_TRIES:

@@ -30,7 +30,7 @@ def import_past(goal: Goal, past: Sequence[PastConsultation], *, now: datetime) 
     """Count the consultations that the progress file holds and Stalework does not know."""
     if not past:
         return
-    known = list(Consultation.objects.filter(goal=goal).exclude(state__in=Consultation.VOID))
+    known = list(Consultation.objects.filter(goal=goal).counted())
     for entry in past:
         if any(_is_same(entry, each) for each in known):
             continue

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from stalework.models import Gap, Project, Spec
 from stalework.repository.markdown import fold
 from stalework.repository.snapshot import AttemptFacts, GapFacts, Priority, SpecFacts
-from stalework.repository.snapshot import AttemptFacts, GapFacts, SpecFacts
 from stalework.services.gaps.ingest import store_specs
 from stalework.services.gaps.verdicts import review_gaps
 from stalework.services.refusals import lock_project

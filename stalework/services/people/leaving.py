@@ -8,6 +8,7 @@ from datetime import datetime
 from django.db.models import QuerySet
 
 from stalework.models import Project, Role, Token, User
+from stalework.models.people import TokenQuerySet
 from stalework.services.history import record
 from stalework.services.people.tokens import revoke_token
 
@@ -39,7 +40,7 @@ def token_notices(project: Project, *, user: User, since: datetime) -> list[str]
     return notices
 
 
-def _beyond_role(project: Project, user: User) -> QuerySet[Token]:
+def _beyond_role(project: Project, user: User) -> TokenQuerySet:
     """The tokens that this person made and that may do more than they now may."""
     if user.is_active and user.is_superuser:
         return project.tokens.none()
