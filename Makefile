@@ -7,17 +7,22 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
+SLOW := bd or browser or end_to_end or simulation or slow
 SOURCES := pyproject.toml constraints.txt
 # The shell leaves the ~ of REPO=~/code/app as it is.
 FOLDER = $(if $(filter ~/%,$(firstword $(REPO))),$(subst ^~,$(HOME),^$(REPO)),$(REPO))
 
-.PHONY: run test lint bench lock
+.PHONY: run test test-all lint bench lock
 
 run: .venv/has-product
 	$(BIN)/stalework serve --port $(PORT) $(if $(REPO),"$(FOLDER)",--demo) $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/python -m pytest $(ARGS)
+	$(PYTEST) -m 'not ($(SLOW))' $(ARGS)
+
+test-all: .venv/has-test
+	$(PYTEST) $(ARGS)
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .

@@ -19,6 +19,8 @@ from stalework.services.projects.settings import register
 from tests.support.api_client import api_client, bead_record
 from tests.support.shop import shop_checkout
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = int(os.environ.get("STALEWORK_TEST_EXAMPLES", 4))
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 

@@ -3,6 +3,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgspec
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +16,8 @@ from stalework.repository.edits import (
 from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.markdown import escape_cell, fold, plain
 from tests.support.checkout import DECISIONS, INDEX, INDEX_PATH, SPEC, SPEC_PATH, Checkout
+
+pytestmark = pytest.mark.slow
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 
