@@ -22,6 +22,7 @@ class Agent(models.Model):
     runs = models.JSONField(default=list, blank=True)
     state = models.CharField(max_length=16, choices=STATES, blank=True)
     state_since = models.DateTimeField(null=True, blank=True)
+    question_number = models.PositiveIntegerField(default=0, help_text="Moves with each question.")
     heartbeat_at = models.DateTimeField(null=True, blank=True)
     paused_until = models.DateTimeField(null=True, blank=True)
     bead_key = models.CharField("bead", max_length=255, blank=True)
@@ -53,7 +54,7 @@ class Agent(models.Model):
             name=self.name,
             is_person=self.is_person,
             state=self.state,
-            state_since=self.state_since,
+            question_number=self.question_number,
             heartbeat_at=self.heartbeat_at,
             paused_until=self.paused_until,
             note=self.note,

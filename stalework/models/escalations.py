@@ -39,7 +39,7 @@ class Escalation(About):
         blank=True, help_text="The reason without the idle time, if it differs."
     )
     cause = models.CharField(max_length=32)
-    asked_at = models.DateTimeField(null=True, blank=True, help_text="Of an agent's question.")
+    question_number = models.PositiveIntegerField(default=0, help_text="The waiting agent's.")
     holds_up = models.PositiveIntegerField(default=0)
     stalled_since = models.DateTimeField()
 

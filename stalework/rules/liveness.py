@@ -33,7 +33,7 @@ class Holder:
     name: str = ""
     is_person: bool = False
     state: str = ""
-    state_since: datetime | None = None
+    question_number: int = 0
     heartbeat_at: datetime | None = None
     paused_until: datetime | None = None
     note: str = ""

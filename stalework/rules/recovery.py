@@ -96,10 +96,10 @@ def plan_recovery(
     if grace_until and now <= grace_until and holder.heartbeat_at and is_unproven:
         return Plan(replace(verdict, escalate=False, changes_at=grace_until), ping=ping)
     if counts_as_dead(presence, policy) and not situation.change_pending:
-        obstacles = find_obstacles(bead, holder, situation, policy, now)
-        if not obstacles:
+        safeguards = find_safeguards(bead, holder, situation, policy, now)
+        if not safeguards:
             return Plan(replace(verdict, escalate=False, changes_at=now), reassign=True)
-        why = f". A person has to reassign it: {obstacles}"
+        why = f". A person has to reassign it: {safeguards}"
         verdict = replace(
             verdict,
             reason=verdict.reason + why,
@@ -115,7 +115,12 @@ def plan_recovery(
 def judge_question(holder: Holder, liveness: Liveness, *, since: datetime | None) -> Verdict:
     """An agent that waits on a person escalates at once."""
     return Verdict(
-        Level.STALE, liveness.evidence, Cause.WAITING, True, since, asked_at=holder.state_since
+        Level.STALE,
+        liveness.evidence,
+        Cause.WAITING,
+        True,
+        since,
+        question_number=holder.question_number,
     )
 
 
@@ -123,13 +128,13 @@ def counts_as_dead(presence: Presence, policy: PatrolPolicy) -> bool:
     return presence is Presence.DEAD or (presence is Presence.SILENT and policy.silent_is_dead)
 
 
-def find_obstacles(
+def find_safeguards(
     bead: BeadState, holder: Holder, situation: Situation, policy: PatrolPolicy, now: datetime
 ) -> str:
     """Why a dead agent's bead must not be reassigned without a person, or nothing."""
     clock, failed_at = clock_warning(bead, now), situation.change_failed_at
     branch = f" on {holder.branch}" if holder.branch else ""
-    obstacles = (
+    safeguards = (
         (bead.issue_type == "epic", "it is an epic"),
         (bead.blocked_by, f"it is blocked by {bead.blocked_by}"),
         (
@@ -144,10 +149,10 @@ def find_obstacles(
         ("force_reassign" not in policy.actions, "force_reassign is switched off"),
         (not situation.can_write, "write-back is off"),
     )
-    return "; ".join(reason for applies, reason in obstacles if applies)
+    return "; ".join(reason for applies, reason in safeguards if applies)
 
 
-find_hold = find_obstacles
+find_hold = find_safeguards
 """The name under which programs written for 0.1.0 call it."""
 
 

@@ -35,8 +35,8 @@ class Verdict:
     """When the verdict will next change if nothing happens."""
     detail: str = ""
     """For a reason that begins with the idle time: the rest of it."""
-    asked_at: datetime | None = None
-    """When a waiting agent asked its question. A later time is another question."""
+    question_number: int = 0
+    """Which of a waiting agent's questions this is."""
 
 
 @dataclass(frozen=True)

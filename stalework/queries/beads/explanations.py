@@ -7,14 +7,14 @@ from stalework.models import Agent, Bead
 from stalework.models.beads import BeadQuerySet
 from stalework.queries.agents.roster import Roster
 from stalework.rules.liveness import Liveness, Presence, Signs, assess
-from stalework.rules.recovery import Plan, counts_as_dead, find_obstacles
+from stalework.rules.recovery import Plan, counts_as_dead, find_safeguards
 from stalework.rules.verdict import Level
 
 
 @dataclass(frozen=True)
 class Explanation:
     liveness: Liveness
-    obstacles: str
+    safeguards: str
     """Why a dead holder's bead is not reassigned automatically."""
     next_step: str
     next_at: datetime | None
@@ -61,14 +61,16 @@ def explain(bead: Bead, now: datetime) -> Explanation:
     """The evidence about a bead, and what the patrol will do with it."""
     roster = Roster(bead.project, [bead.assignee], now)
     liveness = roster.liveness(bead)
-    situation, obstacles = roster.situation(bead, liveness), ""
+    situation, safeguards = roster.situation(bead, liveness), ""
     if counts_as_dead(liveness.presence, roster.policy):
-        obstacles = find_obstacles(bead.state(), roster.holder(bead), situation, roster.policy, now)
+        safeguards = find_safeguards(
+            bead.state(), roster.holder(bead), situation, roster.policy, now
+        )
     if situation.source_current:
         step, at = _next_step(bead, roster.plan(bead), liveness, roster)
     else:
         step, at = "Nothing, until its source is current again", None
-    return Explanation(liveness, obstacles, step, at, situation.known_until)
+    return Explanation(liveness, safeguards, step, at, situation.known_until)
 
 
 def _next_step(

@@ -153,6 +153,7 @@ def _take_report(agent: Agent, report: dict[str, Any], now: datetime) -> None:
     asks_anew = state == "waiting" and report.get("note", agent.note) != agent.note
     if state != agent.state or asks_anew:
         agent.state_since = now
+        agent.question_number += state == "waiting"
     if state not in (agent.state, "exited"):
         agent.bead_key = agent.note = ""
     assign(agent, heartbeat_at=now, **report)

@@ -55,7 +55,9 @@ def review_waiting(project: Project, agents: list[Agent], *, now: datetime) -> b
 
 
 def _is_carried(project: Project, agent: Agent) -> bool:
-    asked = project.escalations.unresolved().filter(cause=Cause.WAITING, asked_at=agent.state_since)
+    asked = project.escalations.unresolved().filter(
+        cause=Cause.WAITING, question_number=agent.question_number
+    )
     return asked.filter(
         bead__in=Bead.objects.in_progress(project).filter(assignee=agent.name)
     ).exists()

@@ -14,7 +14,7 @@ from stalework.services.batches import assign, save_rows
 URGENT_CAUSES = frozenset({Cause.WAITING, Cause.REDISCOVERY})
 """A new question for people, so an escalation that turns into one of these is mailed afresh."""
 
-_FACTS = ("title", "holder", "severity", "reason", "detail", "cause", "asked_at", "holds_up")
+_FACTS = ("title", "holder", "severity", "reason", "detail", "cause", "question_number", "holds_up")
 _LIFE = ("state", "decided_at", "resolved_at", "resolution", "reminders", "due_at", "version")
 
 
@@ -43,7 +43,7 @@ class Finding:
             "severity": self.severity,
             "reason": self.verdict.reason,
             "detail": self.verdict.detail,
-            "asked_at": self.verdict.asked_at,
+            "question_number": self.verdict.question_number,
             "cause": str(self.verdict.cause),
         }
 
@@ -151,7 +151,8 @@ def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
     asks_again = (
         cause == Cause.WAITING
         and escalation.state != Escalation.State.OPEN
-        and finding.verdict.asked_at != escalation.asked_at
+        and (finding.holder, finding.verdict.question_number)
+        != (escalation.holder, escalation.question_number)
     )
     # Those who follow only the graver severity have not heard of it yet.
     grew_graver = finding.severity < escalation.severity

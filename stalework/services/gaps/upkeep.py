@@ -24,16 +24,16 @@ from stalework.services.refusals import lock_project
 
 
 def sweep_gaps(project: Project, now: datetime) -> int:
-    _reopen_due_reviews(project, now=now)
+    reopen_due_reviews(project, now=now)
     return each_due(project, project.gaps.all(), _sweep, now)
 
 
 def _sweep(project: Project, gaps: list[Gap], now: datetime) -> None:
     reconcile(judge_gaps(project, gaps, now=now), now=now)
-    _after_review(project, gaps, now=now)
+    after_review(project, gaps, now=now)
 
 
-def _reopen_due_reviews(project: Project, *, now: datetime) -> None:
+def reopen_due_reviews(project: Project, *, now: datetime) -> None:
     """Reopen the known gaps whose review date has come, and put them before a reviewer."""
     # Given a join, SQLite would walk all of the project's gaps.
     accepted = project.gaps.present().filter(pk=OuterRef("gap"), status=Gap.Status.KNOWN_GAP)
@@ -47,8 +47,10 @@ def _reopen_due_reviews(project: Project, *, now: datetime) -> None:
             reopen([known.gap], note=note, escalate=True, by=PATROL, now=now)
 
 
-def _after_review(project: Project, gaps: Sequence[Gap], *, now: datetime) -> None:
+def after_review(project: Project, gaps: Sequence[Gap], *, now: datetime) -> None:
     """Refine the questions at the warning level, and keep the index's lists current."""
+    if not gaps:
+        return
     warned = [gap for gap in gaps if gap.level == Level.WARNING and gap.status in OPEN_STATUSES]
     over = [gap for gap in gaps if gap.has_ended]
     with transaction.atomic():

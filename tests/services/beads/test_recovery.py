@@ -154,7 +154,7 @@ def test_some_beads_are_held_for_a_person(world, fields, hold):
     world.beat(state="exited")
     world.patrol()
     assert (world.bead().assignee, hold in world.escalations()[0].reason) == ("Amber", True)
-    assert hold in explain(world.bead(), timezone.now()).obstacles
+    assert hold in explain(world.bead(), timezone.now()).safeguards
 
 
 @pytest.mark.parametrize(("living", "held"), [(2, True), (3, False)])
