@@ -10,8 +10,6 @@ from stalework.rules.verdict import Level, Sentences, Severity, Verdict
 
 FINISHED_STATUSES = frozenset({"closed", "tombstone"})
 CLOCK_TOLERANCE = timedelta(minutes=1)
-TIME_PRECISION = timedelta(seconds=1)
-"""A tracker rounds its times to whole seconds."""
 _SAYS = Sentences(
     {
         (Level.WARNING, Cause.CLOCK): "{clock}",

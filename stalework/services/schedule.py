@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from stalework.alerts.timing import CLOCK_SLACK
 from stalework.models import Bead, Project

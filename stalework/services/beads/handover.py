@@ -9,8 +9,7 @@ from django.db.models.fields.json import KT
 
 from stalework.models import Agent, Bead, Change, Message, Project
 from stalework.queries.agents.roster import Roster
-from stalework.repository.edits import ReassignBead
-from stalework.rules.beads import TIME_PRECISION
+from stalework.repository.edits import PRECISION, ReassignBead
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import save_rows
 from stalework.services.beads.verdicts import review_beads
@@ -131,7 +130,7 @@ def notice_overtaken(project: Project, *, now: datetime) -> None:
         ~Q(bead__assignee=KT("payload__seen_assignee")),
         state=Change.State.CANCELLED,
         bead__assignee=KT("payload__assignee"),
-        bead__updated_at__lte=F("settled_at") + TIME_PRECISION,
+        bead__updated_at__lte=F("settled_at") + PRECISION,
     )
     latest = overtaken.values("bead").annotate(latest=Max("pk")).values_list("latest", flat=True)
     if written := list(project.changes.filter(pk__in=list(latest)).select_related("bead")):

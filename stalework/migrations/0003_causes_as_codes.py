@@ -21,7 +21,7 @@ def fill_in(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("stalework", "0001_initial")]
+    dependencies = [("stalework", "0002_sources_by_format")]
 
     operations = [
         *(
