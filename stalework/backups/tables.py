@@ -9,7 +9,7 @@ from pathlib import Path
 from django.apps import apps
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError, connections, router, transaction
 from django.db.models import Model
 
 BATCH = 2000
@@ -41,12 +41,28 @@ def migrated(file: Path) -> Iterator[str]:
     complete = connections.configure_settings({DEFAULT_DB_ALIAS: config})[DEFAULT_DB_ALIAS]
     connections.settings[FILE_ALIAS] = complete
     try:
-        call_command("migrate", database=FILE_ALIAS, verbosity=0, skip_checks=True)
+        _migrate_file()
         yield FILE_ALIAS
     finally:
         connections[FILE_ALIAS].close()
         del connections[FILE_ALIAS]
         del connections.settings[FILE_ALIAS]
+
+
+class _ToFile:
+    def db_for_read(self, model: type[Model], **hints: object) -> str:
+        return FILE_ALIAS
+
+    db_for_write = db_for_read
+
+
+def _migrate_file() -> None:
+    """A data migration that names no database would otherwise change the live one instead."""
+    router.routers.insert(0, _ToFile())
+    try:
+        call_command("migrate", database=FILE_ALIAS, verbosity=0, skip_checks=True)
+    finally:
+        del router.routers[0]
 
 
 def copy_rows(source: str, target: str) -> None:
