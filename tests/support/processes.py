@@ -8,7 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import httpx
@@ -181,9 +181,10 @@ class Installation:
             return rows
 
     def close(self):
-        for running in self.started:
-            running.kill()
-            print(f"--- {running.log.name}\n{running.output}")
+        with ExitStack() as ending:
+            for running in self.started:
+                print(f"--- {running.log.name}\n{running.output}")
+                ending.callback(running.kill)
 
     def _environment(self, extra):
         inherited = {

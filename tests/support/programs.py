@@ -7,9 +7,12 @@ import pytest
 
 
 def require(name):
-    """The program's path. Without it the test skips, except in CI, where nothing may be missed."""
-    if path := shutil.which(name):
-        return path
+    """The program's path."""
+    return shutil.which(name) or lacking(f"{name}, which is not on PATH")
+
+
+def lacking(what):
+    """Skip the test, except in CI, where nothing may be missed."""
     if os.environ.get("CI"):
-        pytest.fail(f"{name} is not installed, and CI must run every test")
-    pytest.skip(f"needs {name}, which is not on PATH")
+        pytest.fail(f"CI must run every test, and this one needs {what}")
+    pytest.skip(f"needs {what}")
