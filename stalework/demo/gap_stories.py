@@ -2,6 +2,7 @@
 
 from stalework.demo.loops import SpecFile, SpecLoop
 from stalework.demo.stage import Moments, Stage, days, minutes
+from stalework.rules.verdict import Level
 from stalework.services.changes.decisions import cancel_change
 from stalework.services.escalations import decisions
 from stalework.services.gaps import decisions as gap_decisions
@@ -135,7 +136,7 @@ def wishlists(stage: Stage) -> Moments:
     yield days(5)
     spec.mark(2, "How many products can a wishlist hold?")
     yield days(2) - minutes(20)
-    [shared] = spec.gaps(level="stale")
+    [shared] = spec.gaps(level=Level.STALE)
     waiting = stage.escalations(shared)
     decisions.comment(waiting, text="The privacy review is next week.", **stage.decision)
     decisions.snooze(waiting, duration=days(7), **stage.decision)

@@ -21,7 +21,7 @@ def _daily(loop: FixLoop, first_day: int, tries: Sequence[Try]) -> Moments:
 
 
 def _advise(loop: FixLoop, advice: Advice) -> None:
-    asked = loop.goal.consultations.get(state="waiting")
+    asked = loop.goal.consultations.needing_person().get()
     consultations.answer_consultation(asked, advice=advice, **loop.stage.decision)
 
 

@@ -52,7 +52,7 @@ class Stage:
         ).messages
 
     def escalations(self, item: Gap | Goal | Bead) -> list[Escalation]:
-        return list(item.escalation_set.filter(resolved_at=None))
+        return list(Escalation.objects.about(item).unresolved())
 
 
 class LocalStage(Stage):

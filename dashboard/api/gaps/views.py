@@ -22,7 +22,7 @@ class SpecsView(ProjectAPIView):
     @extend_schema(operation_id="list_specs", responses=SpecSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """The project's specs, each with the state of its loop."""
-        specs = self.project.specs.filter(gone_at=None).order_by("key")
+        specs = self.project.specs.present().order_by("key")
         return self.show_page(SpecSerializer, specs)
 
 

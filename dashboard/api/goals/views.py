@@ -42,7 +42,7 @@ class GoalsView(ProjectAPIView):
     )
     def get(self, request: Request, slug: str) -> Response:
         """The project's goals, each with its verdict and guidance."""
-        rows = self.project.goals.filter(gone_at=None, **self.read_query(GoalQuery))
+        rows = self.project.goals.present().filter(**self.read_query(GoalQuery))
         return self.show_page(GoalSummarySerializer, rows.order_by("key"))
 
 
