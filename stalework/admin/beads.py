@@ -31,7 +31,7 @@ class StaleFilter(admin.SimpleListFilter):
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [(duration, f"Over {duration}") for duration in ("30m", "1h", "1d", "1w")]
 
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Bead]) -> QuerySet[Bead]:
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         if not (text := self.value()):
             return queryset
         try:
