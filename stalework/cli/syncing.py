@@ -33,7 +33,6 @@ def register(root: Path, *, slug: str, write: bool) -> "Project":
 
 
 def sync_locally(project: "Project") -> Round:
-    from stalework.models import Change
     from stalework.queries.sources import standing_problems
     from stalework.services.sources import sync
 
@@ -46,7 +45,7 @@ def sync_locally(project: "Project") -> Round:
         began = datetime.now(UTC)
         sync.write_back(project, now=began)
         changes = project.changes.order_by("pk")
-        tried = changes.filter(state=Change.State.PENDING) | changes.filter(settled_at__gte=began)
+        tried = changes.pending() | changes.filter(settled_at__gte=began)
         return Round(
             project=project.slug,
             snapshot=snapshot,

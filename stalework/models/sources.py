@@ -95,6 +95,11 @@ class Source(models.Model):
         return f"The {self.label} of {self.project}"
 
     @property
+    def item_kind(self) -> str:
+        """The `kind` of the model that stores its items."""
+        return self.part.removesuffix("s")
+
+    @property
     def is_repository(self) -> bool:
         return self.key == self.Part.REPOSITORY
 

@@ -6,18 +6,23 @@ from datetime import datetime
 from typing import Any
 
 from stalework.models import Bead, Change, Gap, Goal, Project, Spec
+from stalework.repository.snapshot import Reading
 from stalework.services.beads import entry as bead_entry
 from stalework.services.beads import handover
 from stalework.services.beads import verdicts as bead_verdicts
+from stalework.services.beads.ingest import ingest_beads
 from stalework.services.beads.upkeep import sweep_beads
 from stalework.services.escalations.review import Judge
 from stalework.services.gaps import entry as gap_entry
 from stalework.services.gaps import verdicts as gap_verdicts
 from stalework.services.gaps.decisions import undo_decision
+from stalework.services.gaps.ingest import ingest_specs
 from stalework.services.gaps.upkeep import sweep_gaps
 from stalework.services.goals import entry as goal_entry
 from stalework.services.goals import verdicts as goal_verdicts
+from stalework.services.goals.ingest import ingest_goals
 from stalework.services.goals.upkeep import sweep_goals
+from stalework.services.sources.intake import Intake
 
 
 def _nothing(change: Change, now: datetime) -> None:
@@ -28,6 +33,8 @@ def _nothing(change: Change, now: datetime) -> None:
 class Kind:
     names: tuple[str, ...]
     """The `kind` of each model that belongs to it."""
+    ingest: Callable[[Intake, Reading[Any]], None]
+    """Store what one source read. It may raise LossError, and has then stored nothing."""
     judge: Judge
     judge_due: Callable[[Project, datetime], int]
     sweep: Callable[[Project, datetime], int]
@@ -49,6 +56,7 @@ class Kind:
 KINDS = (
     Kind(
         names=(Gap.kind, Spec.kind),
+        ingest=ingest_specs,
         judge=gap_verdicts.judge_ahead,
         judge_due=gap_verdicts.judge_due,
         sweep=sweep_gaps,
@@ -60,6 +68,7 @@ KINDS = (
     ),
     Kind(
         names=(Goal.kind,),
+        ingest=ingest_goals,
         judge=goal_verdicts.judge_ahead,
         judge_due=goal_verdicts.judge_due,
         sweep=sweep_goals,
@@ -69,6 +78,7 @@ KINDS = (
     ),
     Kind(
         names=(Bead.kind,),
+        ingest=ingest_beads,
         judge=bead_verdicts.judge_ahead,
         judge_due=bead_verdicts.judge_due,
         sweep=sweep_beads,

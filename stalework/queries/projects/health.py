@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef
 
 from stalework.models import Bead, Escalation, Gap, Goal, Project, Source
 from stalework.queries.sources import SourceHealth, judge_sources
-from stalework.rules.verdict import Level, earliest
+from stalework.rules.verdict import earliest
 
 SLACK = timedelta(minutes=1)
 """What a patrol may take beyond its interval, on a busy machine."""
@@ -123,14 +123,14 @@ def outlook_of(projects: Sequence[Project], *, now: datetime) -> Outlook:
     doubted = {doubt.project for doubt in doubts}
     watched: set[int] = set()
     waiting: set[int] = set()
-    stale = Escalation.objects.filter(project__in=projects, resolved_at=None).exists()
+    stale = Escalation.objects.unresolved().filter(project__in=projects).exists()
     for model in (Gap, Goal, Bead):
-        items = model.objects.filter(project=OuterRef("pk"), gone_at=None)
+        items = model.objects.present().filter(project=OuterRef("pk"))
         found = Project.objects.filter(pk__in=[project.pk for project in projects]).values_list(
             "pk",
             Exists(items),
-            Exists(items.filter(due_at__lte=now)),
-            Exists(items.filter(level=Level.STALE)),
+            Exists(items.due(now)),
+            Exists(items.stale()),
         )
         for project_id, has_items, has_due, has_stale in found:
             watched |= {project_id} if has_items else set()

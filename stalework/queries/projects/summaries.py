@@ -45,7 +45,7 @@ def summarize(projects: Sequence[Project], *, now: datetime) -> list[ProjectSumm
         if not each.source.is_unused:
             sources[each.source.project_id].append(each)
     gaps, goals, beads = (
-        Exists(model.objects.filter(project=OuterRef("pk"), gone_at=None))
+        Exists(model.objects.present().filter(project=OuterRef("pk")))
         for model in (Gap, Goal, Bead)
     )
     in_use = Project.objects.filter(gaps | goals | beads, pk__in=[each.pk for each in projects])

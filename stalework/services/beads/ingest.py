@@ -11,7 +11,7 @@ from django.db.models import F
 
 from stalework.models import Bead, Project
 from stalework.repository.snapshot import BeadFacts, Reading
-from stalework.rules.beads import CLOCK_TOLERANCE, FINISHED_STATUSES
+from stalework.rules.beads import CLOCK_TOLERANCE
 from stalework.services import history
 from stalework.services.batches import batch_transaction, batches
 from stalework.services.beads.verdicts import judge_due
@@ -41,7 +41,7 @@ def store_beads(project: Project, beads: Sequence[BeadFacts], *, now: datetime) 
     known: dict[str, str] = {}
     for keys in batches(newest):
         stored = project.beads.filter(key__in=keys)
-        if owned := stored.filter(source__isnull=False, gone_at=None).first():
+        if owned := stored.present().filter(source__isnull=False).first():
             message = f"{owned.key} is read from the repository, so change it with bd."
             raise RefusedError(message, field="id")
         known.update(stored.values_list("key", "digest"))
@@ -58,7 +58,7 @@ def store_beads(project: Project, beads: Sequence[BeadFacts], *, now: datetime) 
 def ingest_beads(intake: Intake, reading: Reading[BeadFacts]) -> None:
     """Raises LossError, and stores nothing, if the export looks like part of a longer one."""
     beads, source = reading.items, intake.source
-    ours = intake.project.beads.filter(source=source, gone_at=None)
+    ours = intake.project.beads.present().filter(source=source)
     known = dict(ours.values_list("key", "digest").iterator(20_000))
     missing = known.keys() - {facts.id for facts in beads}
     if missing and intake.believed and not (source and source.loss_accepted):
@@ -71,7 +71,7 @@ def ingest_beads(intake: Intake, reading: Reading[BeadFacts]) -> None:
     for keys in batches(missing if intake.prune and reading.complete else ()):
         with batch_transaction(intake.project.pk):
             gone = ours.filter(key__in=keys)
-            flagged = gone.exclude(status__in=FINISHED_STATUSES).only("key", "project")
+            flagged = gone.unfinished().only("key", "project")
             history.record_all([history.event(bead, "gone", now=intake.now) for bead in flagged])
             gone.update(gone_at=intake.now, due_at=intake.now, digest="", version=F("version") + 1)
             _outdate(intake.project)
@@ -81,8 +81,8 @@ def _check_loss(intake: Intake, missing: set[str], cut_short: bool) -> None:
     if cut_short:
         raise LossError(f"It ends in the middle of a line, and {len(missing)} beads are missing")
     if len(missing) >= SUSPICIOUS_LOSS:
-        ours = intake.project.beads.filter(source=intake.source, gone_at=None, is_work=True)
-        unfinished = {*ours.exclude(status__in=FINISHED_STATUSES).values_list("key", flat=True)}
+        ours = intake.project.beads.present().filter(source=intake.source, is_work=True)
+        unfinished = {*ours.unfinished().values_list("key", flat=True)}
         lost = len(unfinished & missing)
         if lost >= SUSPICIOUS_LOSS and lost * 2 > len(unfinished):
             raise LossError(f"{lost} of its {len(unfinished)} unfinished beads vanished at once")

@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db import transaction
 from msgspec.structs import replace
 
-from stalework.models import Gap, Project, Source, Spec
+from stalework.models import Gap, Project, Spec
 from stalework.repository.snapshot import Reading, SpecFacts
 from stalework.rules.beads import CLOCK_TOLERANCE
 from stalework.services import history
@@ -23,19 +23,18 @@ def store_specs(
     project: Project,
     specs: Sequence[SpecFacts],
     *,
-    source: Source | None = None,
     now: datetime,
-    prune: bool = True,
+    prune: bool,
 ) -> list[Spec]:
     """Store what a loop reported. With `prune`, the gaps that a spec no longer lists are gone."""
     lock_project(project.pk)
-    intake = Intake(project=project, source=source, now=now, prune=prune)
+    intake = Intake(project=project, source=None, now=now, prune=prune)
     return [_store_spec(intake, facts) for facts in specs]
 
 
 def ingest_specs(intake: Intake, reading: Reading[SpecFacts]) -> None:
     specs = reading.items
-    ours = intake.project.specs.filter(source=intake.source, gone_at=None)
+    ours = intake.project.specs.present().filter(source=intake.source)
     known = dict(ours.values_list("key", "digest"))
     changed = (facts for facts in specs if digest(facts) != known.get(facts.id))
     for batch in batches(changed, SPECS_AT_ONCE):
@@ -74,7 +73,7 @@ def _store_spec(intake: Intake, facts: SpecFacts) -> Spec:
     if prunes:
         missing = [gap for gap in stored.values() if gap.source_id == _source_id(intake)]
         _mark_gone(missing, intake.now)
-    spec.gaps.filter(gone_at=None).update(due_at=intake.now)
+    spec.gaps.present().update(due_at=intake.now)
     history.touch(intake.project.pk)
     return spec
 

@@ -13,7 +13,7 @@ GOALS_AT_ONCE = 100
 
 def ingest_goals(intake: Intake, reading: Reading[GoalFacts]) -> None:
     project, now, goals = intake.project, intake.now, reading.items
-    ours = project.goals.filter(source=intake.source, gone_at=None)
+    ours = project.goals.present().filter(source=intake.source)
     known = dict(ours.values_list("key", "digest"))
     changed = (facts for facts in goals if digest(facts) != known.get(facts.id))
     for batch in batches(changed, GOALS_AT_ONCE):

@@ -13,23 +13,16 @@ from django.db.models import Q
 from stalework.models import Project, Source
 from stalework.repository.report import MOST_PROBLEMS_PER_FILE
 from stalework.repository.snapshot import Checkout, Kind, Part, Problem, Reading, Snapshot
-from stalework.rules.verdict import Level, counted
+from stalework.rules.verdict import counted
 from stalework.services import history
 from stalework.services.batches import assign
-from stalework.services.beads.ingest import ingest_beads
-from stalework.services.gaps.ingest import ingest_specs
-from stalework.services.goals.ingest import ingest_goals
+from stalework.services.kinds import kind_of
 from stalework.services.projects.settings import describe_changes
 from stalework.services.refusals import RefusedError
 from stalework.services.schedule import reconsider
 from stalework.services.sources.intake import Intake, LossError
 
 State = Source.State
-_STORE: dict[str, Callable[[Intake, Reading[Any]], None]] = {
-    "beads": ingest_beads,
-    "specs": ingest_specs,
-    "goals": ingest_goals,
-}
 
 
 def ingest(
@@ -182,17 +175,18 @@ def _failure(source: Source, reading: Reading[Any]) -> tuple[State, str] | None:
         causes = (str(problem) for problem in reading.problems if not problem.warning)
         return State.UNREADABLE, next(causes, "It cannot be read")
     if not reading.items and source.item_count and not source.loss_accepted:
-        had = counted(source.item_count, source.part.removesuffix("s"))
+        had = counted(source.item_count, source.item_kind)
         return State.EMPTY, f"It had {had}, and now has none"
     return None
 
 
 def _without_clashes(source: Source, part: Part) -> tuple[Reading[Any], list[Problem]]:
     """An id stays with the source that had it first, until it is gone from there."""
-    reading, keepers = part.reading, {}
+    reading = part.reading
+    keepers: dict[str, str] = {}
     rivals = Source.objects.filter(project=source.project_id, part=source.part)
     for rival in rivals.exclude(pk=source.pk) if reading.items else ():
-        held = getattr(rival, rival.part).filter(project=source.project_id, gone_at=None)
+        held = getattr(rival, rival.part).present().filter(project=source.project_id)
         keepers |= dict.fromkeys(held.values_list("key", flat=True), rival.origin or rival.label)
     if not keepers:
         return reading, []
@@ -209,7 +203,9 @@ def _store_items(intake: Intake, source: Source, reading: Reading[Any]) -> None:
     damaged = frozenset(normpath(each.path) for each in reading.problems if not each.warning)
     intake = replace(intake, damaged=damaged)
     is_lost = source.format is not None and intake.is_damaged(*source.format.layout_files)
-    _STORE[source.part](replace(intake, prune=intake.believed and not is_lost), reading)
+    kind_of(source.item_kind).ingest(
+        replace(intake, prune=intake.believed and not is_lost), reading
+    )
 
 
 @transaction.atomic
@@ -221,4 +217,4 @@ def _set_health(
         history.touch(source.project_id)
     source.save()
     if was_failing and not source.is_failing:
-        source.project.beads.filter(level=Level.STALE).update(due_at=now)
+        source.project.beads.stale().update(due_at=now)

@@ -68,12 +68,12 @@ def sync_local(project: Project, *, now: datetime, progress: Progress = None) ->
 
 def write_back(project: Project, *, now: datetime) -> None:
     """Apply the pending changes at the project's path; without write-back, only look for them."""
-    if not project.changes.filter(state=Change.State.PENDING).exists():
+    if not project.changes.pending().exists():
         return
 
     def is_pending(change: int) -> bool:
         withdraw_unfounded(project, now=now, only=change)
-        return project.changes.filter(pk=change, state=Change.State.PENDING).exists()
+        return project.changes.pending().filter(pk=change).exists()
 
     def report(outcomes: list[Outcome]) -> None:
         record_outcomes(project, outcomes, now=now, lasting=True)
@@ -95,7 +95,7 @@ def write_back(project: Project, *, now: datetime) -> None:
 
 def projects_awaiting_write_back() -> QuerySet[Project]:
     """Those with a change that has not been tried yet. The patrol tries the others again."""
-    untried = Change.objects.filter(state=Change.State.PENDING, offered_at=None)
+    untried = Change.objects.pending().filter(offered_at=None)
     pushed = Source.objects.pushed().values("project")
     writable = Project.objects.filter(write_back=True).exclude(path="").exclude(pk__in=pushed)
     return writable.filter(pk__in=untried.values("project"))

@@ -4,7 +4,8 @@ from datetime import datetime
 
 from django.db import transaction
 
-from stalework.models import Project, Source
+from stalework.models import Project
+from stalework.queries.sources import SourceHealth, judge_sources
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.rules.verdict import Level, Sentences, Severity, Verdict
@@ -28,17 +29,18 @@ _SAYS = Sentences(
 @transaction.atomic
 def sweep_sources(project: Project, now: datetime) -> int:
     lock_project(project.pk)
-    findings = [_judge_source(source, now) for source in project.sources.select_related("project")]
+    findings = [_judge_source(each) for each in judge_sources(project.sources.all(), now=now)]
     ledger = reconcile(findings, now=now, resolution="It is current again")
     return len(ledger.opened) + len(ledger.changed)
 
 
-def _judge_source(source: Source, now: datetime) -> Finding:
+def _judge_source(health: SourceHealth) -> Finding:
+    source = health.source
     if source.is_failing:
         verdict = _SAYS.verdict(Level.STALE, Cause(source.state), error=source.error.rstrip("."))
         return Finding(source, verdict, Severity.HIGH)
     verdict = Verdict()
-    if source.key == Source.Part.REPOSITORY and source.period and source.is_late(now):
+    if source.period and health.has_stopped:
         limit = format_duration(source.period)
         verdict = _SAYS.verdict(Level.STALE, Cause.LATE, since=source.synced_at, limit=limit)
     return Finding(source, verdict, Severity.LOW)

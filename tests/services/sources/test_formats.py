@@ -249,4 +249,6 @@ def test_a_source_that_no_client_reports_turns_late_by_itself(world, checkout, a
     assert states() == {"repository": "current", "goals": "current", "tally": "late"}
     (doubt,) = health_of([world.project], now=now()).source_doubts
     assert doubt.text == "The tallies source of shop has stopped reporting."
+    world.patrol()
+    assert [(e.subject, e.cause) for e in world.escalations(kind="source")] == [("tally", "late")]
     assert "docs" in goals()
