@@ -14,6 +14,7 @@ from dashboard.views.access import user_of, visible_projects
 from stalework.models import Project, Role
 from stalework.queries.alerts import MailHealth, mail_health
 from stalework.queries.projects.health import Health, health_of, total_counts
+from stalework.rules.causes import Cause
 
 SECTIONS = (
     # The route, its label, its count, and the other routes that belong to it.
@@ -102,5 +103,6 @@ class Frame:
         ]
 
 
-def frame(request: HttpRequest) -> dict[str, Frame]:
-    return {"frame": Frame(request)}
+def frame(request: HttpRequest) -> dict[str, Any]:
+    # The members alone: a template would call the class.
+    return {"frame": Frame(request), "Cause": Cause.__members__}

@@ -13,6 +13,6 @@ register = template.Library()
 
 @register.inclusion_tag("escalations/controls.html", takes_context=True)
 def escalation_controls(context: RequestContext, item: Any) -> dict[str, Any]:
-    escalations = Escalation.objects.filter(**{item.kind: item}, resolved_at=None)
+    escalations = Escalation.objects.about(item).unresolved()
     escalation = escalations.select_related("assigned_to").first()
     return controls_context(context.request, escalation) if escalation else {}

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from stalework.models import Event, Project
+from stalework.models import Event
 from stalework.rules.verdict import Severity
 
 register = template.Library()
@@ -128,8 +128,8 @@ def copy_block(text: str) -> dict[str, str]:
 
 @register.inclusion_tag("parts/history.html")
 def history(item: Any) -> dict[str, Any]:
-    about = {"project": item, "kind": ""} if isinstance(item, Project) else {item.kind: item}
-    events = list(Event.objects.filter(**about).order_by("-at", "-pk")[: HISTORY_SHOWN + 1])
+    latest = Event.objects.filter(**{item.kind: item}).order_by("-at", "-pk")
+    events = list(latest[: HISTORY_SHOWN + 1])
     return {"events": events[:HISTORY_SHOWN], "has_more": len(events) > HISTORY_SHOWN}
 
 

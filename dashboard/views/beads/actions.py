@@ -20,7 +20,6 @@ from dashboard.views.panels import render_panel
 from dashboard.views.posting import form_page, posted
 from stalework.forms import ACTIONS, BeadActionForm, choose, seen_versions, summarize
 from stalework.models import Agent, Bead, Role
-from stalework.rules.beads import FINISHED_STATUSES
 from stalework.services.refusals import RefusedError
 
 
@@ -63,9 +62,9 @@ def _matching(request: HttpRequest, filters: QueryDict) -> QuerySet[Bead]:
     """The unfinished beads that match, in the projects where the user decides."""
     if not (projects := visible_projects(request, Role.REVIEWER)):
         raise PermissionDenied("This needs the reviewer role. Ask an admin of the project for it.")
-    rows = Bead.objects.filter(project__in=projects, gone_at=None, is_work=True)
+    rows = Bead.objects.present().unfinished().filter(project__in=projects, is_work=True)
     found = BeadFilter(filters, queryset=rows, request=request)
     if not found.is_valid():
         raise RefusedError("The filter is not valid. Correct it on the list, and try again.")
-    beads: QuerySet[Bead] = found.qs.exclude(status__in=FINISHED_STATUSES)
+    beads: QuerySet[Bead] = found.qs
     return beads

@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import django_filters
 from django import forms
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from dashboard.views.fields import DurationField, choices_of
 from dashboard.views.lists import ProjectFilterSet
-from stalework.models import Agent, Bead
+from stalework.models import Agent
+from stalework.models.beads import BeadQuerySet
 from stalework.queries.agents.holders import MOST_OFFERED
 from stalework.queries.beads.explanations import bead_query
 from stalework.queries.beads.lists import (
@@ -51,14 +51,14 @@ class BeadFilter(ProjectFilterSet):
         offered.setdefault(self.data.get(name, ""), self.data.get(name, ""))
         self.form.fields[name].widget.choices = list(offered.items())
 
-    def at_level(self, rows: QuerySet[Bead], name: str, level: str) -> QuerySet[Bead]:
+    def at_level(self, rows: BeadQuerySet, name: str, level: str) -> BeadQuerySet:
         if level == "abandoned":
             return rows.filter(is_abandoned(list(self.projects.values()), timezone.now()))
         return rows.filter(level=level)
 
-    def held_by(self, rows: QuerySet[Bead], name: str, assignee: str) -> QuerySet[Bead]:
+    def held_by(self, rows: BeadQuerySet, name: str, assignee: str) -> BeadQuerySet:
         return rows.filter(assignee="" if assignee == NOBODY else assignee)
 
-    def not_updated_for(self, rows: QuerySet[Bead], name: str, stale: timedelta) -> QuerySet[Bead]:
+    def not_updated_for(self, rows: BeadQuerySet, name: str, stale: timedelta) -> BeadQuerySet:
         status = self.form.cleaned_data.get("status")
         return bead_query(rows, stale=stale, status=status, now=timezone.now())

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from dashboard.views.beads.forms import NOBODY, BeadFilter
 from dashboard.views.lists import ListPage, Page, page_number, paginate
 from stalework.models import Bead
+from stalework.models.beads import BeadQuerySet
 from stalework.queries.beads.lists import (
     first_ids,
     in_order,
@@ -26,12 +27,12 @@ class BeadList(ListPage):
     }
 
     def get_queryset(self) -> QuerySet[Bead]:
-        return Bead.objects.filter(gone_at=None)
+        return Bead.objects.present()
 
     def get_sort(self) -> str:
         return super().get_sort() or ("idle" if self.request.GET.get("stale") else "")
 
-    def get_page(self, rows: QuerySet[Any], sort: str) -> Page[Any]:
+    def get_page(self, rows: Any, sort: str) -> Page[Any]:
         """Ids first, so that only the rows on the page are ever read whole."""
         most = page_number(self.request) * self.page_size + 1
         ids = self._sorted(rows, sort, most) if sort else self._stale_first(rows, most)
@@ -39,11 +40,11 @@ class BeadList(ListPage):
         page.rows = in_order(page.rows)
         return page
 
-    def _stale_first(self, rows: QuerySet[Bead], most: int) -> list[int]:
+    def _stale_first(self, rows: BeadQuerySet, most: int) -> list[int]:
         """No index has this order, but each half of it has one."""
         level, ids = self._given("level"), []
         if level in ("", "stale", "abandoned"):
-            stale = rows.filter(level=Level.STALE)
+            stale = rows.stale()
             ids += first_ids(stale, ("stalled_since", "pk"), most, self.projects)
         if level in ("", "warning", "ok"):
             ids += self._sorted(rows.exclude(level=Level.STALE), "-idle", most)

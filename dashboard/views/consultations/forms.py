@@ -1,11 +1,9 @@
 """Asking for advice, giving it, and filtering the consultations."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import django_filters
 from django import forms
-from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
 from dashboard.views.fields import LONGEST_TEXT, ONE_EACH, Prose, VersionedForm, choices_of
@@ -14,11 +12,8 @@ from stalework.consult.advice import ASSESSMENTS, CONFIDENCES, Advice
 from stalework.consult.items import split_items
 from stalework.consult.redaction import redact
 from stalework.models import Consultation, Gap
+from stalework.models.consultations import ConsultationQuerySet
 from stalework.queries.consultations import prompt_for
-
-NEEDS_PERSON = Q(purpose=Consultation.Purpose.ADVICE) & (
-    Q(state__in=Consultation.NEEDS_PERSON) | Q(use=Consultation.Use.HELD)
-)
 
 
 class RequestForm(VersionedForm):
@@ -86,5 +81,5 @@ class ConsultationFilter(ProjectFilterSet):
         empty_label="Any purpose",
     )
 
-    def in_state(self, rows: QuerySet[Any], name: str, state: str) -> QuerySet[Any]:
-        return rows.filter(NEEDS_PERSON if state == "person" else Q(state=state))
+    def in_state(self, rows: ConsultationQuerySet, name: str, state: str) -> ConsultationQuerySet:
+        return rows.needing_person() if state == "person" else rows.filter(state=state)

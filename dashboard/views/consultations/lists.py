@@ -4,9 +4,10 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from dashboard.views.consultations.forms import NEEDS_PERSON, ConsultationFilter
+from dashboard.views.consultations.forms import ConsultationFilter
 from dashboard.views.lists import ListPage
 from stalework.models import Consultation
+from stalework.models.consultations import needs_person
 
 
 class ConsultationList(ListPage):
@@ -26,7 +27,7 @@ class ConsultationList(ListPage):
         rows = filterset.qs if filterset.is_valid() else Consultation.objects.none()
         judged = (*Consultation.HELPED, outcome.UNCHANGED, outcome.FARTHER)
         context["totals"] = rows.aggregate(
-            waiting=Count("pk", filter=NEEDS_PERSON),
+            waiting=Count("pk", filter=needs_person()),
             judged=Count("pk", filter=Q(outcome__in=judged)),
             helped=Count("pk", filter=Q(outcome__in=Consultation.HELPED)),
             sent=Sum("prompt_tokens", default=0),

@@ -12,7 +12,8 @@ from django.views.decorators.http import require_safe
 
 from dashboard.views.access import fetch
 from dashboard.views.escalations.forms import SNOOZES, UNRESOLVED, InboxFilter
-from dashboard.views.escalations.rows import ShownRow, panel_url, wording
+from dashboard.views.escalations.kinds import words_for
+from dashboard.views.escalations.rows import ShownRow, panel_url
 from dashboard.views.escalations.selection import group_members
 from dashboard.views.escalations.views import controls_context, reviewers_of
 from dashboard.views.lists import ListPage, Page, matching, paginate
@@ -52,7 +53,7 @@ class Inbox(ListPage):
 
     def get_queryset(self) -> QuerySet[Escalation]:
         rows = Escalation.objects.all()
-        return rows if self.request.GET.get("state") else rows.filter(state=self.state)
+        return rows if self.request.GET.get("state") else rows.open()
 
     def get_sort(self) -> str:
         usual = "latest" if self.state == Escalation.State.RESOLVED else "rank"
@@ -129,7 +130,7 @@ def group(request: HttpRequest) -> HttpResponse:
         context |= controls_context(request, lead)
         context |= members.aggregate(size=Count("pk"), held_up=Sum("holds_up")) | {
             "lead": lead,
-            "wording": wording(lead),
+            "wording": words_for(lead).wording,
             "agent": Agent.objects.filter(project=lead.project, name=lead.holder).first(),
         }
     return render_panel(request, "escalations/group.html", context, title="One holder's beads")

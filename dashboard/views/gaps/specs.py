@@ -35,7 +35,7 @@ class SpecList(ListPage):
             level.value: Count("gaps", filter=Q(gaps__level=level))
             for level in (Level.STALE, Level.WARNING)
         }
-        return Spec.objects.filter(gone_at=None).select_related("project").annotate(**counts)
+        return Spec.objects.present().select_related("project").annotate(**counts)
 
 
 @require_safe

@@ -14,7 +14,7 @@ from dashboard.views.gaps.forms import DecisionForm, ReviewDateForm
 from dashboard.views.gaps.selection import selected_gaps, shown_gaps, versions_seen
 from dashboard.views.panels import is_htmx, render_panel
 from dashboard.views.posting import form_page, refusals
-from stalework.models import Gap, Role
+from stalework.models import Change, Gap, Role
 from stalework.queries.gaps import loops as queries
 from stalework.queries.gaps.edits import previews
 from stalework.rules.refinement import likely_causes
@@ -37,7 +37,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
 def decide(request: HttpRequest) -> HttpResponse:
     gaps = selected_gaps(request)
     if request.method != "POST":
-        still_open = [gap for gap in gaps if not gap.is_closed and not gap.gone_at]
+        still_open = [gap for gap in gaps if not gap.has_ended]
         left_out = len(gaps) - len(still_open or gaps)
         gaps = still_open or gaps
         return _panel(request, gaps, DecisionForm(gaps=gaps), left_out=left_out)
@@ -118,7 +118,7 @@ def _gap_context(request: HttpRequest, gap: Gap) -> dict[str, Any]:
     known, attempts = gap.acceptance, list(gap.attempts.all())
     is_told = gap.is_closed or (attempts and attempts[-1].shortfall == gap.why_open)
     changes = list(queries.changes_of(gap).select_related("project")[:CHANGES_SHOWN])
-    unoffered = any(change.state == "pending" and not change.offered_at for change in changes)
+    unoffered = any(each.state == Change.State.PENDING and not each.offered_at for each in changes)
     return {
         "gap": gap,
         "policy": gap.project.policy.gaps,

@@ -14,11 +14,12 @@ from stalework.rules.goals import ACHIEVED_STATUSES
 PATTERNS = ("plateau", "oscillating", "regression", "converging")
 _DEFERRED = Q(deferred_at__isnull=False) | Q(source_status="deferred")
 _ACHIEVED = Q(source_status__in=ACHIEVED_STATUSES)
+_GONE = Q(gone_at__isnull=False)
 _STATUSES = {
-    "open": Q(gone_at=None) & ~_DEFERRED & ~_ACHIEVED,
+    "open": ~_GONE & ~_DEFERRED & ~_ACHIEVED,
     "achieved": _ACHIEVED,
     "deferred": _DEFERRED,
-    "gone": Q(gone_at__isnull=False),
+    "gone": _GONE,
 }
 
 

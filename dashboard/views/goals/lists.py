@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 
-from dashboard.views.consultations.forms import NEEDS_PERSON
 from dashboard.views.goals.forms import GoalFilter
 from dashboard.views.lists import WORST_FIRST, ListPage
 from stalework.models import Consultation, Goal, Iteration
@@ -27,7 +26,7 @@ class GoalList(ListPage):
     def get_queryset(self) -> QuerySet[Goal]:
         measured = Iteration.objects.filter(value__isnull=False).only("goal", "number", "value")
         latest = Prefetch("iterations", measured.order_by("-number")[:TREND_POINTS], "latest")
-        waiting = Consultation.objects.filter(NEEDS_PERSON, goal=OuterRef("pk"))
+        waiting = Consultation.objects.needing_person().filter(goal=OuterRef("pk"))
         rows: QuerySet[Goal] = (
             Goal.objects.select_related("project")
             .defer("five_whys", "snippets", "blockers")

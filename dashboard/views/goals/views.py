@@ -18,13 +18,16 @@ from dashboard.views.lists import paginate
 from dashboard.views.panels import render_panel
 from dashboard.views.posting import refusals
 from stalework.consult.items import join_items
-from stalework.models import Consultation, Goal, Role
+from stalework.models import Change, Consultation, Goal, Role
 from stalework.queries.goals import ladder_step
+from stalework.rules.causes import Cause
 from stalework.services import consultations
 from stalework.services.goals import decisions
 
 ITERATIONS_SHOWN = 10
 CHANGES_SHOWN = 3
+TOLD_BY_VERDICT = {("consult", Cause.STUCK), ("rediscover", Cause.REDISCOVERY)}
+"""The steps of the ladder whose reason the goal's verdict gives already."""
 
 
 @dataclass(frozen=True)
@@ -108,14 +111,17 @@ def _panel(
     consulted_at = [
         each.iteration for each in goal.consultations.all() if each.state not in Consultation.VOID
     ]
+    changes = goal.change_set.exclude(state=Change.State.CANCELLED)
+    step = ladder_step(goal, timezone.now())
+    is_told = (step.action, goal.cause) in TOLD_BY_VERDICT
     context = {
         "goal": goal,
-        "has_ended": goal.has_ended,
-        "step": ladder_step(goal, timezone.now()),
+        "step": step,
+        "shows_step": not goal.has_ended and not is_told,
         "chart": lay_out(iterations, goal.target, consulted_at),
         "iterations": paginate(request, iterations[::-1], ITERATIONS_SHOWN),
         "consultations": goal.consultations.all(),
-        "changes": goal.change_set.exclude(state="cancelled").order_by("-pk")[:CHANGES_SHOWN],
+        "changes": changes.order_by("-pk")[:CHANGES_SHOWN],
         "can_decide": may_decide(request, goal),
         "action": action,
         "chosen": ACTIONS.get(action),

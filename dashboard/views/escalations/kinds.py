@@ -1,0 +1,107 @@
+"""How the inbox words an escalation of each kind."""
+
+from functools import cached_property
+
+from dashboard.templatetags.beads import Wording, cause_wording
+from stalework.models import Escalation
+from stalework.rules.causes import Cause
+from stalework.rules.goals import Measure, describe_values
+from stalework.rules.verdict import Severity, counted
+
+SEVERITY_TONES = {Severity.CRITICAL: "red", Severity.HIGH: "amber", Severity.LOW: "grey"}
+VALUES_SHOWN = 8
+
+
+class Words:
+    """What the escalation alone can say, which is all that is left once its item is deleted."""
+
+    def __init__(self, escalation: Escalation) -> None:
+        self.escalation = escalation
+        self.tone = SEVERITY_TONES[Severity(escalation.severity)]
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.tone, "Stale", "Inspect")
+
+    @property
+    def why(self) -> str:
+        """The reason, without what the tag and the length of the stall say already."""
+        return self.escalation.detail or self.escalation.reason
+
+    @property
+    def iterations(self) -> int:
+        return 0
+
+
+class GapWords(Words):
+    @property
+    def wording(self) -> Wording:
+        gap = self.escalation.gap
+        return Wording(self.tone, gap.get_priority_display(), "Decide") if gap else super().wording
+
+    @property
+    def why(self) -> str:
+        gap = self.escalation.gap
+        if not gap or self.escalation.cause not in (Cause.ITERATIONS, Cause.AGE):
+            return super().why
+        if not (count := len(gap.attempts.all())):
+            return "Never answered"
+        return f"{counted(count, 'answer')}; {gap.why_open or 'still open'}"
+
+    @property
+    def iterations(self) -> int:
+        return self.escalation.gap.stale_count if self.escalation.gap else 0
+
+
+class GoalWords(Words):
+    TAGS: dict[str, str] = {Cause.IDLE: "Idle", Cause.REDISCOVERY: "Re-discovery"}
+
+    @property
+    def wording(self) -> Wording:
+        if not (goal := self.escalation.goal):
+            return super().wording
+        if tag := self.TAGS.get(self.escalation.cause):
+            return Wording(self.tone, tag, "Decide")
+        button = "Read advice" if goal.guidance else "Decide"
+        return Wording(self.tone, goal.pattern.capitalize() or "Stuck", button)
+
+    @property
+    def why(self) -> str:
+        goal = self.escalation.goal
+        if goal and self.escalation.cause == Cause.STUCK and self.values:
+            return describe_values(self.values, goal.target)
+        return super().why
+
+    @property
+    def iterations(self) -> int:
+        return self.escalation.goal.iteration if self.escalation.goal else 0
+
+    @cached_property
+    def values(self) -> list[Measure]:
+        iterations = self.escalation.goal.iterations.all() if self.escalation.goal else []
+        return [each.value for each in iterations if each.value is not None][-VALUES_SHOWN:]
+
+
+class HolderWords(Words):
+    @property
+    def wording(self) -> Wording:
+        return cause_wording(self.escalation.cause)
+
+
+class SourceWords(Words):
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.tone, "No data", "Inspect")
+
+
+WORDS: dict[str, type[Words]] = {
+    "gap": GapWords,
+    "goal": GoalWords,
+    "bead": HolderWords,
+    "agent": HolderWords,
+    "source": SourceWords,
+}
+
+
+def words_for(escalation: Escalation) -> Words:
+    return WORDS[escalation.kind](escalation)
