@@ -1,10 +1,13 @@
 """The one table of the formats that Stalework reads. Nothing outside this package names one."""
 
-from pkgutil import resolve_name
-from typing import Any
+from __future__ import annotations
 
-from stalework.repository.edits import Edit
-from stalework.repository.formats.base import Format
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # `stalework list` passes through this package, and needs neither.
+    from stalework.repository.edits import Edit
+    from stalework.repository.formats.base import Format
 
 FORMATS = {
     "beads": "stalework.repository.formats.bd.format:Bd",
