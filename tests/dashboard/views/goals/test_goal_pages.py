@@ -39,6 +39,13 @@ def test_a_table_takes_as_many_queries_however_many_rows(lead, project, url):
     assert (len(rows), counts[0]) == (4, counts[1])
 
 
+def test_the_ladder_is_shown_once_it_says_more_than_the_verdict(lead, project):
+    page = f"/goals/{stuck_goal(project).pk}/"
+    assert "<dt>Ladder</dt>" not in lead.get(page).text
+    work(project)
+    assert "Consulted at iteration 4; the next step" in lead.get(page).text
+
+
 def test_a_goals_page_shows_its_whole_case(lead, project):
     facts = {
         "command": "make count",
