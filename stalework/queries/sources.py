@@ -93,10 +93,6 @@ def source_health(source: Source, *, now: datetime) -> SourceHealth:
     return SourceHealth(source, repository or source, now)
 
 
-def held_sources(project: Project) -> list[Source]:
-    return list(project.sources.on_hold())
-
-
 def standing_problems(project: Project, snapshot: Snapshot) -> list[Problem]:
     """What a snapshot does not show: bad lines that were not read again, clashes and losses."""
     problems, readings = [], snapshot.readings

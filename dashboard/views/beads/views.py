@@ -12,7 +12,6 @@ from dashboard.views.agents.forms import ReplyForm
 from dashboard.views.panels import render_panel
 from stalework.models import Agent, Bead
 from stalework.queries.beads.explanations import explain
-from stalework.queries.sources import held_sources
 from stalework.repository.snapshot import Comment
 from stalework.rules.beads import FINISHED_STATUSES
 
@@ -35,7 +34,7 @@ def render_bead(
         "bead": bead,
         "explanation": explain(bead, now),
         "agent": Agent.objects.filter(project=bead.project, name=bead.assignee).first(),
-        "is_unreadable": source in held_sources(bead.project),
+        "is_unreadable": source in bead.project.sources.on_hold(),
         "is_late": bool(source and source.is_late(now)),
         "signs": _signs(bead),
         "comments": msgspec.convert(bead.comments, list[Comment])[::-1],

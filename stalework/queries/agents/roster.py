@@ -7,7 +7,7 @@ from functools import cached_property
 from django.db.models import Count, Max
 
 from stalework.models import Agent, Bead, Project
-from stalework.queries.sources import held_sources
+from stalework.queries.sources import judge_sources
 from stalework.rules.liveness import Holder, Liveness, Presence, Signs, assess, is_outage
 from stalework.rules.recovery import Plan, Situation, counts_as_dead, plan_recovery
 
@@ -20,7 +20,8 @@ class Roster:
         self.project, self.policy, self.now = project, project.policy.patrol, now
         self.agents = {agent.name: agent for agent in project.agents.filter(name__in=set(names))}
         self.sources = project.sources.in_bulk()
-        self._held = held_sources(project)
+        judged = judge_sources(self.sources.values(), now=now)
+        self._current = {health.source for health in judged if health.is_current}
         self._named_beads: dict[str, bool] = {}
 
     def holder(self, bead: Bead) -> Holder:
@@ -44,7 +45,7 @@ class Roster:
         is_dead = counts_as_dead(liveness.presence, self.policy)
         return Situation(
             known_until=source.read_at if source and source.period else None,
-            source_current=not source or not (source in self._held or source.is_late(self.now)),
+            source_current=not source or source in self._current,
             can_write=not source or self.project.write_back,
             outage=is_dead and self._died_in_outage(self.agents[bead.assignee]),
             grace_until=self.project.grace_until,

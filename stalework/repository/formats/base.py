@@ -1,9 +1,9 @@
 """What a format has to say about itself, and what it is given to work with."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
@@ -12,8 +12,8 @@ from stalework.repository.edits import BaseEdit, Edit, Result
 from stalework.repository.files import UnreadableError, clean, fingerprint
 from stalework.repository.report import Report, quoted
 from stalework.repository.rewrite import Rewrite, commit
-from stalework.repository.snapshot import LONGEST_KEY, Item, Kind, Reading
-from stalework.repository.text import read_text
+from stalework.repository.snapshot import LONGEST_KEY, Item, Kind, Problem, Reading
+from stalework.repository.text import list_folder, read_text
 
 WRITE_BACK_OFF = "Write-back is off. Run Stalework with --write, or make the change by hand."
 
@@ -120,7 +120,9 @@ class FileFormat(Format[Item]):
     def read(self, visit: Visit) -> Reading[Item]:
         paths = self.find(visit.root)
         reading: Reading[Item] = Reading(origin=", ".join(self.patterns))
-        reading.fingerprint = fingerprint(visit.root / path for path in paths) if paths else ""
+        reading.problems = list(self._unlisted_folders(visit.root))
+        if paths and not reading.problems:
+            reading.fingerprint = fingerprint(visit.root / path for path in paths)
         if visit.known and visit.known == reading.fingerprint:
             reading.state = "unchanged"
             return reading
@@ -137,6 +139,17 @@ class FileFormat(Format[Item]):
                     reading.items.append(item)
             reading.problems += report.problems
         return reading.concluded()
+
+    def _unlisted_folders(self, root: Path) -> Iterator[Problem]:
+        """A glob passes over a folder that it cannot list, whose items would then seem gone."""
+        above = {str(each) for glob in self.patterns for each in PurePosixPath(glob).parents[:-1]}
+        for folder in sorted({folder for glob in above for folder in root.glob(glob)}):
+            report = Report(clean(folder.relative_to(root).as_posix()))
+            try:
+                list_folder(root, folder.relative_to(root).as_posix())
+            except UnreadableError as error:
+                report.unreadable(error)
+            yield from report.problems
 
     def _items(self, root: Path, path: str, report: Report) -> list[Item]:
         try:

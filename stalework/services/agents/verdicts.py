@@ -6,7 +6,6 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
 from stalework.models import Agent, Bead, Escalation, Project
-from stalework.queries.sources import held_sources
 from stalework.rules.causes import Cause
 from stalework.rules.liveness import Presence, Signs, assess
 from stalework.rules.recovery import judge_question
@@ -25,7 +24,7 @@ def reconsider_agent(agent: Agent, now: datetime) -> None:
     withdraw_unfounded(project, now=now)
     held = Bead.objects.in_progress(project).filter(assignee=agent.name)
     held.update(due_at=now)
-    review_beads(list(held.exclude(source__in=held_sources(project))), now=now)
+    review_beads(list(held.exclude(source__in=project.sources.on_hold())), now=now)
     if review_waiting(project, [agent], now=now):
         recount(project, now=now)
         request_patrol(project.pk, now=now)

@@ -6,7 +6,6 @@ from functools import partial
 
 from stalework.models import Bead, Project
 from stalework.queries.agents.roster import Roster
-from stalework.queries.sources import held_sources
 from stalework.rules.causes import Cause
 from stalework.rules.recovery import Plan
 from stalework.rules.verdict import Level
@@ -33,11 +32,11 @@ def judge_ahead(project: Project, beads: list[Bead], now: datetime) -> list[Find
     leave_due([bead for bead, plan in zip(beads, plans, strict=True) if _needs_patrol(plan)], now)
     if not any(each.verdict.escalate for each in findings):
         return findings
-    held = {source.pk for source in held_sources(project)}
+    on_hold = set(project.sources.on_hold().values_list("pk", flat=True))
     return [
         each
         for bead, each in zip(beads, findings, strict=True)
-        if not (each.verdict.escalate and bead.source_id in held)
+        if not (each.verdict.escalate and bead.source_id in on_hold)
     ]
 
 

@@ -19,7 +19,6 @@ from stalework.models import (
     Source,
     User,
 )
-from stalework.queries.sources import held_sources
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.services.batches import batch_transaction, batches
@@ -110,9 +109,9 @@ def follow_up(project: Project, *, now: datetime) -> int:
     """Send the reminders that are due, and end lapsed acknowledgements and snoozes."""
     due = project.escalations.unresolved().filter(due_at__lte=now)
     due = due.exclude(cause=Cause.PAUSED)
-    if held := held_sources(project):
+    if on_hold := list(project.sources.on_hold()):
         for model in WATCHED:
-            due = due.exclude(**{f"{model.kind}__source__in": held})
+            due = due.exclude(**{f"{model.kind}__source__in": on_hold})
     keys = list(due.values_list("pk", flat=True))
     for batch in batches(keys):
         with batch_transaction(project.pk):

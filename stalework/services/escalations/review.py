@@ -15,7 +15,6 @@ from stalework.models import (
     Project,
 )
 from stalework.models.watched import WatchedQuerySet
-from stalework.queries.sources import held_sources
 from stalework.rules.verdict import Level
 from stalework.services import history
 from stalework.services.batches import assign, batch_transaction, batches, save_rows
@@ -65,10 +64,10 @@ def each_due(
 ) -> int:
     """Take the step for what is due and not on hold, a batch at a time. Says how many were due."""
     keys = list(items.due(now).values_list("pk", flat=True))
-    held = held_sources(project) if keys else []
+    on_hold = list(project.sources.on_hold()) if keys else []
     for batch in batches(keys, AT_ONCE):
         with batch_transaction(project.pk):
-            due = items.model.objects.filter(pk__in=batch).exclude(source__in=held)
+            due = items.model.objects.filter(pk__in=batch).exclude(source__in=on_hold)
             if found := list(due.order_by("pk")):
                 step(project, found, now)
     return len(keys)

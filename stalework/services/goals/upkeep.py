@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from stalework.models import Goal, Project
+from stalework.queries.sources import judge_sources
 from stalework.services import consultations
 from stalework.services.escalations.ledger import reconcile
 from stalework.services.escalations.review import each_due
@@ -16,8 +17,9 @@ def sweep_goals(project: Project, now: datetime) -> int:
 def _sweep(project: Project, goals: list[Goal], now: datetime) -> None:
     findings, steps = judge_goals(project, goals, now=now)
     reconcile(findings, now=now)
-    is_late = any(source.is_late(now) for source in project.sources.all())
+    judged = judge_sources(project.sources.all(), now=now)
+    late = {health.source.pk for health in judged if health.is_late}
     for goal, step in zip(goals, steps, strict=True):
-        if step.action == "consult" and not (is_late and goal.source_id):
+        if step.action == "consult" and goal.source_id not in late:
             consultations.consult_unattended(goal, now=now)
     consultations.after_review(project, goals, now=now)

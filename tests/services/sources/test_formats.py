@@ -252,3 +252,14 @@ def test_a_source_that_no_client_reports_turns_late_by_itself(world, checkout, a
     world.patrol()
     assert [(e.subject, e.cause) for e in world.escalations(kind="source")] == [("tally", "late")]
     assert "docs" in goals()
+
+
+def test_a_folder_that_cannot_be_listed_takes_no_item_away(world, watched, tmp_path):
+    (world.root / "tallies").rename(tmp_path / "elsewhere")
+    (world.root / "tallies").symlink_to(tmp_path / "elsewhere")
+
+    world.patrol()
+
+    source = Source.objects.get(key="tally")
+    assert (source.state, source.problems[0]["path"]) == ("unreadable", "tallies")
+    assert "docs" in goals()
