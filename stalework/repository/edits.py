@@ -46,6 +46,7 @@ class GapEdit(SpecEdit, kw_only=True):
     gap: str
     phase: str
     question: str
+    references: str = ""
     seen_status: str
     """The status that the gap should have in the source when this edit's turn comes."""
     iteration: int | None

@@ -19,6 +19,11 @@ _SPECIAL = re.compile(r"[\\`*~\[]|(?<![^\W_])_|(?<=\{)\{|(?<=\bA):")
 _AS_ENTITY = re.compile(
     rf"(?={_ENTITY})&|<|(?<=--)>|\[(?=[\W_]{{0,9}}(?:needs|known|clarif))", re.IGNORECASE
 )
+_UNSEEN = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)"
+    r"|[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+)
+_CONTROL = re.compile(r"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _NO_VALUE = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "n/a", "none", "null", "tbd", "...", "…"}
 
 
@@ -57,9 +62,14 @@ def wording(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|[+#<>=%$]", folded))
 
 
+def inert(text: str) -> str:
+    """Without the escape codes and direction overrides that would make it show as other text."""
+    return clean(_CONTROL.sub(" ", _UNSEEN.sub("", text)))
+
+
 def fold(typed: str) -> str:
     """Typed text on one line, as it reads back once written."""
-    return " ".join(clean(re.sub(r"[\x01-\x1f\x7f-\x9f]", " ", typed)).split())
+    return " ".join(inert(typed).split())
 
 
 def escape(typed: str) -> str:

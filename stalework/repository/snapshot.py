@@ -126,6 +126,8 @@ class SpecFacts(Facts, kw_only=True):
     iteration: int | None = None
     max_iterations: int | None = None
     last_activity_at: datetime | None = None
+    committed_at: datetime | None = None
+    """The last commit of its files. It says nothing about its loop."""
     termination_reason: str = ""
     gaps: tuple[GapFacts, ...] = ()
     complete: bool = True

@@ -87,6 +87,15 @@ _DEFAULTS = {
 }
 
 
+def index_asking(question, iteration=4, at="2026-01-15T10:30:00Z", status="pending"):
+    """An index whose one gap, G-002, was first seen in iteration 1."""
+    state = INDEX.partition("| Priority |")[0].replace("4 / 10", f"{iteration} / 10")
+    return state.replace("2026-01-15T10:30:00Z", at) + (
+        "| Gap ID | Priority | Status | First Seen | Question |\n|-|-|-|-|-|\n"
+        f"| G-002 | Critical | {status} | Iter 1 | {question} |\n"
+    )
+
+
 class Checkout:
     def __init__(self, root, *, spec=None, index=None):
         self.root = root
@@ -106,6 +115,11 @@ class Checkout:
     def change(self, path, old, new):
         assert old in self.text(path)
         self.put(path, self.text(path).replace(old, new))
+
+    def ask(self, *args, **given):
+        """Rewrite the index as a loop does, keeping its history."""
+        history = "".join(self.text(INDEX_PATH).partition("\n## Gap Resolution History")[1:])
+        self.put(INDEX_PATH, index_asking(*args, **given) + history)
 
     def files(self):
         return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
@@ -135,7 +149,7 @@ class Checkout:
         if issubclass(kind, GapEdit):
             seen = self.gaps()[gap]
             fields |= {"gap": gap, "phase": seen.phase, "question": seen.question}
-            fields |= {"seen_status": seen.status}
+            fields |= {"seen_status": seen.status, "references": seen.references}
         return kind(**self._signed() | fields | _DEFAULTS[kind] | given)
 
     def advice(self, *consultations, guidance=None, **given):

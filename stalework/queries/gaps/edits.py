@@ -54,6 +54,7 @@ def gap_edit(
         gap=gap.key,
         phase=gap.phase,
         question=gap.question,
+        references=gap.references,
         seen_status=_status_once_written(gap),
         iteration=gap.iteration,
         **fields,

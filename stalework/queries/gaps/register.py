@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from stalework.models import Gap
-from stalework.repository.markdown import escape_cell, header_lines, row_line
+from stalework.repository.markdown import escape_cell, header_lines, inert, row_line
 
 COLUMNS = (
     "Project", "Spec", "Gap", "Priority", "Issue", "Reason", "Decision", "Accepted by",
@@ -37,4 +37,4 @@ def _cells(gap: Gap) -> list[str]:
         cells += [known.reason, known.decision, known.by, known.at.date()]
         cells += [known.iteration, known.review_on]
     cells += [None] * (len(COLUMNS) - len(cells))
-    return ["" if cell is None else str(cell) for cell in cells]
+    return ["" if cell is None else inert(str(cell)) for cell in cells]

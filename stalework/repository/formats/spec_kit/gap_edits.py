@@ -17,6 +17,7 @@ from stalework.repository.edits import (
 from stalework.repository.formats.spec_kit import passages
 from stalework.repository.formats.spec_kit.cells import OPEN_STATUSES
 from stalework.repository.formats.spec_kit.index_edits import (
+    GapDecision,
     add_history,
     decisions_since,
     settle_row,
@@ -25,6 +26,8 @@ from stalework.repository.formats.spec_kit.notes import ANSWER, CLARIFICATION, K
 from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.spec import Spec
 from stalework.repository.markdown import fold
+from stalework.repository.questions import is_same, is_unrelated
+from stalework.repository.report import quoted
 from stalework.repository.rewrite import EditRefusedError
 from stalework.repository.snapshot import GapFacts
 from stalework.repository.times import same_time
@@ -166,6 +169,33 @@ def _find(spec: Spec, edit: GapEdit) -> GapFacts:
         path = edit.spec_path if edit.phase == "marker" else edit.index_path
         raise GapGoneError(f"{edit.gap} is no longer in {path or 'the spec'}.")
     return gap
+
+
+def asks_another(spec: Spec, edit: GapEdit) -> bool:
+    """Whether the edit's id has passed to another question. Only one run rewords its own."""
+    queued = spec.index.gaps.get(edit.gap)
+    if queued is None:
+        return False
+    gap = spec.gaps[edit.gap]
+    if edit.question in ("", gap.references) or not gap.question:
+        return False
+    if is_same(edit.question, gap.question):
+        return False
+    if gap.iteration is not None and gap.iteration < (edit.iteration or 0):
+        return True
+    # A question that only repeats a requirement changes whenever that is edited.
+    is_comparable = queued.facts.question or edit.references not in ("", gap.references)
+    return bool(is_comparable) and is_unrelated(edit.question, gap.question)
+
+
+def refuse_unless_made(spec: Spec, edit: GapEdit) -> None:
+    """For an edit whose id has passed to another question, perhaps after it was written."""
+    if not isinstance(edit, GapDecision) or decisions_since(spec.index, edit) is None:
+        gap = spec.gaps[edit.gap]
+        raise EditRefusedError(
+            f"{edit.gap} now asks {quoted(gap.question)} in {gap.path}, but this was decided "
+            f"about {quoted(edit.question)}. Nothing was written."
+        )
 
 
 def _check(spec: Spec, edit: GapEdit) -> None:

@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from stalework.repository.formats.spec_kit.cells import count_in
-from stalework.repository.formats.spec_kit.index import Index
+from stalework.repository.formats.spec_kit.earlier import Earlier
+from stalework.repository.formats.spec_kit.index import Index, QueuedGap
 from stalework.repository.formats.spec_kit.markers import (
     ID_PREFIX,
     REQUIREMENT,
@@ -21,7 +23,7 @@ from stalework.repository.formats.spec_kit.notes import (
     find_notes,
 )
 from stalework.repository.formats.spec_kit.page import Page
-from stalework.repository.markdown import plain, unquoted, wording
+from stalework.repository.markdown import fold, plain, unquoted, wording
 from stalework.repository.report import Report, quoted
 from stalework.repository.snapshot import LONGEST_KEY, AcceptanceFacts, AttemptFacts, GapFacts
 
@@ -42,7 +44,8 @@ class Spec:
         self._notes: dict[tuple[str, str], list[Note]] = defaultdict(list)
         notes = find_notes(page)
         self._link(notes)
-        self.gaps = {name: self._queued(gap.facts) for name, gap in index.gaps.items()}
+        self._answers = [note for note in notes if note.kind == ANSWER]
+        self.gaps = {name: self._queued(gap) for name, gap in index.gaps.items()}
         for name, marker in self._markers.items():
             self.gaps[name] = self._unqueued(name, marker.question, marker.line, marker.references)
         self._add_gaps_known_by_block(notes)
@@ -60,7 +63,10 @@ class Spec:
         return [note for note in self.notes(kind, gap) if not note.struck]
 
     def answers(self, question: str) -> list[Note]:
-        return self.notes(ANSWER, marker_id(question))
+        """An answer's line quotes its question without any control codes."""
+        return self.notes(ANSWER, marker_id(question)) or self.notes(
+            ANSWER, marker_id(fold(question))
+        )
 
     def _link(self, notes: list[Note]) -> None:
         owners = _ClarificationOwners(self.index, set(self._markers))
@@ -74,17 +80,33 @@ class Spec:
             for name in names:
                 self._notes[note.kind, name.casefold()].append(note)
 
-    def _queued(self, gap: GapFacts) -> GapFacts:
+    def _queued(self, queued: QueuedGap) -> GapFacts:
+        gap = queued.facts
+        required = (self._requirements.get(name) for name in REQUIREMENT.findall(gap.references))
+        requirement = next(filter(None, required), "")
+        earlier = Earlier(queued, requirement, self.index.events_of(gap.id))
+        accepted = self.notes(KNOWN_GAP, gap.id)
+        self._unlink(CLARIFICATION, gap.id, lambda b: earlier.owns_clarification(b, accepted))
         blocks = self.standing(CLARIFICATION, gap.id)
         asked = next((block["question"] for block in reversed(blocks) if block["question"]), "")
-        required = (self._requirements.get(name) for name in REQUIREMENT.findall(gap.references))
+        question = gap.question or asked or requirement
+        others = self._unlink(KNOWN_GAP, gap.id, lambda b: earlier.owns_acceptance(b, question))
+        gap = earlier.without_history(others, self._answers)
+        if gap.status == "known_gap" and others and not self.notes(KNOWN_GAP, gap.id):
+            gap = replace(gap, status="pending")  # The row kept the status of its last question.
         gap = replace(
             gap,
-            question=gap.question or asked or next(filter(None, required), gap.references),
+            question=question or gap.references,
             why_open=blocks[-1]["why_still_open"] if blocks else "",
             attempts=_with_previous_answers(gap.attempts, blocks),
         )
         return self._accepted(gap)
+
+    def _unlink(self, kind: str, gap: str, is_other: Callable[[Note], bool]) -> list[Note]:
+        """Take from a gap the notes about another question that had its id, and return them."""
+        others = [note for note in self.notes(kind, gap) if is_other(note)]
+        self._notes[kind, gap.casefold()] = [n for n in self.notes(kind, gap) if n not in others]
+        return others
 
     def _unqueued(self, name: str, question: str, line: int, references: str = "") -> GapFacts:
         answers = self.answers(question)

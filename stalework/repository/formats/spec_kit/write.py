@@ -56,7 +56,9 @@ class SpecFiles:
         if isinstance(edit, StopLoop | ResumeLoop):
             stopped = loop_edits.is_terminated(spec.index)
             return spec.index.recognised and stopped == isinstance(edit, StopLoop)
-        gap = spec.gaps.get(edit.gap) if isinstance(edit, GapEdit) else None
+        if not isinstance(edit, GapEdit) or gap_edits.asks_another(spec, edit):
+            return False
+        gap = spec.gaps.get(edit.gap)
         if gap and isinstance(edit, ReopenGap) and gap.status not in gap_edits.SETTLED:
             return bool(gap_edits.closing_notes(spec, edit))
         return isinstance(edit, ResolveGap) and gap is not None and gap.status == "resolved"
@@ -78,6 +80,9 @@ class SpecFiles:
 
 
 def _apply(spec: Spec, edit: AnySpecEdit) -> None:
+    if isinstance(edit, GapEdit) and gap_edits.asks_another(spec, edit):
+        gap_edits.refuse_unless_made(spec, edit)
+        return
     match edit:
         case AnswerGap() | ResolveGap() if edit.phase == "marker":
             gap_edits.answer_marker(spec, edit)
