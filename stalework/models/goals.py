@@ -4,6 +4,7 @@ from django.db import models
 
 from stalework.models.watched import Watched, WatchedQuerySet
 from stalework.rules.goals import ENDED_STATUSES, GoalState, goal_severity
+from stalework.rules.measures import Direction
 from stalework.rules.verdict import Severity
 
 
@@ -19,6 +20,18 @@ class Goal(Watched):
     source_status = models.CharField("status", max_length=255, blank=True)
     command = models.TextField("detection command", blank=True, help_text="Shown, never run.")
     target = models.JSONField(null=True, blank=True)
+    direction = models.CharField(
+        max_length=16,
+        blank=True,
+        choices=[(each.value, f"{each.capitalize()} is better") for each in Direction],
+        help_text="Left empty, it is inferred from the target and the values.",
+    )
+    unmet = models.BooleanField(
+        default=False, help_text="Its loop measured that the target is missed."
+    )
+    checkpoint = models.TextField(
+        blank=True, help_text="What its loop has asked a person, and waits for."
+    )
     current = models.JSONField(null=True, blank=True)
     iteration = models.PositiveIntegerField(default=0)
     last_iteration_at = models.DateTimeField(null=True, blank=True)
@@ -81,6 +94,11 @@ class Goal(Watched):
             last_iteration_at=self.last_iteration_at,
             restart_iteration=self.restart_iteration,
             restarted_at=self.restarted_at,
+            direction=self.direction,
+            current=self.current,
+            unmet=self.unmet,
+            blockers=self.blockers,
+            checkpoint=self.checkpoint,
         )
 
 

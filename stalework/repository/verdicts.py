@@ -6,7 +6,7 @@ from datetime import datetime
 from stalework.repository.snapshot import BeadFacts, GapFacts, GoalFacts, Snapshot, SpecFacts
 from stalework.rules.beads import BeadState, judge_bead
 from stalework.rules.gaps import GapState, judge_gap
-from stalework.rules.goals import GoalState, find_pattern, judge_goal
+from stalework.rules.goals import GoalState, judge_goal
 from stalework.rules.policy import Policy
 from stalework.rules.relations import Node, relate
 from stalework.rules.verdict import Verdict
@@ -46,7 +46,7 @@ def goal_verdicts(
             target=goal.target,
             last_iteration_at=goal.last_iteration_at,
         )
-        yield goal, find_pattern(state.values, state.target), judge_goal(state, policy.goals, now)
+        yield goal, state.pattern, judge_goal(state, policy.goals, now)
 
 
 def bead_verdicts(

@@ -24,6 +24,8 @@ class Cause(StrEnum):
     OSCILLATING = "oscillating"
     REGRESSION = "regression"
     CONVERGING = "converging"
+    BLOCKED = "blocked"
+    """The loop says that it waits for something, which no advice would bring."""
 
     # Beads, by their times alone
     ABANDONED = "abandoned"

@@ -3,29 +3,61 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from typing import Any, Protocol, Self
 
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
+from stalework.rules.measures import (
+    Direction,
+    find_direction,
+    has_new_best,
+    meets,
+    number_in,
+    shortfall,
+    without_unit,
+)
+from stalework.rules.measures import Measure as Measure
 from stalework.rules.policy import GoalPolicy
 from stalework.rules.verdict import Level, Sentences, Severity, Verdict, counted
 
-Measure = float | str
 SUCCESSES = frozenset({"achieved", "success"})
 RESULTS = ("not_achieved", "partial", "failed", "blocked", "success", "achieved")
-ACHIEVED_STATUSES = frozenset({"achieved", "verified_acceptable"})
-ENDED_STATUSES = ACHIEVED_STATUSES | {"deferred"}
+_RESULT_SYNONYMS = {
+    "success": "succeeded successful pass passed ok done complete completed fixed green",
+    "partial": "improved progress in_progress",
+    "failed": "fail failure error timeout reverted regressed regression unchanged no_change red",
+    "blocked": "waiting",
+}
+_MEANINGS = {result: result for result in RESULTS} | {
+    word: result for result, words in _RESULT_SYNONYMS.items() for word in words.split()
+}
+ACHIEVED_STATUSES = frozenset({
+    "achieved", "verified_acceptable", "complete", "completed", "done", "finished", "fixed",
+    "met", "passed", "resolved", "succeeded", "success", "verified",
+})  # fmt: skip
+DROPPED_STATUSES = frozenset({
+    "abandoned", "canceled", "cancelled", "closed", "obsolete", "skipped", "wont_fix", "wontfix",
+})  # fmt: skip
+ENDED_STATUSES = ACHIEVED_STATUSES | DROPPED_STATUSES | {"deferred"}
+_RECENT = 3
+"""How many of the latest iterations speak for the present."""
 _SEVERITIES = {"critical": Severity.CRITICAL, "low": Severity.LOW}
 _SAYS = Sentences(
     {
         (Level.STALE, Cause.IDLE): "No iteration for more than {limit}",
         (Level.STALE, Cause.STUCK): "No progress after {count}{evidence}",
+        (Level.STALE, Cause.BLOCKED): "Blocked at iteration {iteration}{obstacle}",
+        (Level.WARNING, Cause.BLOCKED): "Blocked at iteration {iteration}{obstacle}",
+        (Level.WARNING, Cause.PAUSED): "Blocked, and held while its agent is paused{obstacle}",
         (Level.WARNING, Cause.CONVERGING): "Still converging after {count}: {trail}",
         (Level.WARNING, Cause.PLATEAU): "Plateau: {trail}",
         (Level.WARNING, Cause.OSCILLATING): "Oscillating: {trail}",
         (Level.WARNING, Cause.REGRESSION): "Regression: {trail}",
+        (Level.WARNING, Cause.UNKNOWN): "Not judged after {count}: the result {result} is unknown",
     }
 )
+_LONGEST_OBSTACLE = 200
 
 
 class Recorded(Protocol):
@@ -49,6 +81,18 @@ class GoalState:
     restart_iteration: int = 0
     restarted_at: datetime | None = None
     """Where a person last sent the goal on. The iteration count itself is never reset."""
+    direction: str = ""
+    """`lower` or `higher`, if the loop says which is better."""
+    current: Measure | None = None
+    unmeasured: int = 0
+    """How many iterations have come since the last one with a value."""
+    unmet: bool = False
+    """The loop's own measurement says that the target is not reached."""
+    blockers: str = ""
+    checkpoint: str = ""
+    """What the loop has asked a person, who has not answered."""
+    paused_until: datetime | None = None
+    """Of the agent that runs the loop."""
 
     @classmethod
     def after(cls, iterations: Iterable[Recorded], **facts: Any) -> Self:
@@ -56,41 +100,90 @@ class GoalState:
         recorded = list(iterations)
         return cls(
             results=[each.result for each in recorded if each.result],
-            values=[each.value for each in recorded if each.value is not None],
+            values=[without_unit(each.value) for each in recorded if each.value is not None],
+            unmeasured=len(list(takewhile(lambda each: each.value is None, reversed(recorded)))),
             **facts,
         )
+
+    @property
+    def better(self) -> Direction | None:
+        return find_direction(self.values, self.target, self.direction)
+
+    @property
+    def pattern(self) -> Cause:
+        pattern = find_pattern(self.values, self.target, direction=self.direction)
+        return Cause.NONE if pattern is Cause.CONVERGING and not self.is_measured else pattern
+
+    @property
+    def is_measured(self) -> bool:
+        """A missing value is skipped, but old values do not vouch for a loop for ever."""
+        return bool(self.values) and self.unmeasured < _RECENT
+
+    @property
+    def is_improving(self) -> bool:
+        if pattern := self.pattern:
+            return pattern is Cause.CONVERGING
+        shortfalls = _shortfalls(self.values, self.target, self.better)
+        return self.is_measured and has_new_best(shortfalls, within=_RECENT - 1)
+
+    @property
+    def latest_value(self) -> Measure | None:
+        return self.values[-1] if self.is_measured else self.current
+
+    @property
+    def is_on_target(self) -> bool:
+        return not self.unmet and meets(self.latest_value, self.target, self.better)
+
+    @property
+    def is_off_target(self) -> bool:
+        """Neither is true of a goal that cannot be compared with a target."""
+        if self.unmet or self.status == "not_achieved":
+            return True
+        if self.target is None:
+            return bool(self.direction) and self.is_measured
+        return self.latest_value is not None and not self.is_on_target
 
 
 def goal_severity(severity: str) -> Severity:
     return _SEVERITIES.get(severity.lower(), Severity.HIGH)
 
 
-def find_pattern(values: Sequence[Measure], target: Measure | None) -> Cause:
+def meaning_of(result: str) -> str:
+    """The one of `RESULTS` that the word stands for; empty if it is unknown."""
+    return _MEANINGS.get(result, "")
+
+
+def find_pattern(
+    values: Sequence[Measure], target: Measure | None, *, direction: str = ""
+) -> Cause:
     """`plateau`, `oscillating`, `regression`, `converging`, or nothing."""
-    if len(values) >= 3 and values[-1] == values[-2] == values[-3]:
-        return Cause.PLATEAU
-    if len(values) >= 4 and values[-1] == values[-3] and values[-2] == values[-4]:
-        return Cause.OSCILLATING
-    distances = _latest_distances(values, target)
-    if len(distances) >= 2 and distances[-1] > distances[-2]:
+    better = find_direction(values, target, direction)
+    values = [without_unit(value) for value in values]
+    if not all(meets(value, target, better) for value in values[-2:]):
+        if len(values) >= 3 and values[-1] == values[-2] == values[-3]:
+            return Cause.PLATEAU
+        if len(values) >= 4 and values[-1] == values[-3] and values[-2] == values[-4]:
+            return Cause.OSCILLATING
+    shortfalls = _shortfalls(values, target, better)
+    first, before, last = [None, None, None, *shortfalls][-3:]
+    if before is None or last is None:
+        return Cause.NONE
+    if last > before:
         return Cause.REGRESSION
-    if len(distances) == 3 and distances[0] > distances[1] > distances[2]:
+    if first is not None and (first > before > last or has_new_best(shortfalls, within=1)):
         return Cause.CONVERGING
     return Cause.NONE
 
 
 def distance(value: Measure | None, target: Measure | None) -> float | None:
-    if isinstance(value, int | float) and isinstance(target, int | float):
-        return abs(value - target)
-    return None
+    number, aim = number_in(value), number_in(target)
+    return None if number is None or aim is None else abs(number - aim)
 
 
-def _latest_distances(values: Sequence[Measure], target: Measure | None) -> list[float]:
-    distances: list[float] = []
-    for value in values[-3:]:
-        away = distance(value, target)
-        distances = [] if away is None else [*distances, away]
-    return distances
+def _shortfalls(
+    values: Sequence[Measure], target: Measure | None, better: Direction | None
+) -> list[float | None]:
+    return [shortfall(value, target, better) for value in values]
 
 
 def format_measure(value: Measure | None) -> str:
@@ -108,23 +201,70 @@ def describe_values(values: Sequence[Measure], target: Measure | None) -> str:
 def judge_goal(goal: GoalState, policy: GoalPolicy, now: datetime) -> Verdict:
     if goal.status in ENDED_STATUSES:
         return Verdict()
-    idle_at = None
+    since = idle_at = None
     if goal.iteration and goal.last_iteration_at:
         since = max(goal.last_iteration_at, goal.restarted_at or goal.last_iteration_at)
         idle_at = since + policy.idle_threshold
-        if now > idle_at:
-            limit = format_duration(policy.idle_threshold)
-            return _SAYS.verdict(Level.STALE, Cause.IDLE, since=since, limit=limit)
-    pattern = find_pattern(goal.values, goal.target)
+    is_idle = idle_at is not None and now > idle_at
+    rounds = (goal.iteration - goal.restart_iteration) // policy.stuck_threshold
+    if goal.checkpoint or [meaning_of(result) for result in goal.results[-1:]] == ["blocked"]:
+        facts = {"iteration": goal.iteration, "obstacle": _obstacle(goal)}
+        if goal.paused_until and now < goal.paused_until:
+            return _SAYS.verdict(Level.WARNING, Cause.PAUSED, changes_at=goal.paused_until, **facts)
+        if goal.checkpoint or is_idle or rounds >= 1:
+            return _SAYS.verdict(Level.STALE, Cause.BLOCKED, since=since, changes_at=None, **facts)
+        return _SAYS.verdict(Level.WARNING, Cause.BLOCKED, changes_at=idle_at, **facts)
+    if is_idle:
+        limit = format_duration(policy.idle_threshold)
+        return _SAYS.verdict(Level.STALE, Cause.IDLE, since=since, limit=limit)
+    return _judge_progress(goal, rounds, idle_at)
+
+
+def _obstacle(goal: GoalState) -> str:
+    words = " ".join((goal.checkpoint or goal.blockers).split()).rstrip(".")
+    words = words if len(words) <= _LONGEST_OBSTACLE else f"{words[:_LONGEST_OBSTACLE]}…"
+    return f": {words}" if words else ""
+
+
+def _judge_progress(goal: GoalState, rounds: int, idle_at: datetime | None) -> Verdict:
+    """`rounds` is how many times the goal has gone through the threshold's iterations."""
+    pattern = goal.pattern
     trail, count = describe_values(goal.values, goal.target), counted(goal.iteration, "iteration")
-    overdue = goal.iteration - goal.restart_iteration >= policy.stuck_threshold
-    if overdue and pattern is not Cause.CONVERGING and SUCCESSES.isdisjoint(goal.results[-3:]):
-        evidence = f" ({pattern}: {trail})" if pattern else ""
-        if not goal.results:
-            evidence += "; no results are recorded, so the iteration alone decides"
-        return _SAYS.verdict(
-            Level.STALE, Cause.STUCK, changes_at=idle_at, count=count, evidence=evidence
-        )
-    if pattern and (overdue or pattern is not Cause.CONVERGING):
-        return _SAYS.verdict(Level.WARNING, pattern, changes_at=idle_at, count=count, trail=trail)
-    return Verdict(changes_at=idle_at)
+
+    def warning(cause: Cause, result: str = "") -> Verdict:
+        facts = {"count": count, "trail": trail, "result": repr(result)}
+        return _SAYS.verdict(Level.WARNING, cause, since=None, changes_at=idle_at, **facts)
+
+    if goal.is_improving:
+        is_late = rounds >= 1 and not goal.is_on_target
+        return warning(Cause.CONVERGING) if is_late else Verdict(changes_at=idle_at)
+    if rounds < 1 or _is_excused(goal, rounds):
+        return warning(pattern) if pattern else Verdict(changes_at=idle_at)
+    unknown = [result for result in goal.results[-_RECENT:] if not meaning_of(result)]
+    if unknown and rounds < 2 and not goal.is_measured and not goal.is_off_target:
+        return warning(Cause.UNKNOWN, unknown[-1])
+    evidence = (f" ({pattern}: {trail})" if pattern else "") + _remark(goal)
+    return _SAYS.verdict(
+        Level.STALE, Cause.STUCK, changes_at=idle_at, count=count, evidence=evidence
+    )
+
+
+def _has_succeeded(goal: GoalState) -> bool:
+    return any(meaning_of(result) in SUCCESSES for result in goal.results[-_RECENT:])
+
+
+def _is_excused(goal: GoalState, rounds: int) -> bool:
+    """Where the results and the measurement disagree, the better one is believed for a while."""
+    if _has_succeeded(goal):
+        return rounds < 2 or not goal.is_off_target
+    return rounds < 2 and goal.is_on_target and not goal.pattern
+
+
+def _remark(goal: GoalState) -> str:
+    if _has_succeeded(goal):
+        return "; the loop reports success, but the measurement is still not met"
+    if goal.is_on_target and not goal.pattern:
+        return "; the value has reached its target, but the loop does not end"
+    if not goal.results:
+        return "; no results are recorded, so the iteration alone decides"
+    return ""

@@ -48,8 +48,12 @@ def _why_not_stuck(goal: GoalState, verdict: Verdict, policy: GoalPolicy) -> str
     threshold = goal.restart_iteration + policy.stuck_threshold
     if verdict.cause == Cause.IDLE:
         return f"{verdict.reason}, so it goes to a person and no model is consulted"
+    if verdict.cause in (Cause.BLOCKED, Cause.PAUSED):
+        return "The loop is blocked, which is for a person, so no model is consulted"
     if goal.iteration < threshold:
         return f"Not stuck: it is at iteration {goal.iteration}, and the threshold is {threshold}"
-    if verdict.cause == Cause.CONVERGING:
+    if verdict.cause in (Cause.CONVERGING, Cause.UNKNOWN):
         return f"Not stuck. {verdict.reason}"
+    if goal.is_on_target:
+        return "Not stuck: its value has reached the target"
     return "Not stuck: one of its last three results is a success"

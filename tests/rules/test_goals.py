@@ -49,7 +49,7 @@ def test_an_ended_goal_is_not_stuck(status):
         ([29, 35, 45, 47], 50, "converging"),
         ([9, 5, 2], 0, "converging"),
         ([9, 5, 5], 0, ""),
-        ([9, 5, 2], None, ""),
+        ([9, 5, 2], None, "converging"),
         ([2, "error", 5], 0, ""),
     ],
 )

@@ -12,7 +12,7 @@ from stalework.models import (
     Project,
 )
 from stalework.rules.causes import Cause
-from stalework.rules.goals import find_pattern, judge_goal
+from stalework.rules.goals import judge_goal
 from stalework.rules.ladder import Step, next_step
 from stalework.rules.verdict import Verdict
 from stalework.services.escalations.ledger import Finding
@@ -35,7 +35,7 @@ def judge_goals(
         step = next_step(state, verdict, consulted_at[goal.pk], policy)
         if step.action == "rediscover":
             verdict = replace(verdict, reason=step.reason, cause=Cause.REDISCOVERY)
-        goal.pattern = find_pattern(state.values, state.target).value
+        goal.pattern = state.pattern.value
         findings.append(Finding(goal, verdict, goal.severity))
         steps.append(step)
     keep_verdicts(goals, findings, ("pattern",), now)
