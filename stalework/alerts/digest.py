@@ -24,6 +24,7 @@ _NOUNS = {
     "agent": "waiting agent",
     "source": "source problem",
     "consultation": "consultation request",
+    "reassignment": "automatic reassignment",
 }
 _NOTES: dict[str, str] = {
     Alert.Kind.REOPENED: "Open again",
@@ -180,11 +181,12 @@ def _latest_rows(alerts: QuerySet[Alert]) -> list[Any]:
         *("escalation__gap", "escalation__gap__spec__key", "consultation__state"),
         *("consultation__goal__key", "consultation__goal__summary"),
         *("consultation__gap__key", "consultation__gap__question"),
+        *("change", "change__bead", "change__bead__title", "change__payload"),
         named=True,
     )
-    latest: dict[tuple[int, int], Any] = {}
+    latest: dict[tuple[int, ...], Any] = {}
     for row in list[Any](rows):
-        about = (row.escalation, row.consultation)
+        about = (row.escalation, row.consultation, row.change)
         latest[about] = max(latest.get(about, row), row, key=lambda each: each.pk)
     return list(latest.values())
 
@@ -195,7 +197,8 @@ def _items(rows: Sequence[Any]) -> Iterable[Item]:
     for gap_id, answer in attempts.values_list("gap", "answer"):
         answers[gap_id].append(one_line(answer))
     for row in rows:
-        specific = _consultation(row) if row.consultation else _escalation(row)
+        describe = _reassignment if row.change else _escalation
+        specific = _consultation(row) if row.consultation else describe(row)
         yield Item(
             alert=row.pk,
             event=row.kind,
@@ -232,8 +235,23 @@ def _consultation(row: Any) -> dict[str, Any]:
     }
 
 
+def _reassignment(row: Any) -> dict[str, Any]:
+    edit = row.change__payload
+    return {
+        "id": row.change,
+        "kind": "reassignment",
+        "subject": one_line(edit["bead"]),
+        "title": one_line(row.change__bead__title or edit["bead"]),
+        "reason": one_line(edit["comment"]),
+        "holder": one_line(edit["seen_assignee"]),
+        "url": link("bead", row.change__bead) if row.change__bead else link("beads"),
+    }
+
+
 def _headline(rows: Sequence[Any]) -> str:
-    counts = Counter("consultation" if row.consultation else row.escalation__kind for row in rows)
+    counts = Counter(
+        row.escalation__kind or ("reassignment" if row.change else "consultation") for row in rows
+    )
     return ", ".join(counted(counts[kind], noun) for kind, noun in _NOUNS.items() if counts[kind])
 
 

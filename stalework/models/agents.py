@@ -29,6 +29,9 @@ class Agent(models.Model):
     note = models.TextField(blank=True)
     branch = models.CharField(max_length=255, blank=True)
     unpushed = models.BooleanField(default=False)
+    through_site = models.BooleanField(
+        default=False, help_text="Its last heartbeat needed the site to be up."
+    )
 
     probe = models.CharField(max_length=8, blank=True)
     probe_error = models.TextField(blank=True)
@@ -79,6 +82,16 @@ class Heartbeat(models.Model):
 
     def __str__(self) -> str:
         return f"{self.agent} {self.state}"
+
+
+class Shift(models.Model):
+    """A time for which one process of the site was there to take heartbeats."""
+
+    since = models.DateTimeField()
+    until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Listening since {self.since}"
 
 
 class MessageQuerySet(models.QuerySet["Message"]):

@@ -14,6 +14,7 @@ WORTH_SAYING = (
     models.Q(escalation__state="open", kind__in=["opened", "reopened", "reminder", "last_reminder"])
     | models.Q(escalation__resolved_at=None, escalation__assigned_to__isnull=False, kind="assigned")
     | needs_person("consultation__")
+    | models.Q(kind="reassigned")
 )
 """Alerts that nobody has dealt with. A snooze or an acknowledgement that ends raises a new one."""
 
@@ -33,6 +34,7 @@ class Alert(models.Model):
         LAST_REMINDER = "last_reminder"
         ASSIGNED = "assigned"
         CONSULTATION = "consultation"
+        REASSIGNED = "reassigned"
 
     project = models.ForeignKey("Project", models.CASCADE, related_name="alerts")
     escalation = models.ForeignKey(
@@ -40,6 +42,9 @@ class Alert(models.Model):
     )
     consultation = models.ForeignKey(
         "Consultation", models.CASCADE, null=True, blank=True, related_name="alerts"
+    )
+    change = models.ForeignKey(
+        "Change", models.CASCADE, null=True, blank=True, related_name="alerts"
     )
     kind = models.CharField(max_length=16, choices=Kind)
     severity = models.PositiveSmallIntegerField(choices=SEVERITIES)
@@ -59,7 +64,7 @@ class Alert(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()}: {self.escalation or self.consultation}"
+        return f"{self.get_kind_display()}: {self.escalation or self.consultation or self.change}"
 
 
 class Channel(models.Model):

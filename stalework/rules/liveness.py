@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
+from stalework.rules.listening import Listening
 from stalework.rules.policy import PatrolPolicy
 from stalework.rules.verdict import latest
 
@@ -55,6 +56,8 @@ class Signs:
     unanswered_ping_at: datetime | None = None
     watching_since: datetime | None = None
     """When patrols resumed after missing some. Silence before it is not the agent's."""
+    listening: Listening | None = None
+    """Of the site, if the holder's reports depend on it."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,8 @@ def _dead(holder: Holder, signs: Signs, policy: PatrolPolicy, now: datetime) -> 
     def is_news(moment: datetime | None) -> bool:
         return moment is not None and (seen_at is None or moment > seen_at)
 
-    if holder.state == "exited" and is_news(holder.heartbeat_at):
+    has_exited = holder.state == "exited" and is_news(holder.heartbeat_at)
+    if has_exited and not _unheard_until(holder, signs, policy):
         return Liveness(Presence.DEAD, f"{holder.name} reported that it exited")
     expires_at = _probe_expires_at(holder, policy)
     if holder.probe == "dead" and is_news(holder.probed_at) and expires_at and now <= expires_at:
@@ -122,12 +126,25 @@ def _dead(holder: Holder, signs: Signs, policy: PatrolPolicy, now: datetime) -> 
     return None
 
 
+def _unheard_until(holder: Holder, signs: Signs, policy: PatrolPolicy) -> datetime | None:
+    """If the site may have missed a report, the soonest that the lack of one can mean anything."""
+    site, window = signs.listening, policy.heartbeat_window
+    if site and holder.heartbeat_at and not site.would_have_heard(holder.heartbeat_at, window):
+        return site.since + window
+    return None
+
+
 def _unheard(holder: Holder, signs: Signs, policy: PatrolPolicy, now: datetime) -> Liveness:
-    name, silent_at = holder.name, None
+    name, silent_at, site = holder.name, None, signs.listening
+    if until := _unheard_until(holder, signs, policy):
+        last = "reported an exit" if holder.state == "exited" else "was last heard"
+        evidence = f"The site has been down since {name} {last}, so it may be at work unheard"
+        return Liveness(Presence.UNKNOWN, evidence, max(until, now))
     if holder.heartbeat_at and holder.state != "exited" and signs.unanswered_ping_at:
-        starts = (signs.unanswered_ping_at, signs.watching_since, holder.paused_until)
+        resumed_at = site.since if site else signs.watching_since
+        starts = (signs.unanswered_ping_at, resumed_at, holder.paused_until)
         silent_at = max([holder.heartbeat_at, *filter(None, starts)]) + policy.ping_timeout
-        if now > silent_at and holder.probe != "error":
+        if min(now, site.until if site else now) > silent_at and holder.probe != "error":
             waited = format_duration(policy.ping_timeout)
             evidence = f"{name} stopped its heartbeats and left a ping unanswered for {waited}"
             return Liveness(Presence.SILENT, evidence)
@@ -143,9 +160,8 @@ def _unheard(holder: Holder, signs: Signs, policy: PatrolPolicy, now: datetime) 
         evidence = f"The bd lease of {name} expired, which proves nothing"
     else:
         evidence = f"{name} has never sent a heartbeat"
-    return Liveness(
-        Presence.UNKNOWN, evidence, silent_at if silent_at and silent_at >= now else None
-    )
+    is_ahead = silent_at and (silent_at >= now or holder.probe != "error")
+    return Liveness(Presence.UNKNOWN, evidence, latest(silent_at, now) if is_ahead else None)
 
 
 def is_outage(

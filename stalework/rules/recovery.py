@@ -24,6 +24,8 @@ class Situation:
     outage: bool = False
     grace_until: datetime | None = None
     """Stalework was down, and agents have until then to report."""
+    heard_until: datetime | None = None
+    """When the site, which is up and which the holder needs, last proved that it was."""
     waits_here: bool = True
     """False when a waiting holder named another of its beads."""
     pinged_at: datetime | None = None
@@ -98,7 +100,9 @@ def plan_recovery(
     if counts_as_dead(presence, policy) and not situation.change_pending:
         safeguards = find_safeguards(bead, holder, situation, policy, now)
         if not safeguards:
-            return Plan(replace(verdict, escalate=False, changes_at=now), reassign=True)
+            # The site may have gone down a moment ago, which shows only once its record lapses.
+            is_heard = (situation.heard_until or now) > bead.last_activity + policy.stale_threshold
+            return Plan(replace(verdict, escalate=False, changes_at=now), reassign=is_heard)
         why = f". A person has to reassign it: {safeguards}"
         verdict = replace(
             verdict,

@@ -116,13 +116,16 @@ def _inspect(project: Project, replies: dict[str, commands.Reply], now: datetime
 
 
 def _notice_downtime(project: Project, now: datetime) -> None:
-    """Time without patrols is nobody's silence, and after a long one agents get time to report."""
+    """The whole machine may have been away, so after a long break agents get time to report.
+
+    Never twice in a row, or patrols run seldom from cron would never recover or mail anything.
+    """
     policy, last = project.policy.patrol, project.patrolled_at
     deadline = patrol_deadline(project)
     if not (last and deadline and now > deadline):
         return
-    project.watching_since = now
-    # Never twice in a row, or patrols run seldom from cron would never mail anyone.
+    if project.watching_since != last:
+        project.watching_since = now
     had_grace = project.grace_until and last <= project.grace_until
     cut_off = project.agents.filter(
         Q(state__in=("working", "paused"), heartbeat_at__gte=last - policy.heartbeat_window)

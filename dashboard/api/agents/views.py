@@ -12,6 +12,7 @@ from dashboard.api.agents.serializers import (
     SwitchesSerializer,
 )
 from dashboard.api.base import ProjectAPIView
+from dashboard.listening import THROUGH_SITE
 from stalework.models import Role
 from stalework.services.agents.decisions import set_switches
 from stalework.services.agents.heartbeats import record_heartbeat
@@ -25,7 +26,8 @@ class HeartbeatsView(ProjectAPIView):
         """Report that an agent is alive, and collect its waiting messages."""
         body = self.read_body(HeartbeatSerializer)
         given = {name: value for name, value in body.items() if value is not None}
-        beat = record_heartbeat(self.project, **given, now=self.now)
+        through_site = THROUGH_SITE in request.META
+        beat = record_heartbeat(self.project, **given, through_site=through_site, now=self.now)
         # Most heartbeats find no message, and so build no second serializer.
         messages = MessageSerializer(beat.messages, many=True).data if beat.messages else []
         return Response({"messages": messages, "ignored": beat.ignored})

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Min
 
 from stalework.models import Agent, Bead, Project
+from stalework.models.agents import Shift
 from stalework.queries.sources import judge_sources
+from stalework.rules.listening import LAPSE, Listening
 from stalework.rules.liveness import Holder, Liveness, Presence, Signs, assess, is_outage
 from stalework.rules.recovery import Plan, Situation, counts_as_dead, plan_recovery
 
@@ -37,18 +39,21 @@ class Roster:
             lease_renewed_at=bead.heartbeat_at,
             unanswered_ping_at=pinged_at if pinged_at and pinged_at > answered_at else None,
             watching_since=self.project.watching_since,
+            listening=self._site_for(bead),
         )
         return assess(self.holder(bead), signs, self.policy, self.now)
 
     def situation(self, bead: Bead, liveness: Liveness) -> Situation:
         source = self.sources.get(bead.source_id)
         is_dead = counts_as_dead(liveness.presence, self.policy)
+        site = self._site_for(bead)
         return Situation(
             known_until=source.read_at if source and source.period else None,
             source_current=not source or source in self._current,
             can_write=not source or self.project.write_back,
             outage=is_dead and self._died_in_outage(self.agents[bead.assignee]),
             grace_until=self.project.grace_until,
+            heard_until=site.until if site and site.is_up else None,
             waits_here=liveness.presence is Presence.WAITING and self._waits_at(bead),
             pinged_at=bead.pinged_at,
             notified_at=bead.notified_at,
@@ -75,6 +80,22 @@ class Roster:
             for name, count in beads.values_list(column).annotate(Count("pk")):
                 load[name] += count
         return load
+
+    def _site_for(self, bead: Bead) -> Listening | None:
+        """Nothing for a holder that writes to the database itself, which it always can."""
+        agent = self.agents.get(bead.assignee)
+        return self._listening if agent and agent.through_site else None
+
+    @cached_property
+    def _listening(self) -> Listening:
+        # A long patrol's `now` lags behind the site's, but one far ahead is from a wrong clock.
+        lately = (self.now - LAPSE, self.now + self.policy.heartbeat_window)
+        shifts = Shift.objects.filter(until__range=lately)
+        return Listening(
+            **shifts.aggregate(
+                since=Min("since", default=self.now), until=Max("until", default=self.now)
+            )
+        )
 
     def _waits_at(self, bead: Bead) -> bool:
         """An agent that names none of its own beads waits at all of them."""

@@ -46,6 +46,7 @@ def record_heartbeat(
     unpushed: bool | None = None,
     automatic: bool = False,
     keep_mail: bool = False,
+    through_site: bool = False,
     now: datetime,
 ) -> Beat:
     """Take a report, and hand over the agent's messages.
@@ -60,6 +61,7 @@ def record_heartbeat(
     until = min(until or now + policy.escalate_after, now + policy.max_pause)
     given = {"bead_key": bead, "note": note, "branch": branch, "unpushed": unpushed}
     report: dict[str, Any] = {"state": state, "paused_until": until if state == "paused" else None}
+    report["through_site"] = through_site
     report |= {column: value for column, value in given.items() if value is not None}
 
     heard = None if state == "exited" else _record_repeat(project, agent, run, report, now)
@@ -103,6 +105,7 @@ def _record_news(
     lock_project(project.pk)
     agent = find_agents(project, [name])[name]
     agent.project = project
+    agent.through_site = report["through_site"]
     before, was_working = _evidence(agent, now), agent.state in ("", "working")
     exited = report["state"] == "exited"
     defers = automatic and report["state"] == "working" and _word_stands(agent, run, now)

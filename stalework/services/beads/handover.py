@@ -7,9 +7,10 @@ from django.db import transaction
 from django.db.models import F, Max, Q
 from django.db.models.fields.json import KT
 
-from stalework.models import Agent, Bead, Change, Message, Project
+from stalework.models import Agent, Alert, Bead, Change, Message, Project
 from stalework.queries.agents.roster import Roster
 from stalework.repository.edits import PRECISION, ReassignBead
+from stalework.rules.verdict import Severity
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import save_rows
 from stalework.services.beads.verdicts import review_beads
@@ -25,7 +26,7 @@ _MOVED = (
 
 
 def hand_over(project: Project, changes: Sequence[Change], now: datetime) -> None:
-    """Reassignment the beads, tell their old holders, and brief the new ones."""
+    """Move the beads, tell their old holders, and brief the new ones."""
     moves = [
         (change, change.bead, edit)
         for change in changes
@@ -49,8 +50,18 @@ def hand_over(project: Project, changes: Sequence[Change], now: datetime) -> Non
         ]
     beads = [bead for _, bead, _ in moves]
     save_rows(beads, _MOVED)
+    Message.objects.queued().filter(kind=Message.Kind.PING, bead__in=beads).delete()
     Message.objects.bulk_create(messages)
+    Alert.objects.bulk_create(
+        _notice(change, bead, now) for change, bead, _ in moves if change.automatic
+    )
     review_beads(beads, now=now, resolution="It was reassigned or released")
+
+
+def _notice(change: Change, bead: Bead, now: datetime) -> Alert:
+    """Nobody has to decide anything, but work that was taken must not wait for a daily summary."""
+    severity, kind = min(bead.severity, Severity.HIGH), Alert.Kind.REASSIGNED
+    return Alert(project_id=bead.project_id, change=change, kind=kind, severity=severity, at=now)
 
 
 def call_off(bead: Bead, *, retry: bool, now: datetime) -> None:

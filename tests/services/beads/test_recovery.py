@@ -44,7 +44,9 @@ def test_a_dead_agents_bead_is_released_once(world, mailoutbox):
     world.patrol()
     world.live("15m")
     assert (world.bead().assignee, world.bead().status) == ("", "open")
-    assert (Change.objects.count(), mailoutbox) == (1, [])
+    assert (Change.objects.count(), len(mailoutbox), world.escalations()) == (1, 1, [])
+    assert "1 automatic reassignment" in mailoutbox[0].subject
+    assert "Released from Amber by patrol" in mailoutbox[0].body
     assert "Stop work on app-1" in world.messages("notice")[0].text
 
 
