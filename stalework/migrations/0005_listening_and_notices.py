@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("stalework", "0003_causes_as_codes"),
+        ("stalework", "0004_goal_direction_and_waits"),
     ]
 
     operations = [
