@@ -93,7 +93,7 @@ class BeadAdmin(EntryAdmin):
     )  # fmt: skip
     derived = (
         *VERDICT, "blocked_by", "holds_up", "pending_assignee", "previous_assignee",
-        "reassignments", "pinged_at", "lease_expires_at",
+        "reassignments", "pinged_at", "lease_expires_at", "defer_until",
     )  # fmt: skip
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:

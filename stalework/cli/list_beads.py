@@ -35,7 +35,7 @@ COLUMNS = {
 @click.command("list")
 @click.argument("place", metavar="[PATH|FILE|-]", default=".", type=click.Path(readable=False))
 @click.option("--stale", type=DURATION, help="Only beads in progress and idle for longer: 30m, 2h.")
-@click.option("--status", help="Only this status. With --stale, it replaces in_progress.")
+@click.option("--status", help="Only this status. With --stale, instead of those in progress.")
 @click.option("--assignee", help='Only this holder; "" for beads that have none.')
 @now_option
 @json_option
@@ -106,15 +106,21 @@ def _select(
     assignee: str | None,
     now: datetime,
 ) -> list[Summary]:
-    wanted = read_status(status or ("" if stale is None else "in_progress"))
+    wanted = read_status(status or "")
     beads = (
         bead
         for bead in export.beads.values()
-        if (not wanted or bead.status == wanted)
+        if (bead.status == wanted if wanted else stale is None or _is_under_way(bead, now))
         and (assignee is None or bead.assignee == assignee)
         and (stale is None or now - bead.updated_at > stale)
     )
     return sorted(beads, key=lambda bead: (bead.updated_at, bead.id))
+
+
+def _is_under_way(bead: Summary, now: datetime) -> bool:
+    is_held = bool(bead.assignee) and bead.status == "hooked"
+    is_deferred = bead.defer_until is not None and bead.defer_until > now
+    return (bead.status == "in_progress" or is_held) and not is_deferred
 
 
 def _row(bead: Summary, now: datetime) -> dict[str, str]:

@@ -8,8 +8,10 @@ from django.utils import timezone
 
 from stalework.models.projects import Project
 from stalework.models.watched import Watched, WatchedQuerySet
-from stalework.rules.beads import FINISHED_STATUSES, BeadState, bead_severity
+from stalework.rules.beads import DONE, FINISHED_STATUSES, WIP, BeadState, bead_severity
 from stalework.rules.verdict import Severity
+
+FINISHED = models.Q(status__in=FINISHED_STATUSES) | models.Q(category=DONE)
 
 
 class BeadQuerySet(WatchedQuerySet["Bead"]):
@@ -18,13 +20,13 @@ class BeadQuerySet(WatchedQuerySet["Bead"]):
         alike = defaultdict(list)
         for project in projects:
             alike[project.policy.patrol.active].append(project.pk)
-        active = models.Q(pk__in=[])
+        active = models.Q(project__in=[project.pk for project in projects], category=WIP)
         for statuses, ids in alike.items():
             active |= models.Q(project__in=ids, status__in=statuses)
         return self.present().filter(active, is_work=True)
 
     def unfinished(self) -> Self:
-        return self.exclude(status__in=FINISHED_STATUSES)
+        return self.exclude(FINISHED)
 
 
 class Bead(Watched):
@@ -32,6 +34,9 @@ class Bead(Watched):
 
     title = models.TextField(blank=True)
     status = models.CharField(max_length=255, default="in_progress")
+    category = models.CharField(
+        max_length=8, blank=True, help_text="What the tracker makes of a custom status."
+    )
     priority = models.SmallIntegerField(default=2)
     issue_type = models.CharField("type", max_length=255, default="task")
     assignee = models.CharField(max_length=255, blank=True)
@@ -42,6 +47,7 @@ class Bead(Watched):
     commented_at = models.DateTimeField(null=True, blank=True)
     heartbeat_at = models.DateTimeField("lease renewed at", null=True, blank=True)
     lease_expires_at = models.DateTimeField(null=True, blank=True)
+    defer_until = models.DateTimeField("deferred until", null=True, blank=True)
     is_work = models.BooleanField(default=True)
     parents = models.JSONField(default=list, blank=True)
     blockers = models.JSONField(default=list, blank=True)
@@ -84,6 +90,9 @@ class Bead(Watched):
                 name="bead_due",
             ),
             models.Index(fields=["project", "status", "updated_at"], name="bead_status"),
+            models.Index(
+                fields=["project", "category"], condition=models.Q(category=WIP), name="bead_wip"
+            ),
             models.Index(fields=["project", "level", "stalled_since"], name="bead_level"),
             models.Index(fields=["project", "assignee", "status"], name="bead_holder"),
             models.Index(fields=["project", "updated_at"], name="bead_updated"),
@@ -100,9 +109,15 @@ class Bead(Watched):
     def is_in_progress(self) -> bool:
         return self.state().is_in_progress(self.project.policy.patrol)
 
+    @property
+    def is_finished(self) -> bool:
+        return self.status in FINISHED_STATUSES or self.category == DONE
+
     def state(self) -> BeadState:
         return BeadState(
             status=self.status,
+            category=self.category,
+            defer_until=self.defer_until,
             is_work=self.is_work and not self.gone_at,
             issue_type=self.issue_type,
             created_at=self.created_at,

@@ -22,6 +22,11 @@ class Project(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
     name = models.CharField(max_length=120)
     path = models.TextField(blank=True, help_text="The checkout on the server, if there is one.")
+    environment = models.JSONField(
+        default=dict,
+        blank=True,
+        help_text="The variables, given with `path`, that say where its work is.",
+    )
     write_back = models.BooleanField(default=False)
     is_demo = models.BooleanField(default=False)
     settings = models.JSONField(default=dict, blank=True)

@@ -63,6 +63,9 @@ class BeadFacts(Facts, kw_only=True, gc=False):
     """The newest comment that is not Stalework's own."""
     heartbeat_at: datetime | None = None
     lease_expires_at: datetime | None = None
+    defer_until: datetime | None = None
+    category: Literal["", "wip", "done"] = ""
+    """For a status of the project's own, whether its tracker counts it as in progress or done."""
     is_work: bool = True
     """False for tombstones, wisps, pinned beads, templates and the infrastructure types."""
     parents: tuple[str, ...] = ()

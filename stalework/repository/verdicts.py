@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from stalework.repository.snapshot import BeadFacts, GapFacts, GoalFacts, Snapshot, SpecFacts
-from stalework.rules.beads import BeadState, judge_bead
+from stalework.rules.beads import WIP, BeadState, judge_bead
 from stalework.rules.gaps import GapState, judge_gap
 from stalework.rules.goals import GoalState, judge_goal
 from stalework.rules.policy import Policy
@@ -52,14 +52,20 @@ def goal_verdicts(
 def bead_verdicts(
     snapshot: Snapshot, policy: Policy, now: datetime
 ) -> Iterator[tuple[BeadFacts, datetime, Verdict]]:
-    """Each active bead, with its last activity."""
+    """Each bead that is in progress or has a deferral, with its last activity."""
     beads, statuses = snapshot.items("beads"), policy.patrol.active
-    active = [bead for bead in beads if bead.is_work and bead.status in statuses]
+    active = [
+        bead
+        for bead in beads
+        if bead.is_work and (bead.status in statuses or bead.category == WIP or bead.defer_until)
+    ]
     nodes = (Node.of(b.id, b.status, b.updated_at, b.commented_at, b.parents, ()) for b in beads)
     relations = relate(nodes, (bead.id for bead in active), now)
     for bead in active:
         state = BeadState(
             status=bead.status,
+            category=bead.category,
+            defer_until=bead.defer_until,
             created_at=bead.created_at,
             updated_at=bead.updated_at,
             commented_at=bead.commented_at,

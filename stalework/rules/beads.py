@@ -9,10 +9,16 @@ from stalework.rules.policy import PatrolPolicy
 from stalework.rules.verdict import Level, Sentences, Severity, Verdict
 
 FINISHED_STATUSES = frozenset({"closed", "tombstone"})
+WIP, DONE = "wip", "done"
+"""The categories that a tracker gives to a project's own statuses."""
 CLOCK_TOLERANCE = timedelta(minutes=1)
 _SAYS = Sentences(
     {
         (Level.WARNING, Cause.CLOCK): "{clock}",
+        (
+            Level.WARNING,
+            Cause.DEFERRAL_LAPSED,
+        ): "Still deferred after its deferral ran out",
         (Level.STALE, Cause.IDLE): "No activity for more than {limit}{clock}",
         (Level.STALE, Cause.ABANDONED): "No activity for more than {limit}{clock}",
     }
@@ -22,6 +28,7 @@ _SAYS = Sentences(
 @dataclass(frozen=True, kw_only=True)
 class BeadState:
     status: str = "in_progress"
+    category: str = ""
     is_work: bool = True
     issue_type: str = "task"
     created_at: datetime | None = None
@@ -34,9 +41,10 @@ class BeadState:
     reassignments: int = 0
     """Automatic ones only."""
     blocked_by: str = ""
+    defer_until: datetime | None = None
 
     def is_in_progress(self, policy: PatrolPolicy) -> bool:
-        return self.is_work and self.status in policy.active
+        return self.is_work and (self.status in policy.active or self.category == WIP)
 
     @property
     def worked_at(self) -> datetime:
@@ -47,6 +55,11 @@ class BeadState:
     @property
     def last_activity(self) -> datetime:
         return max(self.worked_at, self.replied_at or self.updated_at)
+
+    @property
+    def idle_from(self) -> datetime:
+        """Nobody is meant to work on a bead while it is deferred."""
+        return max(self.last_activity, self.defer_until or self.updated_at)
 
 
 def is_stale(updated_at: datetime, duration: timedelta, now: datetime) -> bool:
@@ -72,8 +85,10 @@ def clock_warning(bead: BeadState, now: datetime) -> str:
 def judge_bead(bead: BeadState, policy: PatrolPolicy, now: datetime) -> Verdict:
     """The verdict by idle time alone, whoever holds the bead."""
     if not bead.is_in_progress(policy):
-        return Verdict()
-    since, clock = bead.last_activity, clock_warning(bead, now)
+        return _judge_deferral(bead, now)
+    if bead.defer_until and bead.defer_until > now:
+        return Verdict(changes_at=bead.defer_until)
+    since, clock = bead.idle_from, clock_warning(bead, now)
     if not is_stale(since, policy.stale_threshold, now):
         changes_at = since + policy.stale_threshold
         if since > now + CLOCK_TOLERANCE:
@@ -94,3 +109,12 @@ def judge_bead(bead: BeadState, policy: PatrolPolicy, now: datetime) -> Verdict:
         clock=clock and f"; {clock}",
     )
     return replace(verdict, escalate=passed >= policy.escalate_after)
+
+
+def _judge_deferral(bead: BeadState, now: datetime) -> Verdict:
+    """`bd` 0.62 never wakes a deferred bead, and 1.3 only when someone asks for ready work."""
+    if not (bead.is_work and bead.status == "deferred" and bead.defer_until):
+        return Verdict()
+    if bead.defer_until > now:
+        return Verdict(changes_at=bead.defer_until)
+    return _SAYS.verdict(Level.WARNING, Cause.DEFERRAL_LAPSED, since=bead.defer_until)

@@ -30,6 +30,7 @@ class Cause(StrEnum):
     # Beads, by their times alone
     ABANDONED = "abandoned"
     CLOCK = "clock"
+    DEFERRAL_LAPSED = "deferral_lapsed"
 
     # Beads and agents, by what is known of the holder. These are the values of `Presence`.
     NOBODY = "nobody"

@@ -39,7 +39,7 @@ class PatrolPolicy:
 
     @property
     def active(self) -> frozenset[str]:
-        return frozenset({"in_progress", *self.active_statuses})
+        return frozenset({"in_progress", "hooked", *self.active_statuses})
 
     @property
     def escalate_after(self) -> timedelta:

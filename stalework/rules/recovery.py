@@ -53,7 +53,7 @@ def plan_recovery(
 ) -> Plan:
     """A stale bead's cause is its holder's presence, unless a person has to reassign it."""
     if not bead.is_in_progress(policy):
-        return Plan(Verdict())
+        return Plan(judge_bead(bead, policy, now))
     # A reply or a reassignment may be newer than the last sync without any clock being wrong.
     known_until = max(situation.known_until or now, bead.last_activity)
     idle = judge_bead(bead, policy, min(now, known_until))

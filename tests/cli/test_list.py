@@ -32,8 +32,8 @@ def ids(result):
     ("options", "expected"),
     [
         ([], ["a-2d", "a-45m", "a-hooked", "a-30m"]),
-        (["--stale", "30m"], ["a-2d", "a-45m"]),
-        (["--stale", "0s"], ["a-2d", "a-45m", "a-30m"]),
+        (["--stale", "30m"], ["a-2d", "a-45m", "a-hooked"]),
+        (["--stale", "0s"], ["a-2d", "a-45m", "a-hooked", "a-30m"]),
         (["--stale", "30m", "--status", "hooked"], ["a-hooked"]),
         (["--assignee", "Ann"], ["a-45m", "a-hooked"]),
         (["--assignee", ""], ["a-2d", "a-30m"]),
@@ -42,6 +42,16 @@ def ids(result):
 def test_filters_list_the_longest_idle_first(options, expected):
     result = run("-", "--json", *options)
     assert (ids(result), result.exit_code) == (expected, 0)
+
+
+def test_stale_leaves_out_a_deferral_and_a_hooked_bead_that_nobody_holds():
+    beads = [
+        record("later", defer_until="2026-04-01T00:00:00Z"),
+        record("lapsed", defer_until="2026-01-02T00:00:00Z"),
+        record("unset", defer_until="0001-01-01T00:00:00Z"),
+        record("unheld", status="hooked"),
+    ]
+    assert ids(run("-", "--json", "--stale", "30m", beads=beads)) == ["lapsed", "unset"]
 
 
 def test_json_has_the_published_shape():

@@ -55,8 +55,10 @@ def test_other_activity_keeps_a_bead_fresh(sign):
 
 
 def test_only_active_work_is_judged():
-    assert judge("1d", is_work=False).level == judge("1d", status="hooked").level == "ok"
-    assert judge("1d", PatrolPolicy(active_statuses=("hooked",)), status="hooked").level == "stale"
+    assert judge("1d", is_work=False).level == judge("1d", status="review").level == "ok"
+    assert judge("1d", status="hooked").level == "stale"
+    assert judge("1d", status="review", category="wip").level == "stale"
+    assert judge("1d", PatrolPolicy(active_statuses=("review",)), status="review").level == "stale"
 
 
 def test_a_higher_stale_threshold_carries_the_escalation_with_it():

@@ -13,7 +13,6 @@ from dashboard.views.panels import render_panel
 from stalework.models import Agent, Bead
 from stalework.queries.beads.explanations import explain
 from stalework.repository.snapshot import Comment
-from stalework.rules.beads import FINISHED_STATUSES
 
 SHOWN = 10
 
@@ -29,7 +28,7 @@ def render_bead(
 ) -> HttpResponse:
     now, source = timezone.now(), bead.source
     can_decide = may_decide(request, bead)
-    is_movable = not bead.gone_at and bead.status not in FINISHED_STATUSES
+    is_movable = not bead.gone_at and not bead.is_finished
     context = {
         "bead": bead,
         "explanation": explain(bead, now),

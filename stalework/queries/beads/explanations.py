@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from django.db.models import Q
+
 from stalework.models import Agent, Bead
 from stalework.models.beads import BeadQuerySet
 from stalework.queries.agents.roster import Roster
+from stalework.rules.beads import WIP
+from stalework.rules.causes import Cause
 from stalework.rules.liveness import Liveness, Presence, Signs, assess
 from stalework.rules.recovery import Plan, counts_as_dead, find_safeguards
 from stalework.rules.verdict import Level
@@ -34,7 +38,9 @@ def bead_query(
     beads = beads.present()
     if stale is not None:
         beads = beads.filter(updated_at__lt=now - stale)
-        status = status or "in_progress"
+        if not status:
+            held = (Q(status="hooked") | Q(category=WIP)) & ~Q(assignee="")
+            beads = beads.filter(Q(status="in_progress") | held).exclude(defer_until__gt=now)
     if status:
         beads = beads.filter(status=status)
     if assignee is not None:
@@ -77,6 +83,8 @@ def _next_step(
     bead: Bead, plan: Plan, liveness: Liveness, roster: Roster
 ) -> tuple[str, datetime | None]:
     policy, state, patrol_at = roster.policy, bead.state(), bead.project.next_patrol_at
+    if plan.verdict.cause is Cause.DEFERRAL_LAPSED:
+        return "Nothing, until someone wakes it with `bd undefer`", None
     if not state.is_in_progress(policy):
         return "Nothing: the patrol watches only work in progress", None
     if bead.pending_assignee is not None:
@@ -90,8 +98,8 @@ def _next_step(
     if plan.verdict.escalate:
         return "It waits for a person to decide", None
     if plan.verdict.level is not Level.STALE:
-        return "It turns stale, unless it is updated", state.last_activity + policy.stale_threshold
-    escalates_at = state.last_activity + policy.escalate_after
+        return "It turns stale, unless it is updated", state.idle_from + policy.stale_threshold
+    escalates_at = state.idle_from + policy.escalate_after
     silent_at = liveness.changes_at if liveness.presence is Presence.UNKNOWN else None
     if silent_at and silent_at < escalates_at:
         return "It escalates, unless the ping is answered", silent_at

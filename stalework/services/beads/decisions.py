@@ -11,7 +11,6 @@ from django.db import transaction
 from stalework.models import Bead, Change, Message, Project
 from stalework.repository.edits import ReassignBead
 from stalework.repository.snapshot import LONGEST_KEY
-from stalework.rules.beads import FINISHED_STATUSES
 from stalework.rules.durations import format_duration
 from stalework.rules.verdict import counted
 from stalework.services import history
@@ -176,7 +175,7 @@ def _locked(beads: Sequence[Bead]) -> Iterator[tuple[Project, list[Bead]]]:
 def _why_over(bead: Bead) -> str:
     if bead.gone_at:
         return "It is gone from its source"
-    return f"It is already {bead.status}" if bead.status in FINISHED_STATUSES else ""
+    return f"It is already {bead.status}" if bead.is_finished else ""
 
 
 def _ping_obstacle(bead: Bead) -> str:

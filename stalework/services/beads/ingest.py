@@ -11,7 +11,7 @@ from django.db.models import F
 
 from stalework.models import Bead, Project
 from stalework.repository.snapshot import BeadFacts, Reading
-from stalework.rules.beads import CLOCK_TOLERANCE
+from stalework.rules.beads import CLOCK_TOLERANCE, WIP
 from stalework.services import history
 from stalework.services.batches import batch_transaction, batches
 from stalework.services.beads.verdicts import judge_due
@@ -23,10 +23,19 @@ from stalework.services.sources.intake import Intake, LossError, digest
 SUSPICIOUS_LOSS = 5
 """Unfinished beads that must vanish at once, and be most of them, to doubt an export."""
 
-_PLAIN = ("title", "status", "priority", "issue_type", "assignee", "is_work", "description")
+_PLAIN = (
+    "title",
+    "status",
+    "category",
+    "priority",
+    "issue_type",
+    "assignee",
+    "is_work",
+    "description",
+)
 _TIMES = (
     "created_at", "updated_at", "started_at", "closed_at", "commented_at", "heartbeat_at",
-    "lease_expires_at",
+    "lease_expires_at", "defer_until",
 )  # fmt: skip
 _LISTS = ("parents", "blockers", "labels", "comments")
 _REPLACED = ("digest", *_PLAIN, *_TIMES, *_LISTS)
@@ -92,10 +101,14 @@ def _store_changed(intake: Intake, beads: Sequence[BeadFacts], known: dict[str, 
     changed = ((facts, mark) for facts in beads if (mark := digest(facts)) != known.get(facts.id))
     statement, constants = _upsert(intake)
     active, now = intake.project.policy.patrol.active, _time(intake.now)
+
+    def is_watched(facts: BeadFacts) -> bool:
+        return facts.status in active or facts.category == WIP or bool(facts.defer_until)
+
     count = 0
     for batch in batches(changed):
         rows = [
-            (facts.id, now if facts.status in active else None, mark, *_values(facts), *constants)
+            (facts.id, now if is_watched(facts) else None, mark, *_values(facts), *constants)
             for facts, mark in batch
         ]
         with batch_transaction(intake.project.pk), connection.cursor() as cursor:

@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from django.db.models import Q
+from django.db.models import Case, F, Q, Value, When
 
 from stalework.models import Bead, Project
-from stalework.rules.beads import FINISHED_STATUSES
+from stalework.models.beads import FINISHED
 from stalework.rules.relations import Node, Relations, relate
 from stalework.services.batches import assign, batch_transaction, batches, save_rows
 
@@ -43,6 +43,7 @@ def refresh_relations(project: Project, *, now: datetime) -> None:
 
 
 def _nodes(project: Project) -> dict[str, Node]:
-    telling = project.beads.present().filter(~Q(status__in=FINISHED_STATUSES) | ~Q(parents=[]))
-    rows = telling.values_list("key", "status", "updated_at", "commented_at", "parents", "blockers")
+    telling = project.beads.present().filter(~FINISHED | ~Q(parents=[]))
+    status = Case(When(FINISHED, then=Value("closed")), default=F("status"))
+    rows = telling.values_list("key", status, "updated_at", "commented_at", "parents", "blockers")
     return {row[0]: Node.of(*row) for row in rows.iterator(20_000)}

@@ -14,7 +14,7 @@ from stalework.repository.formats.bd.document import (
     is_document,
     read_document,
 )
-from stalework.repository.formats.bd.facts import BeadError, is_bead
+from stalework.repository.formats.bd.facts import BeadError, is_bead, is_undated
 from stalework.repository.formats.bd.stream import LONGEST_LINE, read_blocks, split_lines
 from stalework.repository.formats.bd.summary import Summary
 from stalework.repository.report import MOST_PROBLEMS_PER_FILE, Report, quoted
@@ -40,6 +40,14 @@ class Export(Generic[Bead]):
     @property
     def complete(self) -> bool:
         return all(problem.warning for problem in self.problems)
+
+    def absorb(self, other: "Export[Bead]") -> None:
+        """Take from another export the rows that are newer, or that this one lacks."""
+        for id_, bead in other.beads.items():
+            if id_ not in self.beads or self.beads[id_].updated_at < bead.updated_at:
+                self.beads[id_] = bead
+        self.problems += other.problems
+        self.cut_short |= other.cut_short
 
 
 def read_export(
@@ -79,6 +87,8 @@ class _Reader(Generic[Bead]):
     shortcut: Shortcut[Bead] | None
     bad_lines: int = 0
     conflict_line: int | None = None
+    undated: int = 0
+    first_undated_line: int | None = None
     cut_short: bool = False
 
     def rows(self, file: IO[bytes]) -> Iterator[Bead]:
@@ -97,6 +107,12 @@ class _Reader(Generic[Bead]):
         if self.conflict_line:
             message = "Holds an unresolved merge conflict. Both sides were read; resolve it in git."
             rest.add(message, self.conflict_line, warning=True)
+        if self.undated:
+            message = (
+                f"Beads without updated_at: {self.undated:,}, from this line on. They are judged "
+                "by created_at or started_at, and may be less idle than shown."
+            )
+            rest.add(message, self.first_undated_line, warning=True)
         return self.report.problems + rest.problems
 
     def _read_lines(self, runs: Iterator[list[bytes]]) -> Iterator[list[Bead]]:
@@ -132,10 +148,15 @@ class _Reader(Generic[Bead]):
             self._reject(f"Not valid JSON: {record.cause}.{hint}", number)
         elif is_bead(record):
             try:
-                return self.convert(record)
+                bead = self.convert(record)
             except BeadError as error:
                 id_ = record.get("id") if isinstance(record, dict) and error.field != "id" else ""
                 self._reject(f"Skipped {quoted(id_) if id_ else 'a record'}: {error}.", number)
+            else:
+                if is_undated(record):
+                    self.undated += 1
+                    self.first_undated_line = self.first_undated_line or number
+                return bead
         return None
 
     def _reject(self, message: str, number: int) -> None:

@@ -20,7 +20,9 @@ _IDLE_STATUSES = frozenset({"tombstone", "pinned"})
 _IDLE_TYPES = frozenset({"agent", "role", "rig", "message", "event"})
 _IDLE_FLAGS = ("ephemeral", "wisp", "pinned", "is_template")
 _PRIORITIES = {f"{prefix}{number}": number for prefix in ("", "P", "p") for number in range(5)}
-_OPTIONAL_TIMES = ("created_at", "started_at", "closed_at", "heartbeat_at", "lease_expires_at")
+_LIFE = ("created_at", "started_at", "closed_at")
+_OPTIONAL_TIMES = (*_LIFE, "heartbeat_at", "lease_expires_at", "defer_until")
+_BLOCKING = frozenset({"blocks", "conditional-blocks", "waits-for"})
 
 
 class BeadError(ValueError):
@@ -35,6 +37,7 @@ class BeadError(ValueError):
 def bead_from_mapping(data: Mapping[str, Any]) -> BeadFacts:
     """Read a bead that a program sent. It can correct itself, so no odd value is passed over."""
     bead = bead_from_record(data)
+    _time("updated_at", data.get("updated_at"))
     given = {name: value for name, value in data.items() if value not in (None, "")}
     for name in ("title", "issue_type", "assignee", "description"):
         if not isinstance(given.get(name, ""), str):
@@ -73,12 +76,13 @@ def bead_from_record(data: object) -> BeadFacts:
         issue_type=issue_type,
         assignee=_shared(_key("assignee", get("assignee"))),
         created_at=_optional_time(get("created_at")),
-        updated_at=_time("updated_at", get("updated_at")),
+        updated_at=_updated_at(data),
         started_at=_optional_time(get("started_at")),
         closed_at=_optional_time(get("closed_at")),
         commented_at=commented_at,
         heartbeat_at=_optional_time(get("heartbeat_at")),
         lease_expires_at=_optional_time(get("lease_expires_at")),
+        defer_until=_optional_time(get("defer_until")),
         is_work=_is_work(data, status, issue_type),
         parents=parents,
         blockers=blockers,
@@ -91,6 +95,18 @@ def bead_from_record(data: object) -> BeadFacts:
 def is_bead(data: object) -> bool:
     """False for the other records that an export holds, such as memories."""
     return not isinstance(data, dict) or data.get("_type") in (None, "", "issue")
+
+
+def is_undated(data: object) -> bool:
+    """Whether the record leaves `updated_at` unset. Go writes year 1 for that."""
+    if not isinstance(data, dict | Mapping):
+        return False
+    value = data.get("updated_at")
+    return value is None or (isinstance(value, str) and value.strip()[:5] in ("", "0001-"))
+
+
+def is_custom(status: str) -> bool:
+    return status not in _STATUSES
 
 
 @lru_cache(maxsize=256)
@@ -146,6 +162,14 @@ def _time(field: str, value: object) -> datetime:
         raise BeadError(field, str(error)) from None
 
 
+def _updated_at(data: Mapping[str, Any]) -> datetime:
+    if is_undated(data) and (
+        times := [at for name in _LIFE if (at := _optional_time(data.get(name)))]
+    ):
+        return max(times)
+    return _time("updated_at", data.get("updated_at"))
+
+
 def _optional_time(value: object) -> datetime | None:
     try:
         return parse_time(value) if isinstance(value, str) else None
@@ -182,6 +206,7 @@ def _relations(id_: str, value: object) -> tuple[tuple[str, ...], tuple[str, ...
             continue
         # `bd show` gives the other bead itself, with the kind of link in `dependency_type`.
         kind = _text(entry.get("type") or entry.get("dependency_type"))
+        kind = "blocks" if kind in _BLOCKING else kind
         other = _text(entry.get("depends_on_id") or entry.get("id")).strip()
         if kind in found and other != id_ and 0 < len(other) <= LONGEST_KEY:
             found[kind][other] = None

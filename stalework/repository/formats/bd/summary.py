@@ -19,6 +19,7 @@ class Summary(msgspec.Struct, gc=False, kw_only=True):
     status: _Key
     assignee: Annotated[str, msgspec.Meta(max_length=LONGEST_KEY)] = ""
     updated_at: Annotated[datetime, msgspec.Meta(tz=True)]
+    defer_until: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
     kind: Literal["issue"] = msgspec.field(name="_type", default="issue")
 
 
@@ -32,12 +33,14 @@ def summaries_from_lines(lines: Sequence[bytes]) -> list[Summary] | None:
     except (ValueError, RecursionError, msgspec.DecodeError):
         return None
     statuses = {row.status for row in rows}
+    years = {row.updated_at.year for row in rows}
+    years.update(row.defer_until.year for row in rows if row.defer_until)
     keys = [*(row.id for row in rows), *{row.assignee for row in rows}, *statuses]
     is_usual = (
         keys == list(map(str.strip, keys))
         and "\x00" not in "".join([*keys, *(row.title for row in rows)])
         and all(status == read_status(status) for status in statuses)
-        and all(year in _USUAL_YEARS for year in {row.updated_at.year for row in rows})
+        and all(year in _USUAL_YEARS for year in years)
     )
     return rows if is_usual else None
 
@@ -50,4 +53,5 @@ def summary_from_record(data: object) -> Summary:
         status=bead.status,
         assignee=bead.assignee,
         updated_at=bead.updated_at,
+        defer_until=bead.defer_until,
     )
