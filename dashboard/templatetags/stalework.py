@@ -1,11 +1,18 @@
 """Small parts that many pages share. Load them with `{% load stalework %}`."""
 
+import re
+import shlex
+import shutil
+import sysconfig
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from math import isfinite
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import template
+from django.conf import settings
 from django.template import RequestContext
 from django.utils import timezone
 from django.utils.html import format_html
@@ -124,6 +131,16 @@ def select_all() -> str:
 @register.inclusion_tag("parts/copy.html")
 def copy_block(text: str) -> dict[str, str]:
     return {"text": text}
+
+
+@register.filter
+def runnable(command: str) -> str:
+    """After `make run` the command is not on PATH, so a site on this machine says where it is."""
+    installed = Path(sysconfig.get_path("scripts"), "stalework")
+    is_local = urlsplit(settings.STALEWORK_BASE_URL).hostname in ("localhost", "127.0.0.1", "::1")
+    if is_local and not shutil.which("stalework") and installed.exists():
+        return re.sub(r"(?m)^stalework\b", lambda _: shlex.quote(str(installed)), command)
+    return command
 
 
 @register.inclusion_tag("parts/history.html")

@@ -12,9 +12,8 @@ from django.utils import timezone
 from stalework.admin.scope import ScopedAdmin, signed_in
 from stalework.admin.site import site
 from stalework.models import Project
-from stalework.rules.policy import find_setting
 from stalework.services import history
-from stalework.services.projects.settings import create_project, save_settings, set_path
+from stalework.services.projects.settings import create_project, new_faults, save_settings, set_path
 
 ON_THE_SERVER = ("path", "write_back")
 KEPT = ("file_settings", "created_at", "patrolled_at", "next_patrol_at", "patrol_error")
@@ -32,11 +31,8 @@ class ProjectForm(forms.ModelForm[Project]):
         overrides = self.cleaned_data["settings"] or {}
         if not isinstance(overrides, dict):
             raise forms.ValidationError("Enter a JSON object of keys and values.")
-        for key, written in overrides.items():
-            try:
-                find_setting(key).parse(written)
-            except ValueError as error:
-                raise forms.ValidationError(f"{key}: {error}") from error
+        if faults := new_faults(self.instance, overrides):
+            raise forms.ValidationError([f"{key}: {fault}" for key, fault in faults.items()])
         return overrides
 
     def clean_path(self) -> str:

@@ -2,12 +2,13 @@
 
 from typing import Self
 
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 
 from stalework.models.people import Role, User
 from stalework.models.sources import Source as Source
-from stalework.rules.policy import Policy
+from stalework.rules.policy import Policy, find_faults
 
 
 class ProjectQuerySet(models.QuerySet["Project"]):
@@ -39,6 +40,7 @@ class Project(models.Model):
     relations_outdated = models.BooleanField(default=False)
     patrolled_at = models.DateTimeField(null=True, blank=True)
     next_patrol_at = models.DateTimeField(default=timezone.now)
+    watched_until = models.DateTimeField(null=True, blank=True, help_text="By `sync --watch`.")
     patrol_error = models.TextField(blank=True)
     watching_since = models.DateTimeField(null=True, blank=True)
     grace_until = models.DateTimeField(null=True, blank=True)
@@ -56,5 +58,18 @@ class Project(models.Model):
         """The defaults, under the page's settings, under the file's."""
         overrides = self.settings | self.file_settings
         if self.__dict__.get("_overrides") != overrides:
-            self._overrides, self._policy = overrides, Policy().overridden(overrides)
+            unusable = self.unusable_settings
+            usable = {key: value for key, value in overrides.items() if key not in unusable}
+            self._overrides, self._policy = overrides, Policy().overridden(usable)
         return self._policy
+
+    @property
+    def unusable_settings(self) -> dict[str, str]:
+        """Stored keys that are passed over, such as another version's, each with the reason."""
+        return find_faults(self.settings | self.file_settings)
+
+    def clean(self) -> None:
+        """No constraint says this, since 0.1.0 stored names that differ only in case."""
+        twin = Project.objects.filter(slug__iexact=self.slug).exclude(slug=self.slug).first()
+        if twin and self._state.adding:
+            raise ValidationError({"slug": f"The project {twin.slug} already has this name."})

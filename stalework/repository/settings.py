@@ -1,6 +1,7 @@
 """Reads `stalework.yaml` into overrides of the policy."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -21,6 +22,8 @@ DEEPEST = 20
 MOST_ALIASES = 50
 
 _BLOCKS = sorted({setting.block for setting in SETTINGS.values()})
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
+"""What a web page or a word processor leaves in pasted text. To YAML it is a letter."""
 _BOOLEAN, _NULL = "tag:yaml.org,2002:bool", "tag:yaml.org,2002:null"
 
 
@@ -32,7 +35,7 @@ def read_settings(root: Path) -> tuple[dict[str, Any] | None, list[Problem]]:
     report = Report(name)
     try:
         text = readable(read_text(root, name, largest=LARGEST_FILE).text)
-        return _overrides(_compose(text), report), report.problems
+        return _overrides(_compose(_ODD_SPACE.sub(" ", text)), report), report.problems
     except UnreadableError as error:
         report.unreadable(error)
     except yaml.MarkedYAMLError as error:

@@ -171,3 +171,14 @@ def find_setting(key: str) -> Setting:
     if key not in SETTINGS:
         raise ValueError(f"{key} is not a setting.")
     return SETTINGS[key]
+
+
+def find_faults(overrides: Mapping[str, object]) -> dict[str, str]:
+    """What is wrong with each override that is not valid, by key."""
+    faults = {}
+    for key, written in overrides.items():
+        try:
+            find_setting(key).parse(written)
+        except ValueError as error:
+            faults[key] = str(error)
+    return faults

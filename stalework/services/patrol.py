@@ -17,8 +17,10 @@ from stalework.repository.snapshot import Problem, Snapshot
 from stalework.services import history
 from stalework.services.agents import commands
 from stalework.services.beads.handover import withdraw_unfounded
+from stalework.services.clock import follow_clock
+from stalework.services.schedule import turn_at
 from stalework.services.sources.ingest import ingest
-from stalework.services.sources.sync import Progress, is_read_here, read_local, turn_at, write_back
+from stalework.services.sources.sync import Progress, is_read_here, read_local, write_back
 from stalework.services.sweep import sweep
 
 SCHEDULER_SLACK = timedelta(minutes=1)
@@ -62,6 +64,7 @@ def _patrol(project: Project, now: datetime, progress: Progress) -> None:
     # Until this one finishes the next is a minute away, in case it is killed. A request that
     # comes in meanwhile moves that, and is kept.
     watchdog_at = now + SCHEDULER_SLACK
+    follow_clock(project, now=now)
     row = Project.objects.filter(pk=project.pk)
     row.update(next_patrol_at=watchdog_at)
     if is_read_here(project):

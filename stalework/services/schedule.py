@@ -1,10 +1,12 @@
 """When patrols run, and what they look at."""
 
+from contextlib import AbstractContextManager
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
 from stalework.alerts.timing import CLOCK_SLACK
+from stalework.locks import exclusive
 from stalework.models import Bead, Project
 
 
@@ -31,3 +33,8 @@ def reconsider(project: Project, *, now: datetime) -> None:
     Bead.objects.in_progress(project).update(due_at=now)
     project.beads.flagged().update(due_at=now)
     Project.objects.filter(pk=project.pk).update(relations_outdated=True)
+
+
+def turn_at(project: Project, *, wait: bool) -> AbstractContextManager[bool]:
+    """A project has one sync or patrol at a time, whichever process or machine runs it."""
+    return exclusive(f"project-{project.pk}", wait=wait)

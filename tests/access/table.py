@@ -95,6 +95,7 @@ PAGES = {
     "/projects/shop/connect/": {"POST": ADMIN},
     "/projects/shop/path/": {"POST": SUPERUSER},
     "/projects/shop/branch/": {"POST": ADMIN},
+    "/projects/shop/delete/": form(ADMIN),
     "/projects/shop/history/": {"GET": VIEWER},
     "/projects/shop/settings/": {"GET": VIEWER, "POST": ADMIN},
     "/projects/shop/settings/preview/?patrol.stale_threshold=2h": {"GET": VIEWER},

@@ -10,13 +10,26 @@ from stalework.rules.policy import SETTINGS, Policy
 
 @pytest.mark.parametrize(
     ("text", "seconds"),
-    [("90s", 90), ("30m", 1800), ("2h", 7200), ("1d", 86400), ("1w", 604800), ("1h30m", 5400)],
+    [
+        ("90s", 90),
+        ("30m", 1800),
+        ("2h", 7200),
+        ("1d", 86400),
+        ("1w", 604800),
+        ("1h30m", 5400),
+        ("5 minutes", 300),
+        ("1.5h", 5400),
+        ("1 Hour, 30 mins", 5400),
+        ("2\u00a0days", 172800),
+    ],
 )
 def test_durations_are_read(text, seconds):
     assert parse_duration(text) == timedelta(seconds=seconds)
 
 
-@pytest.mark.parametrize("text", ["30", "", "m", "-5m", "1.5h", "1h30", "5x", "9999999999w"])
+@pytest.mark.parametrize(
+    "text", ["30", "", "m", "-5m", "1,5h", "1h30", "5 months", "5ms", "5x", "9999999999w"]
+)
 def test_what_is_not_a_duration_is_refused_by_name(text):
     with pytest.raises(ValueError, match=repr(text)):
         parse_duration(text)

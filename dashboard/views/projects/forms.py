@@ -11,7 +11,6 @@ from django.utils.text import slugify
 
 from dashboard.views.fields import ProseField, choices_of
 from stalework.models import Project
-from stalework.queries.projects.thresholds import PREVIEWS
 from stalework.rules.policy import SETTINGS, Policy, Setting, Written
 
 LONGEST_TEXT = 4000
@@ -52,6 +51,19 @@ class BranchForm(forms.Form):
     )
 
 
+class DeleteForm(forms.Form):
+    slug = forms.CharField(label="Type its short name to confirm")
+
+    def __init__(self, data: QueryDict | None, *, project: Project) -> None:
+        super().__init__(data)
+        self.project = project
+
+    def clean_slug(self) -> str:
+        if self.cleaned_data["slug"] != self.project.slug:
+            raise forms.ValidationError(f"Nothing was deleted. Type {self.project.slug} exactly.")
+        return self.project.slug
+
+
 class ThresholdForm(forms.Form):
     """A field for every key of the policy."""
 
@@ -71,13 +83,13 @@ class ThresholdForm(forms.Form):
             )
             field.initial = _typed(setting, self.current[key])
             field.disabled = not editable or key in project.file_settings
-            if key in PREVIEWS:
-                field.widget.attrs |= {
-                    "hx-get": reverse("project-preview", args=[project.slug]),
-                    "hx-trigger": "input changed delay:400ms",
-                    "hx-target": "next [data-preview]",
-                    "hx-sync": "this:replace",
-                }
+            field.widget.attrs |= {
+                "hx-get": f"{reverse('project-preview', args=[project.slug])}?key={key}",
+                "hx-include": f"[name='{key}']",
+                "hx-trigger": "input delay:400ms",
+                "hx-target": "next [data-preview]",
+                "hx-sync": "this:replace",
+            }
 
     def clean(self) -> dict[str, Any]:
         for key, setting in SETTINGS.items():
@@ -90,6 +102,11 @@ class ThresholdForm(forms.Form):
                 else:
                     self.cleaned_data[key] = setting.written(policy)
         return self.cleaned_data
+
+    def typed(self, key: str) -> object:
+        """One field's value, whatever is wrong with the others."""
+        field = self.fields[key]
+        return field.to_python(self[key].data)
 
     def overrides(self) -> dict[str, object]:
         """The project's settings with this form's changes. A default is not stored."""
@@ -111,7 +128,6 @@ class ThresholdForm(forms.Form):
                 "block": setting.block,
                 "field": self[key],
                 "is_locked": key in self.project.file_settings,
-                "has_preview": key in PREVIEWS,
             }
             for key, setting in SETTINGS.items()
         ]

@@ -12,7 +12,8 @@ from dashboard.views.posting import form_page, posted, refusals
 from dashboard.views.projects.forms import ThresholdForm
 from dashboard.views.projects.tabs import render_tab, role_needed
 from stalework.models import Role
-from stalework.queries.projects.thresholds import PREVIEWS, preview_threshold
+from stalework.queries.projects.thresholds import preview_setting
+from stalework.rules.policy import SETTINGS
 from stalework.services.projects.settings import save_settings
 
 
@@ -32,10 +33,12 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 def preview(request: HttpRequest, slug: str) -> HttpResponse:
     project = fetch_project(request, slug)
-    if not (key := next((key for key in PREVIEWS if key in request.GET), None)):
-        raise BadRequest(f"Give a value for one of {', '.join(PREVIEWS)}.")
+    named = (key for key in (request.GET.get("key"), *request.GET) if key in SETTINGS)
+    if not (key := next(named, None)):
+        raise BadRequest("Give a value for one setting, as in ?patrol.stale_threshold=2h.")
+    typed = ThresholdForm(request.GET, project=project, editable=True).typed(key)
     try:
-        text = preview_threshold(project, key=key, typed=request.GET[key], now=timezone.now())
+        text = preview_setting(project, key=key, typed=typed, now=timezone.now())
     except ValueError as error:
         return render(request, "projects/preview.html", {"error": error}, status=422)
     return render(request, "projects/preview.html", {"text": text})

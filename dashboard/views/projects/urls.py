@@ -10,6 +10,7 @@ urlpatterns = [
     path("projects/<slug:slug>/connect/", views.connect, name="project-connect"),
     path("projects/<slug:slug>/path/", views.set_path, name="project-path"),
     path("projects/<slug:slug>/branch/", views.set_branch, name="project-branch"),
+    path("projects/<slug:slug>/delete/", views.delete, name="project-delete"),
     path("projects/<slug:slug>/history/", views.history, name="project-history"),
     path("projects/<slug:slug>/settings/", thresholds.edit, name="project-settings"),
     path("projects/<slug:slug>/settings/preview/", thresholds.preview, name="project-preview"),

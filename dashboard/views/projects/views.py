@@ -17,9 +17,9 @@ from dashboard.views.access import fetch_project, user_of, visible_projects
 from dashboard.views.lists import paginate
 from dashboard.views.posting import form_page, posted, refusals, status_of
 from dashboard.views.projects.connect_agent import agent_setup
-from dashboard.views.projects.forms import BranchForm, PathForm, ProjectForm
+from dashboard.views.projects.forms import BranchForm, DeleteForm, PathForm, ProjectForm
 from dashboard.views.projects.tabs import render_tab
-from stalework.models import Project, Role, Source
+from stalework.models import Project, Role
 from stalework.queries.projects.summaries import summarize
 from stalework.services.people import accounts, tokens
 from stalework.services.projects import settings as project_settings
@@ -96,6 +96,18 @@ def set_branch(request: HttpRequest, slug: str) -> HttpResponse:
     return _overview(request, project, branch_form=form)
 
 
+@form_page
+def delete(request: HttpRequest, slug: str) -> HttpResponse:
+    project = fetch_project(request, slug, Role.ADMIN)
+    form = DeleteForm(posted(request), project=project)
+    if form.is_valid():
+        project_settings.delete_project(project)
+        messages.success(request, f"The project {slug} is deleted.")
+        return redirect("projects")
+    pending = project.changes.pending().count()
+    return render_tab(request, project, "projects/delete.html", form=form, pending=pending)
+
+
 @require_safe
 def history(request: HttpRequest, slug: str) -> HttpResponse:
     project = fetch_project(request, slug)
@@ -115,7 +127,7 @@ def sync_command(project: Project, secret: str = "YOUR_TOKEN") -> str:
 
 def _overview(request: HttpRequest, project: Project, **shown: Any) -> HttpResponse:
     [summary] = summarize([project], now=timezone.now())
-    repository = project.sources.filter(key=Source.Part.REPOSITORY).first()
+    repository = project.sources.repositories().first()
     context = {
         "summary": summary,
         "repository": repository,

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import Exists, OuterRef
 
-from stalework.models import Bead, Escalation, Gap, Goal, Project, Source
+from stalework.models import WATCHED, Escalation, Project, Source
 from stalework.queries.sources import SourceHealth, judge_sources
 from stalework.rules.verdict import earliest
 
@@ -60,7 +60,7 @@ def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
     deadlines = [patrol_deadline(project) for project in projects] + [
         source.synced_at + source.period for source in sources if source.synced_at and source.period
     ]
-    patrols = [project.patrolled_at for project in projects]
+    patrols = [None if clock_was_set_back(each, now) else each.patrolled_at for each in projects]
     return Health(
         patrolled_at=earliest(*patrols) if all(patrols) else None,
         patrol_doubts=[
@@ -91,11 +91,17 @@ def patrol_deadline(project: Project) -> datetime | None:
     return last + 2 * project.policy.patrol.interval + SLACK if last else None
 
 
+def clock_was_set_back(project: Project, now: datetime) -> bool:
+    return bool(project.patrolled_at and project.patrolled_at > now + SLACK)
+
+
 def _patrol_trouble(project: Project, now: datetime) -> str:
     if project.patrol_error:
         return f"The last patrol of {project} failed: {project.patrol_error}"
     if not (deadline := patrol_deadline(project)):
         return f"{project} has not been patrolled yet."
+    if clock_was_set_back(project, now):
+        return f"The clock was set back, and {project} has not been patrolled since."
     if now > deadline:
         return f"The patrol of {project} is overdue. Check that the workers are running."
     return ""
@@ -124,7 +130,7 @@ def outlook_of(projects: Sequence[Project], *, now: datetime) -> Outlook:
     watched: set[int] = set()
     waiting: set[int] = set()
     stale = Escalation.objects.unresolved().filter(project__in=projects).exists()
-    for model in (Gap, Goal, Bead):
+    for model in WATCHED:
         items = model.objects.present().filter(project=OuterRef("pk"))
         found = Project.objects.filter(pk__in=[project.pk for project in projects]).values_list(
             "pk",

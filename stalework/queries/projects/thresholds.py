@@ -1,63 +1,114 @@
-"""What a threshold would do to today's work, before it is saved."""
+"""What a setting would do to today's work, before it is saved."""
 
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Callable
+from copy import copy
 from datetime import datetime
 
-from stalework.models import Bead, Project
-from stalework.rules.beads import BeadState, judge_bead
+from django.db.models import Max
+from django.utils.text import Truncator
+
+from stalework.models import Bead, Escalation, Project
+from stalework.queries.agents.roster import Roster
+from stalework.queries.goals import ladder_step
+from stalework.rules.beads import judge_bead
+from stalework.rules.causes import Cause
 from stalework.rules.gaps import judge_gap
 from stalework.rules.goals import judge_goal
 from stalework.rules.policy import SETTINGS, Policy
-from stalework.rules.verdict import Level, Verdict, counted
+from stalework.rules.verdict import Level, Severity, counted
+
+Figures = dict[tuple[str, str], int]
+"""How many of each noun are in each state. The first is given when none differs."""
 
 
-def _count_beads(project: Project, policies: Sequence[Policy], now: datetime) -> list[int]:
-    """By idle time alone, which for a pushed source is known only up to its last sync."""
-    known_until = dict(project.sources.pushed().values_list("pk", "read_at"))
-    names = [field.name for field in fields(BeadState)]
-    beads = [
-        (BeadState(**dict(zip(names, row, strict=True))), known_until.get(source) or now)
-        for source, *row in Bead.objects.in_progress(project).values_list("source", *names)
-    ]
-    return [_stale([judge_bead(bead, each.patrol, at) for bead, at in beads]) for each in policies]
+def _beads(project: Project, stored: Policy, now: datetime) -> Figures:
+    beads = list(Bead.objects.in_progress(project).defer("description", "comments"))
+    roster = Roster(project, (bead.assignee for bead in beads), now)
+    plans = [roster.plan(bead) for bead in beads]
+    stale = [bead for bead, p in zip(beads, plans, strict=True) if p.verdict.level is Level.STALE]
+    idle = [judge_bead(bead.state(), project.policy.patrol, now).cause for bead in stale]
+    return {
+        ("bead", "stale"): len(stale),
+        ("bead", "escalated"): sum(plan.verdict.escalate for plan in plans),
+        ("bead", "abandoned"): idle.count(Cause.ABANDONED),
+        ("bead", "due for a ping"): sum(plan.ping for plan in plans),
+        ("bead", "reassigned automatically"): sum(plan.reassign for plan in plans),
+    }
 
 
-def _count_gaps(project: Project, policies: Sequence[Policy], now: datetime) -> list[int]:
+def _gaps(project: Project, stored: Policy, now: datetime) -> Figures:
     gaps = project.gaps.open().select_related("spec")
-    states = [gap.state() for gap in gaps]
-    return [_stale([judge_gap(state, each.gaps, now) for state in states]) for each in policies]
+    levels = [judge_gap(gap.state(), project.policy.gaps, now).level for gap in gaps]
+    return {
+        ("gap", "stale"): levels.count(Level.STALE),
+        ("gap", "at warning"): levels.count(Level.WARNING),
+    }
 
 
-def _count_goals(project: Project, policies: Sequence[Policy], now: datetime) -> list[int]:
-    goals = project.goals.present()
-    states = [goal.state() for goal in goals.prefetch_related("iterations")]
-    return [_stale([judge_goal(state, each.goals, now) for state in states]) for each in policies]
+def _goals(project: Project, stored: Policy, now: datetime) -> Figures:
+    goals = project.goals.present().prefetch_related("iterations", "consultations")
+    levels = [judge_goal(goal.state(), project.policy.goals, now).level for goal in goals]
+    steps = [ladder_step(goal, now).action for goal in goals]
+    return {
+        ("goal", "stuck"): levels.count(Level.STALE),
+        ("goal", "due for a consultation"): steps.count("consult"),
+        ("goal", "due for re-discovery"): steps.count("rediscover"),
+    }
 
 
-def _stale(verdicts: Sequence[Verdict]) -> int:
-    return sum(verdict.level is Level.STALE for verdict in verdicts)
+def _alerts(project: Project, stored: Policy, now: datetime) -> Figures:
+    policy = project.policy.alerts
+    reminded = project.escalations.open().filter(
+        severity__lt=Severity.LOW, reminders__lt=policy.max_reminders
+    )
+    told = reminded.alias(told_at=Max("alerts__addressed_at"))
+    acknowledged = project.escalations.filter(state=Escalation.State.ACKNOWLEDGED)
+    lapsed = acknowledged.filter(due_at__lte=now + stored.alerts.lapse_after - policy.lapse_after)
+    pushed = project.sources.repositories().filter(period=stored.alerts.sync_period)
+    return {
+        ("reminder", "due"): told.filter(told_at__lte=now - policy.remind_after).count(),
+        ("acknowledgement", "over"): lapsed.count(),
+        ("source", "late"): pushed.filter(synced_at__lt=now - policy.sync_period).count(),
+    }
 
 
-PREVIEWS = {
-    "patrol.stale_threshold": ("bead", "stale", _count_beads),
-    "gaps.stale_threshold": ("gap", "stale", _count_gaps),
-    "goals.stuck_threshold": ("goal", "stuck", _count_goals),
+_FIGURES: dict[str, Callable[[Project, Policy, datetime], Figures]] = {
+    "patrol": _beads,
+    "gaps": _gaps,
+    "goals": _goals,
+    "alerts": _alerts,
 }
-"""For each key: what it judges, the word for the verdict, and how many get it under a policy."""
+"""By block. Each is given a project with the settings to try, and the policy that is in force."""
 
 
-def preview_threshold(project: Project, *, key: str, typed: str, now: datetime) -> str:
-    """One sentence on the effect of the value `typed`. Raises ValueError if it is not valid."""
-    setting, (noun, stale, count) = SETTINGS[key], PREVIEWS[key]
-    proposed = project.policy.overridden({key: typed.strip() or setting.written(Policy())})
-    old, new = setting.written(project.policy), setting.written(proposed)
-    today, then = count(project, [project.policy, proposed], now)
-    if old == new:
-        return f"At {old}, {counted(today, noun)} {'is' if today == 1 else 'are'} {stale} today."
-    change = f"At {new} instead of {old}"
+def preview_setting(project: Project, *, key: str, typed: object, now: datetime) -> str:
+    """What the value `typed` would do. Raises ValueError if it is not valid."""
+    setting, tried = SETTINGS[key], copy(project)
+    written = setting.written(Policy().overridden({} if typed == "" else {key: typed}))
+    tried.file_settings = project.file_settings | {key: written}
+    today, then = (_FIGURES[setting.block](each, project.policy, now) for each in (project, tried))
+    old, new = (_in_words(setting.written(each.policy)) for each in (project, tried))
+    main = next(iter(today))
+    if setting.written(project.policy) == written:
+        (noun, state), count = main, today[main]
+        return f"At {old}, {counted(count, noun)} {'is' if count == 1 else 'are'} {state} today."
+    differing = [figure for figure in today if today[figure] != then[figure]] or [main]
+    # What follows from being stale goes without saying.
+    told = [main] if main in differing else differing
+    effects = "; ".join(_effect(*figure, today[figure], then[figure]) for figure in told)
+    return f"At {new} instead of {old}, {effects}."
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    text = ", ".join(value) if isinstance(value, list) else str(value)
+    return Truncator(text).chars(60) or "none"
+
+
+def _effect(noun: str, state: str, today: int, then: int) -> str:
     if then > today:
-        return f"{change}, {counted(then, noun)} would be {stale}, up from today's {today}."
+        return f"{counted(then, noun)} would be {state}, up from today's {today}"
     if not today:
-        return f"{change}, no {noun} would be {stale}, as today."
-    return f"{change}, {then} of today's {today} would be {stale}."
+        return f"no {noun} would be {state}, as today"
+    return f"{then} of today's {today} would be {state}"

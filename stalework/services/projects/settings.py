@@ -3,17 +3,18 @@
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from stalework.models import Project, Source
 from stalework.repository.naming import folder_slug
-from stalework.rules.policy import find_setting
+from stalework.rules.policy import find_faults
 from stalework.services import history
 from stalework.services.batches import assign
 from stalework.services.refusals import RefusedError, lock_project
-from stalework.services.schedule import reconsider, request_patrol
+from stalework.services.schedule import reconsider, request_patrol, turn_at
 
 COMMAND_LINE = "command line"
 
@@ -39,17 +40,32 @@ def register(path: Path, *, slug: str = "", write: bool, now: datetime) -> Proje
     project = None if slug else Project.objects.filter(path=str(path)).first()
     if project is None:
         wanted = slug or folder_slug(path)
-        project = Project.objects.filter(slug=wanted).first()
+        alike = Project.objects.filter(slug__iexact=wanted)
+        project = alike.filter(slug=wanted).first() or alike.first()
         if project is None:
             project = create_project(slug=wanted, by=COMMAND_LINE, now=now)
-        elif not slug and project.path and Path(project.path).is_dir():
+        elif not slug and (use := _present_use(project)):
             raise RefusedError(
-                f"The project {wanted} already watches {project.path}. Give this folder a name of "
-                f"its own with `stalework sync {path} --project SLUG`.",
+                f"The project {project.slug} {use}. Give this folder a name of its own with "
+                f"`stalework sync {path} --project SLUG`, or name that project there to move it.",
                 field="project",
             )
     set_path(project, path=str(path), write=write, by=COMMAND_LINE, now=now)
     return project
+
+
+def _present_use(project: Project) -> str:
+    """What a folder would displace, though all that it shares with the project is a name."""
+    if project.sources.pushed().exists():
+        return "is fed by a remote sync"
+    return f"already watches {project.path}" if project.path and Path(project.path).is_dir() else ""
+
+
+def delete_project(project: Project) -> None:
+    """With its items, decisions and history. Its repository is not touched."""
+    with turn_at(project, wait=True), transaction.atomic():
+        lock_project(project.pk)
+        project.delete()
 
 
 @transaction.atomic
@@ -68,7 +84,7 @@ def set_path(project: Project, *, path: str, write: bool, by: object, now: datet
         history.record(project, "path changed", path or "None", by=by, now=now)
     # Sources that nothing reads any more have to turn late, like those that are pushed.
     if path:
-        sources.exclude(period=None).update(period=None, fingerprint="")
+        sources.pushed().update(period=None, fingerprint="")
     else:
         sources.filter(period=None).update(period=project.policy.alerts.sync_period)
     set_write_back(project, write, by=by, now=now)
@@ -96,20 +112,42 @@ def save_settings(
     project: Project, overrides: Mapping[str, object], *, by: object, now: datetime
 ) -> None:
     """Replace the page's settings. A key that is left out goes back to its default."""
-    for key, written in overrides.items():
-        try:
-            find_setting(key).parse(written)
-        except ValueError as error:
-            raise RefusedError(str(error), field=key) from error
+    for key, fault in new_faults(project, overrides).items():
+        raise RefusedError(fault, field=key)
     lock_project(project.pk)
-    changes = describe_changes(project.settings, overrides)
-    if assign(project, settings=dict(overrides)):
-        project.save(update_fields=["settings"])
-        history.record(project, "settings changed", changes, by=by, now=now)
-        reconsider(project, now=now)
+    if replace_settings(project, "settings", overrides, by=by, now=now):
         request_patrol(project.pk, now=now)
 
 
-def describe_changes(old: Mapping[str, object], new: Mapping[str, object]) -> str:
+def new_faults(project: Project, overrides: Mapping[str, object]) -> dict[str, str]:
+    """A stored key that this version cannot use is kept, and keeps no other from being saved."""
+    return find_faults(
+        {k: v for k, v in overrides.items() if (k, v) not in project.settings.items()}
+    )
+
+
+@transaction.atomic
+def replace_settings(
+    project: Project,
+    layer: Literal["settings", "file_settings"],
+    overrides: Mapping[str, object],
+    *,
+    by: object,
+    now: datetime,
+) -> bool:
+    """Store the page's or the file's settings, and apply them to what is already open."""
+    before, changes = project.policy, _describe_changes(getattr(project, layer), overrides)
+    if not assign(project, **{layer: dict(overrides)}):
+        return False
+    project.save(update_fields=[layer])
+    history.record(project, "settings changed", changes, by=by, now=now)
+    # A watcher's period stays, since it learns of a new interval only when it next syncs.
+    unwatched = project.sources.filter(period=before.alerts.sync_period)
+    unwatched.update(period=project.policy.alerts.sync_period)
+    reconsider(project, now=now)
+    return True
+
+
+def _describe_changes(old: Mapping[str, object], new: Mapping[str, object]) -> str:
     keys = sorted(key for key in {*old, *new} if old.get(key) != new.get(key))
     return "; ".join(f"{key}: {new.get(key, 'default')}" for key in keys)

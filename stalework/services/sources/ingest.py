@@ -17,7 +17,7 @@ from stalework.rules.verdict import counted
 from stalework.services import history
 from stalework.services.batches import assign
 from stalework.services.kinds import kind_of
-from stalework.services.projects.settings import describe_changes
+from stalework.services.projects.settings import replace_settings
 from stalework.services.refusals import RefusedError
 from stalework.services.schedule import reconsider
 from stalework.services.sources.intake import Intake, LossError
@@ -42,8 +42,9 @@ def ingest(
     doubt = doubt_checkout(repository, snapshot.checkout) if period else ""
     if period and not doubt:
         doubt = _doubt_export(sources, snapshot)
-    if not doubt:
-        _take_settings(project, snapshot, now)
+    # A file that cannot be read leaves its last settings in force.
+    if not doubt and snapshot.settings is not None:
+        replace_settings(project, "file_settings", snapshot.settings, by="stalework.yaml", now=now)
     intake = Intake(
         project=project, source=None, now=now, pushed=bool(period), believed=not doubt,
         progress=progress,
@@ -53,10 +54,8 @@ def ingest(
         _take_part(replace(intake, source=sources[part.format]), sources[part.format], part)
 
     if not doubt:
-        checkout = snapshot.checkout
         repository.origin = "Pushed from elsewhere" if period else project.path
-        repository.branch = checkout.branch[:255] or repository.branch
-        repository.committed_at = checkout.committed_at and min(checkout.committed_at, now)
+        _follow_branch(repository, snapshot.checkout, pushed=bool(period), now=now)
         repository.read_at = now
         _set_health(repository, State.CURRENT, "", now, snapshot.settings_problems)
     # Another branch keeps the project current, unless it could not see what is new.
@@ -73,6 +72,17 @@ def ingest(
     return doubt
 
 
+def _follow_branch(repository: Source, checkout: Checkout, *, pushed: bool, now: datetime) -> None:
+    """A first push from a side branch is believed, but the default branch is the one to follow."""
+    first = checkout.default_branch if pushed and checkout.branch and not repository.branch else ""
+    if assign(repository, branch=first or checkout.branch or repository.branch) and pushed:
+        guess = "" if checkout.default_branch else ", since the first push came from it"
+        history.record(repository.project, "branch changed", repository.branch + guess, now=now)
+    is_followed = checkout.branch in ("", repository.branch)
+    committed_at = checkout.committed_at if is_followed else None
+    repository.committed_at = committed_at and min(committed_at, now)
+
+
 def doubt_checkout(repository: Source, checkout: Checkout) -> str:
     """Why a clone's word counts only where it is newer, or nothing."""
     if _is_elsewhere(repository, checkout):
@@ -85,7 +95,7 @@ def doubt_checkout(repository: Source, checkout: Checkout) -> str:
 
 
 def _is_elsewhere(repository: Source, checkout: Checkout) -> bool:
-    """The first branch to sync is followed, until the default branch does."""
+    """The default branch is always believed, and is followed from then on."""
     if not repository.branch or not checkout.commit:
         return False
     return not checkout.branch or checkout.branch not in (
@@ -126,17 +136,6 @@ def _parts(snapshot: Snapshot, sources: dict[str, Source], *, pushed: bool) -> l
     for key in () if pushed else sources.keys() - snapshot.readings.keys():
         snapshot.add(key, cast(Kind, sources[key].part), Reading(origin=sources[key].origin))
     return [part for part in snapshot.parts if part.format in sources]
-
-
-@transaction.atomic
-def _take_settings(project: Project, snapshot: Snapshot, now: datetime) -> None:
-    """A file that cannot be read leaves its last settings in force."""
-    before = project.file_settings
-    if snapshot.settings is not None and assign(project, file_settings=snapshot.settings):
-        project.save(update_fields=["file_settings"])
-        changes = describe_changes(before, snapshot.settings)
-        history.record(project, "settings changed", changes, by="stalework.yaml", now=now)
-        reconsider(project, now=now)
 
 
 def _take_part(intake: Intake, source: Source, part: Part) -> None:

@@ -1,7 +1,6 @@
 """One sync, two transports: take a snapshot, hand over pending changes, record the outcomes."""
 
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -21,7 +20,7 @@ from stalework.services.beads.handover import withdraw_unfounded
 from stalework.services.changes.outcomes import pending_orders, record_outcomes
 from stalework.services.projects.settings import set_write_back
 from stalework.services.refusals import RefusedError, lock_project
-from stalework.services.schedule import request_patrol
+from stalework.services.schedule import request_patrol, turn_at
 from stalework.services.sources.ingest import doubt_checkout, ingest
 from stalework.services.sweep import judge_due
 
@@ -35,11 +34,6 @@ class Receipt:
     fingerprints: dict[str, str]
     orders: list[PendingEdit]
     interval: timedelta
-
-
-def turn_at(project: Project, *, wait: bool) -> AbstractContextManager[bool]:
-    """A project has one sync or patrol at a time, whichever process or machine runs it."""
-    return exclusive(f"project-{project.pk}", wait=wait)
 
 
 def fingerprints(project: Project) -> dict[str, str]:
@@ -113,10 +107,10 @@ def receive_snapshot(
     """Take a snapshot from another machine, and hand it the pending changes that it can make."""
     with turn_at(project, wait=True):
         project.refresh_from_db()
-        policy = project.policy
-        period = WATCH_INTERVALS * policy.patrol.interval if watch else policy.alerts.sync_period
+        is_watched = watch or bool(project.watched_until and now <= project.watched_until)
+        period = _period(project, is_watched)
         notices = []
-        if not watch and _is_watched(project, now):
+        if is_watched and not watch:
             write = write or project.write_back  # A sync from CI does not speak for a watcher.
         if is_read_here(project):
             notices.append("From now on the project follows pushes, not its path on the server.")
@@ -124,6 +118,11 @@ def receive_snapshot(
         if doubt := ingest(project, snapshot, now=now, period=period):
             notices.append(f"{doubt}, so only newer facts were taken and nothing was marked gone.")
         with transaction.atomic():
+            # The snapshot may have brought other settings.
+            project.sources.filter(period=period).update(period=_period(project, is_watched))
+            if watch:
+                project.watched_until = now + _period(project, is_watched)
+                project.save(update_fields=["watched_until"])
             set_write_back(project, write, by="remote sync", now=now)
         judge_due(project, now=now)
         withdraw_unfounded(project, now=now)
@@ -139,9 +138,10 @@ def receive_snapshot(
     return Receipt(" ".join(notices), fingerprints(project), orders, project.policy.patrol.interval)
 
 
-def _is_watched(project: Project, now: datetime) -> bool:
-    watching = project.sources.filter(period=WATCH_INTERVALS * project.policy.patrol.interval)
-    return any(not source.is_late(now) for source in watching)
+def _period(project: Project, is_watched: bool) -> timedelta:
+    """How soon the next push is expected."""
+    policy = project.policy
+    return WATCH_INTERVALS * policy.patrol.interval if is_watched else policy.alerts.sync_period
 
 
 def receive_outcomes(

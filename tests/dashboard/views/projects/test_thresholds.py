@@ -1,10 +1,13 @@
+import sys
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
 from stalework.models import Project
 from stalework.rules.policy import SETTINGS
 from tests.conftest import NOW
+from tests.support.work import bead
 
 pytestmark = pytest.mark.usefixtures("clock")
 PAGE = "/projects/shop/settings/"
@@ -99,3 +102,57 @@ def test_the_preview_covers_gaps_and_goals(admin, project):
 
 def test_the_preview_says_how_to_write_a_duration(admin):
     assert "such as 90s" in admin.get(f"{PAGE}preview/", {"patrol.stale_threshold": "2"}).text
+
+
+def test_every_setting_has_a_preview(admin):
+    page = admin.get(PAGE).text
+    for key, setting in SETTINGS.items():
+        assert f"preview/?key={key}" in page
+        asked = {"key": key, key: another_value(setting)}
+        assert " instead of " in admin.get(f"{PAGE}preview/", asked).context["text"], key
+
+
+@pytest.mark.parametrize(
+    ("asked", "effect"),
+    [
+        ({"patrol.escalation_threshold": "8h"}, "0 of today's 1 would be escalated"),
+        ({"patrol.abandoned_threshold": "2 hours"}, "1 bead would be abandoned"),
+        ({"alerts.remind_after": "10m"}, "1 reminder would be due"),
+        ({"key": "patrol.actions"}, "At none instead of ping_agent, "),
+    ],
+)
+def test_a_preview_tells_what_would_differ(admin, world, asked, effect):
+    world.enter(bead(idle="3h"))
+    world.live("30m", every="15m")
+
+    assert effect in admin.get(f"{PAGE}preview/", asked).context["text"]
+
+
+def test_a_stored_key_that_is_unknown_is_named_and_kept(admin, world):
+    Project.objects.update(settings={"patrol.colour": "red", "gaps.stale_threshold": "many"})
+
+    assert "patrol.colour is not a setting" in admin.get(PAGE).text
+    assert admin.get("/").status_code == 200
+    assert world.patrol().ran
+    admin.post(PAGE, as_drawn(admin) | {"gaps.stale_threshold": "5"})
+    assert stored() == {"patrol.colour": "red", "gaps.stale_threshold": 5}
+
+
+def test_a_project_is_deleted_once_its_name_is_typed(admin, world, other_project):
+    world.export(bead(idle="3h"))
+    world.patrol()
+
+    assert admin.post("/projects/shop/delete/", {"slug": "shoe"}).status_code == 422
+    assert admin.post("/projects/shop/delete/", {"slug": "shop"}).url == "/projects/"
+
+    assert list(Project.objects.all()) == [other_project]
+    assert (world.root / ".beads").is_dir()
+
+
+def test_a_command_to_copy_names_its_place_when_it_is_not_on_path(admin, monkeypatch, settings):
+    monkeypatch.setenv("PATH", "")
+    installed = Path(sys.executable).with_name("stalework")
+
+    assert f"\n{installed} sync --project shop" in admin.get("/projects/shop/").text
+    settings.STALEWORK_BASE_URL = "https://stalework.example.com"
+    assert "\nstalework sync --project shop" in admin.get("/projects/shop/").text
