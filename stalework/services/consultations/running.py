@@ -11,7 +11,12 @@ from django.utils import timezone
 from stalework.consult.advice import Advice
 from stalework.consult.consultants import ConsultantError, Reply, find_consultant
 from stalework.consult.redaction import redact
-from stalework.consult.reply import UnreadableReplyError, parse_reply, parse_suggestions
+from stalework.consult.reply import (
+    CutOffReplyError,
+    UnreadableReplyError,
+    parse_reply,
+    parse_suggestions,
+)
 from stalework.locks import exclusive
 from stalework.models import Consultation, Gap
 from stalework.queries.consultations import choose_consultant, start_of_day
@@ -48,6 +53,7 @@ def run_consultation(pk: int) -> None:
                 consultation.consultant,
                 model=settings.STALEWORK_MODEL,
                 timeout=settings.STALEWORK_CONSULT_TIMEOUT,
+                should_stop=lambda: _is_called_off(pk),
             ).ask(consultation.prompt)
         except ConsultantError as error:
             _finish(pk, error, timezone.now())
@@ -57,6 +63,10 @@ def run_consultation(pk: int) -> None:
             _finish(pk, unexpected, timezone.now())
         else:
             _finish(pk, reply, timezone.now())
+
+
+def _is_called_off(pk: int) -> bool:
+    return not Consultation.objects.filter(pk=pk, state=State.RUNNING).exists()
 
 
 def _is_orphaned(pk: int) -> bool:
@@ -117,13 +127,19 @@ def _finish(pk: int, result: Reply | ConsultantError | None, now: datetime) -> N
         _fail(consultation, State.FAILED, redact(clean(str(result)))[:1000], now)
     else:
         try:
-            _read_reply(consultation, result.model, now)
+            _read_reply(consultation, result, now)
         except UnreadableReplyError as error:
             _fail(consultation, State.UNPARSED, str(error), now)
 
 
-def _read_reply(consultation: Consultation, model: str, now: datetime) -> None:
-    reply = consultation.reply[:LONGEST_PARSED]
+def _read_reply(consultation: Consultation, result: Reply, now: datetime) -> None:
+    reply, model = consultation.reply, result.model
+    if result.is_cut_off:
+        raise CutOffReplyError
+    if len(reply) > LONGEST_PARSED:
+        raise UnreadableReplyError(
+            f"The reply has over {LONGEST_PARSED:,} characters, so it was not taken as advice."
+        )
     if consultation.purpose == Purpose.ADVICE:
         take_advice(consultation, _storable(parse_reply(reply)), by=model, now=now)
         return
