@@ -47,6 +47,7 @@ def places(setup_key, project, superuser, closed_port):
     project.invitations.create(pk=ID, email=f"{PRIVATE}2@example.com", role="admin", expires_at=NOW)
     address = f"http://127.0.0.1:{closed_port}/"
     project.channels.create(pk=ID, kind="webhook", name=PRIVATE, address=address)
+    project.deliveries.create(pk=ID, user=member, state="refused", error=PRIVATE)
     _, link = invitations.invite(project, email="new@example.com", role="viewer", by="", now=NOW)
     return {
         "id": ID,

@@ -115,6 +115,8 @@ PAGES = {
     "/projects/shop/alerts/channels/": {"POST": SUPERUSER},
     "/channels/{id}/test/": {"POST": ADMIN},
     "/channels/{id}/remove/": {"POST": ADMIN},
+    "/deliveries/{id}/send-again/": {"POST": ADMIN},
+    "/deliveries/{id}/dismiss/": {"POST": ADMIN},
 }
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from dashboard.views.alerts import channels, views
+from dashboard.views.alerts import channels, deliveries, views
 
 urlpatterns = [
     path("alerts/", views.alert_settings, name="alert-settings"),
@@ -10,4 +10,6 @@ urlpatterns = [
     path("projects/<slug:slug>/alerts/channels/", channels.add, name="channel-add"),
     path("channels/<int:pk>/test/", channels.send_test, name="channel-test"),
     path("channels/<int:pk>/remove/", channels.remove, name="channel-remove"),
+    path("deliveries/<int:pk>/send-again/", deliveries.send_again, name="delivery-send-again"),
+    path("deliveries/<int:pk>/dismiss/", deliveries.dismiss, name="delivery-dismiss"),
 ]
