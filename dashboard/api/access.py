@@ -24,6 +24,11 @@ class Caller:
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def is_loop(self) -> bool:
+        """Whether what it reads goes to an agent, and not to a person who looks on."""
+        return self.role == Role.AGENT or self.token is None
+
     def find_project(self, slug: str) -> Project:
         if self.token:
             if self.token.project.slug != slug:

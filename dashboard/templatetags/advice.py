@@ -1,10 +1,13 @@
 """Shows advice and measurements. Load it with `{% load advice %}`."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from django import template
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import escapeHtml
+from markdown_it.token import Token
 
 from stalework.consult.prompt import case_of
 from stalework.models import Consultation
@@ -14,10 +17,12 @@ register = template.Library()
 register.filter("measure", format_measure)
 
 # No HTML, links or images: a reply must not be able to run, fetch or disguise anything.
-_BLOCKS = ["fence", "list", "newline"]
-_MARKDOWN = MarkdownIt("zero", {"breaks": True}).enable([*_BLOCKS, "backticks", "emphasis"])
-# A case quotes commands and names, whose stars and underscores are not emphasis.
-_CASE = MarkdownIt("zero", {"breaks": True}).enable([*_BLOCKS, "heading", "table"])
+# Stars, underscores and dashes are code more often than style, so nearly all stay as they are.
+_MARKDOWN = MarkdownIt("zero").enable(["fence", "backticks"])
+_BOLD = re.compile(r"(?<!\S)\*\*([^\W_][^*\n]*(?<=[\w.:!?]))\*\*(?=[.,:;!?]?(?:\s|$))")
+_CASE = MarkdownIt("zero", {"breaks": True}).enable(
+    ["fence", "list", "newline", "heading", "table"]
+)
 _TONES = {
     "red": ("failed", "farther", "blocked"),
     "amber": ("waiting", "unparsed", "unchanged", "partial", "low"),
@@ -26,9 +31,16 @@ _TONES = {
 }
 
 
+def _with_bold_words(renderer: object, tokens: Sequence[Token], place: int, *_: object) -> str:
+    return _BOLD.sub(r"<strong>\1</strong>", escapeHtml(tokens[place].content))
+
+
+_MARKDOWN.add_render_rule("text", _with_bold_words)
+
+
 @register.filter
 def markdown(text: str) -> SafeString:
-    return SafeString(_MARKDOWN.render(text))
+    return SafeString(_MARKDOWN.render(text).replace("<p>", '<p class="spaced">'))
 
 
 @register.filter

@@ -24,6 +24,8 @@ from stalework.rules.verdict import Severity
 register = template.Library()
 
 HISTORY_SHOWN = 30
+CLOCKS_DIFFER_BY = timedelta(seconds=5)
+"""What an agent or a worker has just done can be dated this far ahead of the site."""
 UNITS = (("d", 86_400), ("h", 3_600), ("m", 60))
 TONES = {
     "red": "stale critical failed refused dead unreadable empty truncated escalated terminated",
@@ -65,8 +67,9 @@ def ago(moment: datetime | None) -> str:
     if not moment:
         return "never"
     passed = timezone.now() - moment
-    text = f"in {duration(-passed)}" if passed < timedelta() else f"{duration(passed)} ago"
-    return _time(moment, text, "ago")
+    if -passed > CLOCKS_DIFFER_BY:
+        return _time(moment, f"in {duration(-passed)}", "ahead")
+    return _time(moment, f"{duration(passed)} ago", "ago")
 
 
 @register.filter

@@ -10,7 +10,6 @@ from dashboard.templatetags.stalework import words
 from stalework.rules.durations import parse_duration
 
 LONGEST_TEXT = 20_000
-ONE_EACH = "One on each line. To put code under a step, number the steps."
 
 
 class ProseField(forms.CharField):

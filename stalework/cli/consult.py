@@ -45,6 +45,8 @@ def command(goal: str, project: str, **flags: Any) -> None:
             _print(_await(connection, route(project, "consultations", number)))
         else:
             output.print_text(f"Not consulted about {goal}. {asked['reason']}")
+            if asked["consultation"]:
+                output.print_text(asked["consultation"]["url"])
 
 
 def _finish_here(slug: str, number: int | None) -> None:
@@ -86,6 +88,8 @@ def _print(consultation: dict[str, Any]) -> None:
         print_advice("Advice", consultation["advice"])
         if consultation["use"] == "held":
             output.print_text("\nIt becomes guidance only when a reviewer approves it.")
+    elif consultation.get("superseded"):
+        output.print_text(f"Newer guidance was given meanwhile: {url}")
     elif state == "waiting":
         output.print_text(f"The consultation waits for a person: {url}")
     elif state == "unparsed":

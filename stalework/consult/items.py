@@ -46,12 +46,34 @@ def split_items(text: str) -> list[str]:
             under_mark = bool(mark)
         else:
             items[-1].append(line)
+    return _joined(items)
+
+
+def typed_items(text: str) -> list[str]:
+    """One item for each line, with what is indented or fenced under it.
+
+    Numbers are the form's own, and so are bullets on every line. Any other mark is text.
+    """
+    items: list[list[str]] = []
+    for line, in_code in lines_and_code(text.strip()):
+        if items and (in_code or not line[:1].strip()):
+            items[-1].append(line)
+        else:
+            items.append([line])
+    mark = BULLET if all(BULLET.fullmatch(first) for first, *_ in items) else _NUMBERED
+    for item in items:
+        if found := mark.fullmatch(item[0]):
+            item[0] = found["text"]
+    return _joined(items)
+
+
+def _joined(items: list[list[str]]) -> list[str]:
     joined = ("\n".join([*item[:1], textwrap.dedent("\n".join(item[1:]))]) for item in items)
     return [item for item in map(str.strip, joined) if item]
 
 
 def join_items(items: list[str]) -> str:
-    """The text that `split_items` reads as `items`."""
+    """The text that `split_items` and `typed_items` read as `items`."""
     return "\n".join(
         f"{number}. " + item.replace("\n", "\n   ") for number, item in enumerate(items, 1)
     )

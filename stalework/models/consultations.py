@@ -18,8 +18,14 @@ class ConsultationQuerySet(models.QuerySet["Consultation"]):
         return self.filter(state__in=Consultation.UNDER_WAY)
 
     def counted(self) -> Self:
-        """Those that use up a step of the ladder."""
-        return self.exclude(state__in=Consultation.VOID)
+        """Those that use up a step of the ladder: advice given since the goal was last achieved."""
+        given = models.Q(use=Consultation.Use.GIVEN) | models.Q(advised_iteration__isnull=False)
+        return self.filter(given, resolved=False)
+
+    def unsettled(self) -> Self:
+        """Requests for advice that a model or a person still has to act on."""
+        asking = models.Q(purpose=Consultation.Purpose.ADVICE, state__in=Consultation.UNDER_WAY)
+        return self.filter(asking | needs_person())
 
 
 class Consultation(models.Model):
@@ -55,7 +61,7 @@ class Consultation(models.Model):
     UNDER_WAY = (State.QUEUED, State.RUNNING)
     NEEDS_PERSON = (State.WAITING, State.UNPARSED, State.FAILED)
     VOID = (State.FAILED, State.CANCELLED)
-    """These do not use up the ladder."""
+    """Nobody gave advice, and nobody is about to."""
     HELPED = (Outcome.ACHIEVED, Outcome.CLOSER)
 
     project = models.ForeignKey("Project", models.CASCADE, related_name="consultations")
@@ -87,6 +93,12 @@ class Consultation(models.Model):
     reply_tokens = models.PositiveIntegerField(null=True, blank=True)
 
     use = models.CharField(max_length=16, choices=Use, blank=True)
+    superseded = models.BooleanField(
+        default=False, db_default=False, help_text="A newer request or newer guidance came first."
+    )
+    settled_iteration = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The goal's iteration when it was given or called off."
+    )
     advised_iteration = models.PositiveIntegerField(
         null=True, blank=True, help_text="The goal's iteration when the advice reached its loop."
     )
@@ -94,6 +106,9 @@ class Consultation(models.Model):
     value_after = models.JSONField(null=True, blank=True)
     outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
     subsequent_iterations = models.PositiveIntegerField(default=0)
+    retired = models.BooleanField(
+        default=False, db_default=False, help_text="No longer guidance, so its outcome is final."
+    )
     resolved = models.BooleanField(default=False, help_text="The goal was achieved.")
 
     objects = ConsultationQuerySet.as_manager()
@@ -112,6 +127,15 @@ class Consultation(models.Model):
         if self.purpose != self.Purpose.ADVICE:
             return False
         return self.state in self.NEEDS_PERSON or self.use == self.Use.HELD
+
+    @property
+    def is_unsettled(self) -> bool:
+        return self.state in self.UNDER_WAY or self.needs_person
+
+    @property
+    def is_unread(self) -> bool:
+        """It was given as guidance, and has not reached the loop."""
+        return self.use == self.Use.GIVEN and self.advised_iteration is None
 
 
 def needs_person(path: str = "") -> models.Q:

@@ -48,6 +48,12 @@ class Goal(Watched):
 
     # What reviewers and consultants decided.
     guidance = models.JSONField("next fix guidance", null=True, blank=True)
+    guidance_read_iteration = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The iteration at which the guidance reached the loop."
+    )
+    guidance_message = models.ForeignKey(
+        "Message", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
     advice_digest = models.CharField(
         max_length=32, blank=True, help_text="Of the advice last sent to the progress file."
     )

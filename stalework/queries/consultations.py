@@ -10,7 +10,7 @@ from django.db.models import Sum
 from stalework.consult.cases import GapCase, GoalCase, Tried
 from stalework.consult.consultants import PERSON
 from stalework.consult.prompt import gap_prompt, goal_prompt
-from stalework.models import Consultation, Gap, Goal, Project
+from stalework.models import Gap, Goal, Project
 from stalework.rules.goals import find_pattern
 from stalework.rules.verdict import counted
 
@@ -116,7 +116,7 @@ def gap_case(gap: Gap) -> GapCase:
 
 
 def _last_advice(item: Goal | Gap) -> str:
-    unused = (Consultation.Use.HELD, Consultation.Use.DISMISSED)
-    advised = item.consultations.filter(advice__isnull=False).exclude(use__in=unused)
+    advised = item.consultations.filter(advice__isnull=False)
+    advised = advised.counted() if isinstance(item, Goal) else advised
     last = advised.order_by("iteration", "pk").last()
     return str(last.advice["approach"]) if last and last.advice else ""

@@ -1,7 +1,11 @@
 """Where a goal stands on the ladder."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+
+from django.db.models.functions import Coalesce
 
 from stalework.models import Consultation, Goal
 from stalework.rules.goals import judge_goal
@@ -16,5 +20,25 @@ def ladder_step(
     policy = goal.project.policy.goals
     policy = replace(policy, stuck_threshold=stuck_threshold or policy.stuck_threshold)
     state = goal.state()
-    climbed = [c.iteration for c in goal.consultations.all() if c.state not in Consultation.VOID]
-    return next_step(state, judge_goal(state, policy, now), climbed, policy, force=force)
+    climbed = steps_climbed([goal])[goal.pk]
+    step = next_step(state, judge_goal(state, policy, now), climbed, policy, force=force)
+    if step.action == "consult" and not force and (asked := awaited_consultation(goal)):
+        waits_for = "a person" if asked.needs_person else "its reply"
+        reason = f"Consulted at iteration {asked.iteration}; the next step waits for {waits_for}"
+        return Step("wait", reason)
+    return step
+
+
+def steps_climbed(goals: Sequence[Goal]) -> defaultdict[int, list[int]]:
+    """The iterations at which each goal was given advice."""
+    climbed = defaultdict(list)
+    given = Consultation.objects.filter(goal__in=goals).counted()
+    for goal_id, iteration in given.values_list("goal", Coalesce("settled_iteration", "iteration")):
+        climbed[goal_id].append(iteration)
+    return climbed
+
+
+def awaited_consultation(goal: Goal) -> Consultation | None:
+    """The one that holds the ladder up. After a failure, the next iteration may ask again."""
+    unsettled = goal.consultations.unsettled().exclude(state=Consultation.State.FAILED)
+    return unsettled.defer("prompt", "reply").order_by("pk").last()

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from math import ceil
 from statistics import median
 
-from django.db.models import Count, Exists, OuterRef, Q, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from stalework.models import Bead, Change, Consultation, Escalation, Project, Tally
@@ -115,10 +115,24 @@ def stalls_by_agent(projects: Sequence[Project], *, since: datetime) -> Counter[
     return stalls
 
 
-def consultation_outcomes(projects: Sequence[Project]) -> Counter[str]:
-    """What became of each piece of advice that reached a goal's loop."""
-    advised = Consultation.objects.filter(project__in=projects).exclude(outcome="")
-    return Counter(dict(advised.values_list("outcome").annotate(Count("pk"))))
+@dataclass(frozen=True)
+class AdviceRecord:
+    outcomes: Counter[str]
+
+    @property
+    def helped(self) -> int:
+        return sum(self.outcomes[outcome] for outcome in Consultation.HELPED)
+
+    @property
+    def measured(self) -> int:
+        in_vain = (Consultation.Outcome.UNCHANGED, Consultation.Outcome.FARTHER)
+        return self.helped + sum(self.outcomes[outcome] for outcome in in_vain)
+
+
+def advice_record(consultations: QuerySet[Consultation]) -> AdviceRecord:
+    """What became of the advice, for every page that says how often it helped."""
+    outcomes = consultations.exclude(outcome="").order_by().values_list("outcome")
+    return AdviceRecord(Counter(dict(outcomes.annotate(Count("pk")))))
 
 
 def consultations_waiting(projects: Sequence[Project]) -> int:

@@ -24,7 +24,7 @@ def next_step(
     *,
     force: bool = False,
 ) -> Step:
-    """`consulted_at` has the iteration of each consultation that did not fail."""
+    """`consulted_at` has the iteration at which each piece of advice was given."""
     if goal.status in ENDED_STATUSES:
         return Step("wait", f"The goal is {goal.status.replace('_', ' ')}")
     if force:

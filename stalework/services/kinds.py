@@ -19,6 +19,7 @@ from stalework.services.gaps.decisions import undo_decision
 from stalework.services.gaps.ingest import ingest_specs
 from stalework.services.gaps.upkeep import sweep_gaps
 from stalework.services.goals import entry as goal_entry
+from stalework.services.goals import receipts
 from stalework.services.goals import verdicts as goal_verdicts
 from stalework.services.goals.ingest import ingest_goals
 from stalework.services.goals.upkeep import sweep_goals
@@ -75,6 +76,7 @@ KINDS = (
         entered=goal_entry.after_entry,
         in_files=True,
         needs_merging=lambda change: True,
+        applied=receipts.after_writing,
     ),
     Kind(
         names=(Bead.kind,),

@@ -8,7 +8,9 @@ let selections = 0;
 let takesFocus = false;
 
 const panel = () => one("#panel");
-const draftKey = (field) => [opened, field.form?.getAttribute("action"), field.name].join(" ");
+// A draft of text that the server wrote must not cover a newer or redacted version of that text.
+const draftBase = (field) => (field.matches("[data-prefilled]") ? field.defaultValue : "");
+const draftKey = (field) => [opened, field.form?.getAttribute("action"), field.name, draftBase(field)].join(" ");
 export const isPanelOpen = () => Boolean(one(".side #panel > *"));
 export const coversList = () => isPanelOpen() && matchMedia("(width < 75rem)").matches;
 
@@ -41,6 +43,7 @@ on("click", "[data-close-panel]", closePanel);
 on("input", `#panel :is(${TYPED}):not([type=password])`, (field) => drafts.set(draftKey(field), field.value));
 
 document.addEventListener("written", ({ detail: { succeeded, sent, sender } }) => {
+  all("[data-prefilled]", sender).forEach((field) => drafts.delete(draftKey(field)));
   if (!succeeded) return;
   const leftCommentUnsent = sent.has("controls") && sent.get("action") !== "comment";
   if (!leftCommentUnsent) all(TYPED, sender.closest("form") ?? sender).forEach((field) => drafts.delete(draftKey(field)));

@@ -16,10 +16,11 @@ function duration(seconds) {
 }
 
 setInterval(() => {
-  for (const time of all("time[data-ago], time[data-age]")) {
+  for (const time of all("time[data-ago], time[data-ahead], time[data-age]")) {
     const seconds = Math.floor((Date.now() + skew - Date.parse(time.dateTime)) / 1000);
     if ("age" in time.dataset) time.textContent = duration(seconds);
-    else time.textContent = seconds < -1 ? `in ${duration(-seconds)}` : `${duration(seconds)} ago`;
+    // The skew is off by the time the page took to load. What the server saw as past stays past.
+    else time.textContent = "ahead" in time.dataset && seconds < 0 ? `in ${duration(-seconds)}` : `${duration(seconds)} ago`;
   }
 }, TICK_MS);
 

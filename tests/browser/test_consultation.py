@@ -5,7 +5,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from stalework.alerts.outbox import deliver
-from tests.support.goals import stuck_goal, work
+from tests.support.goals import attempt, stuck_goal, work
 
 
 def test_a_reviewer_requests_a_consultation_answers_it_and_sees_the_guidance(
@@ -39,3 +39,32 @@ def test_a_reviewer_requests_a_consultation_answers_it_and_sees_the_guidance(
     page.goto("/consultations/")
     expect(page.locator("#list")).to_contain_text("No iteration since")
     check_accessibility()
+
+
+def test_a_draft_covers_neither_a_redacted_prompt_nor_a_newer_one(page, sign_in, project, reviewer):
+    stuck_goal(project)
+    sign_in(reviewer)
+    page.goto("/goals/")
+    page.get_by_role("link", name="Remove unbounded queries").click()
+    request = page.get_by_role("link", name="Request consultation")
+    prompt = page.get_by_label("Exactly what will be sent")
+    request.click()
+    prompt.fill("An old draft")
+    page.get_by_role("link", name="Cancel").click()
+    request.click()
+    expect(prompt).to_have_value("An old draft")
+
+    page.get_by_role("link", name="Cancel").click()
+    attempt(project, approach="The fifth approach")
+    request.click()
+    expect(page.locator("#panel.htmx-settling")).to_have_count(0)
+    expect(prompt).to_have_value(re.compile("The fifth approach"))
+
+    for _ in range(2):
+        prompt.fill("Use password=abc123xyz")
+        page.get_by_role("button", name="Ask a person").click()
+        expect(prompt).to_have_value("Use password=[REDACTED]")
+        expect(page.locator("#panel.htmx-settling")).to_have_count(0)
+    page.get_by_role("button", name="Ask a person").click()
+    expect(page.locator("#panel")).to_contain_text("Waiting for a person")
+    assert project.consultations.get().prompt == "Use password=[REDACTED]"

@@ -16,7 +16,13 @@ class ConsultationFlags(serializers.Serializer[Any]):
     print_prompt = serializers.BooleanField(default=False, help_text="Only show the prompt.")
 
 
-class ConsultationAnswer(serializers.Serializer[Any]):
+class Seen(serializers.Serializer[Any]):
+    version = IterationField(
+        default=None, allow_null=True, help_text="409 if the goal or gap has moved on."
+    )
+
+
+class ConsultationAnswer(Seen):
     """Each text is Markdown."""
 
     assessment = WordChoiceField(ASSESSMENTS, default="", allow_blank=True)
@@ -35,7 +41,7 @@ class ConsultationAnswer(serializers.Serializer[Any]):
     risks = serializers.ListField(child=TextField(), default=list, max_length=100)
 
 
-class ConsultationDecision(serializers.Serializer[Any]):
+class ConsultationDecision(Seen):
     action = serializers.ChoiceField(["retry", "pass", "cancel", "approve", "dismiss"])
 
 

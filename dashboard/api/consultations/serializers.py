@@ -13,6 +13,7 @@ from stalework.models import Consultation
 class ConsultationSerializer(serializers.ModelSerializer[Consultation]):
     kind = serializers.CharField(source="item.kind")
     subject = serializers.CharField(source="item.key")
+    version = serializers.IntegerField(source="item.version", help_text="Of the goal or gap.")
     advice = serializers.DictField(allow_null=True, help_text="With the fields of an answer.")
     requested_at = TimeField()
     answered_at = TimeField(allow_null=True)
@@ -26,7 +27,7 @@ class ConsultationSerializer(serializers.ModelSerializer[Consultation]):
             "id", "kind", "subject", "iteration", "state", "consultant", "error", "requested_by",
             "requested_at", "answered_by", "answered_at", "confidence", "advice", "use", "outcome",
             "value_before", "value_after", "subsequent_iterations", "resolved", "prompt_tokens",
-            "reply_tokens", "url",
+            "reply_tokens", "url", "version", "superseded", "advised_iteration",
         )  # fmt: skip
 
     def get_url(self, consultation: Consultation) -> str:

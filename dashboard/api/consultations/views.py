@@ -21,6 +21,7 @@ from stalework.consult.advice import Advice
 from stalework.models import Consultation, Role
 from stalework.queries.consultations import prompt_for
 from stalework.services import consultations
+from stalework.services.goals.receipts import handed_over
 
 
 class AskView(ProjectAPIView):
@@ -40,8 +41,9 @@ class AskView(ProjectAPIView):
         else:
             asked = consultations.consult_if_allowed(goal, **flags, by=self.caller, now=self.now)
             prompt = asked.consultation.prompt if asked.consultation else ""
-        answer = {"consulted": bool(asked.consultation), "prompt": prompt, **vars(asked)}
-        return self.show(AskedSerializer, answer, status=201 if asked.consultation else 200)
+        consulted = bool(asked.consultation) and not asked.was_waiting
+        answer = {"consulted": consulted, "prompt": "" if asked.was_waiting else prompt}
+        return self.show(AskedSerializer, answer | vars(asked), status=201 if consulted else 200)
 
 
 class ConsultationAPIView(ProjectAPIView):
@@ -66,7 +68,12 @@ class ConsultationView(ConsultationAPIView):
     @extend_schema(operation_id="get_consultation", responses=WholeConsultationSerializer)
     def get(self, request: Request, slug: str, pk: int) -> Response:
         """A consultation with its prompt and its whole reply."""
-        return self.show(WholeConsultationSerializer, self.find(self.rows(), pk=pk))
+        consultation = self.find(self.rows(), pk=pk)
+        goal = consultation.goal
+        if self.caller.is_loop and goal and consultation.is_unread and not consultation.retired:
+            handed_over(goal)
+            consultation.refresh_from_db()
+        return self.show(WholeConsultationSerializer, consultation)
 
 
 class AnswerView(ConsultationAPIView):
@@ -78,9 +85,10 @@ class AnswerView(ConsultationAPIView):
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """Answer one that waits for a person, has failed, or whose reply was not understood."""
         consultation = self.find(self.rows(), pk=pk)
-        advice = Advice(**self.read_body(ConsultationAnswer))
+        body = self.read_body(ConsultationAnswer)
+        version = body.pop("version")
         consultation = consultations.answer_consultation(
-            consultation, advice=advice, by=self.caller, now=self.now
+            consultation, advice=Advice(**body), seen_version=version, by=self.caller, now=self.now
         )
         return self.show(ConsultationSerializer, consultation)
 
@@ -94,5 +102,8 @@ class ConsultationDecisionsView(ConsultationAPIView):
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """Retry it, pass it to a person or cancel it; approve or dismiss advice that waits."""
         consultation = self.find(self.rows(), pk=pk)
-        decide = consultations.DECISIONS[self.read_body(ConsultationDecision)["action"]]
-        return self.show(ConsultationSerializer, decide(consultation, by=self.caller, now=self.now))
+        body = self.read_body(ConsultationDecision)
+        consultation = consultations.DECISIONS[body["action"]](
+            consultation, seen_version=body["version"], by=self.caller, now=self.now
+        )
+        return self.show(ConsultationSerializer, consultation)

@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api.base import ProjectAPIView
+from dashboard.api.consultations.reports import Seen
 from dashboard.api.goals.reports import (
     GoalAttempt,
     GoalDecision,
@@ -18,6 +19,7 @@ from stalework.models import Goal, Role
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.services import consultations
 from stalework.services.goals import decisions
+from stalework.services.goals.receipts import handed_over
 from stalework.services.goals.reports import record_attempt, save_goal
 
 _OF_ITERATION = ("result", "iteration", "value", "approach", "why", "agent")
@@ -52,7 +54,8 @@ class GoalView(GoalAPIView):
     @extend_schema(operation_id="get_goal", responses=GoalSerializer)
     def get(self, request: Request, slug: str, key: str) -> Response:
         """A goal with its iterations, its consultations and `next_fix_guidance`."""
-        return self.show(GoalSerializer, self.find_goal(key))
+        goal = self.find_goal(key)
+        return self.show(GoalSerializer, handed_over(goal) if self.caller.is_loop else goal)
 
     @extend_schema(operation_id="report_goal", request=GoalReport, responses=GoalSerializer)
     def put(self, request: Request, slug: str, key: str) -> Response:
@@ -111,8 +114,13 @@ class GuidanceView(GoalAPIView):
         )
         return self.show(GoalSerializer, goal)
 
-    @extend_schema(operation_id="withdraw_guidance", responses={200: GoalSerializer})
+    @extend_schema(
+        operation_id="withdraw_guidance", parameters=[Seen], responses={200: GoalSerializer}
+    )
     def delete(self, request: Request, slug: str, key: str) -> Response:
         """Withdraw the goal's guidance."""
-        goal = consultations.withdraw_guidance(self.find_goal(key), by=self.caller, now=self.now)
+        seen = self.read_body(Seen) if request.data else self.read_query(Seen)
+        goal = consultations.withdraw_guidance(
+            self.find_goal(key), seen_version=seen["version"], by=self.caller, now=self.now
+        )
         return self.show(GoalSerializer, goal)

@@ -6,39 +6,49 @@ import django_filters
 from django import forms
 from django.http import QueryDict
 
-from dashboard.views.fields import LONGEST_TEXT, ONE_EACH, Prose, VersionedForm, choices_of
+from dashboard.views.consultations.fields import Items, prefilled
+from dashboard.views.fields import LONGEST_TEXT, Prose, VersionedForm, choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.consult.advice import ASSESSMENTS, CONFIDENCES, Advice
-from stalework.consult.items import split_items
 from stalework.consult.redaction import redact
 from stalework.models import Consultation, Gap
 from stalework.models.consultations import ConsultationQuerySet
 from stalework.queries.consultations import prompt_for
 
 
-class RequestForm(VersionedForm):
-    prompt = Prose("Exactly what will be sent", rows=20, required=True)
+class PromptForm(forms.Form):
+    """What is sent is what the person saw, so a prompt that needs redacting is shown again."""
 
-    def clean_prompt(self) -> str:
-        prompt: str = self.cleaned_data["prompt"]
-        if (safe := redact(prompt)) != prompt:
-            self.data = {"version": self.data.get("version"), "prompt": safe}
-            raise forms.ValidationError(
-                "Something that looks like a credential was replaced with [REDACTED]. "
-                "Nothing was sent. Check the prompt, and send it again."
-            )
-        return prompt
+    def clean(self) -> None:
+        prompts = {name: text for name, text in self.cleaned_data.items() if isinstance(text, str)}
+        for name, prompt in prompts.items():
+            if (safe := redact(prompt)) != prompt:
+                self.data = {**{each: self.data.get(each) for each in self.fields}, name: safe}
+                self.add_error(
+                    name,
+                    "Something that looks like a credential was replaced with [REDACTED]. "
+                    "Nothing was sent. Check the prompt, and send it again.",
+                )
 
 
-class PromptsForm(forms.Form):
+class RequestForm(PromptForm, VersionedForm):
+    prompt = prefilled(Prose("Exactly what will be sent", rows=20, required=True))
+
+
+class PromptsForm(PromptForm):
     def __init__(self, data: QueryDict | None, *, gaps: Sequence[Gap]) -> None:
         super().__init__(data)
         for gap in gaps:
             label, prompt = f"Prompt for {gap.key} in {gap.spec}", prompt_for(gap)
-            self.fields[f"prompt_{gap.pk}"] = Prose(label, rows=6, required=True, initial=prompt)
+            field = Prose(label, rows=6, required=True, initial=prompt)
+            self.fields[f"prompt_{gap.pk}"] = prefilled(field)
 
 
-class AnswerForm(forms.Form):
+class SeenForm(VersionedForm):
+    version = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+
+class AnswerForm(SeenForm):
     """The sections of a consultant's reply."""
 
     assessment = forms.ChoiceField(
@@ -49,18 +59,17 @@ class AnswerForm(forms.Form):
     approach = Prose("Recommended approach", rows=3, required=True)
     why_it_works = Prose("Why it will work")
     why_failed = Prose("Why earlier attempts failed")
-    steps = Prose("Steps", rows=4, help_text=ONE_EACH)
+    steps = Items("Steps", rows=4)
     pattern = forms.CharField(label="Design pattern", required=False, max_length=LONGEST_TEXT)
     pattern_use = Prose("Why it fits, with an example")
     architecture = Prose("Architecture", help_text="The layer, dependencies and connections.")
     constraints = Prose("Constraints", help_text="How the approach meets them.")
     confidence = forms.ChoiceField(choices=choices_of(CONFIDENCES), initial="medium")
     rationale = Prose("Why that confidence")
-    risks = Prose("Risks", help_text="One on each line.")
+    risks = Items("Risks")
 
     def advice(self) -> Advice:
-        lists = {name: split_items(self.cleaned_data[name]) for name in ("steps", "risks")}
-        return Advice(**self.cleaned_data | lists)
+        return Advice(**{name: self.cleaned_data[name] for name in Advice.__struct_fields__})
 
 
 class ConsultationFilter(ProjectFilterSet):

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, QuerySet, Sum
 
 from dashboard.views.consultations.forms import ConsultationFilter
 from dashboard.views.lists import ListPage
 from stalework.models import Consultation
 from stalework.models.consultations import needs_person
+from stalework.queries.insights import advice_record
 
 
 class ConsultationList(ListPage):
@@ -23,13 +24,11 @@ class ConsultationList(ListPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
-        filterset, outcome = context["filter"], Consultation.Outcome
+        filterset = context["filter"]
         rows = filterset.qs if filterset.is_valid() else Consultation.objects.none()
-        judged = (*Consultation.HELPED, outcome.UNCHANGED, outcome.FARTHER)
+        context["advice"] = advice_record(rows)
         context["totals"] = rows.aggregate(
             waiting=Count("pk", filter=needs_person()),
-            judged=Count("pk", filter=Q(outcome__in=judged)),
-            helped=Count("pk", filter=Q(outcome__in=Consultation.HELPED)),
             sent=Sum("prompt_tokens", default=0),
             received=Sum("reply_tokens", default=0),
         )

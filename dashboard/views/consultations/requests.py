@@ -12,7 +12,7 @@ from dashboard.views.gaps.selection import selected_gaps, versions_seen
 from dashboard.views.panels import is_htmx, render_panel
 from dashboard.views.posting import form_page, posted, refusals, status_of
 from stalework.consult.condensing import estimate_tokens
-from stalework.models import Gap, Goal, Role
+from stalework.models import Consultation, Gap, Goal, Role
 from stalework.queries.consultations import choose_consultant, prompt_for
 from stalework.rules.verdict import counted
 from stalework.services.consultations import request_consultation
@@ -87,12 +87,13 @@ def _request(request: HttpRequest, item: Goal | Gap) -> HttpResponse:
                 )
                 messages.success(request, "Consultation requested.")
                 return redirect("consultation", consultation.pk)
-        item.refresh_from_db()
-        form.move_to(item.version)
+            item.refresh_from_db()
+            form.move_to(item.version)
     context = {
         "item": item,
         "form": form,
         "choice": choose_consultant(item.project, now),
+        "waiting": item.consultations.filter(state=Consultation.State.WAITING).last(),
         "tokens": estimate_tokens(form["prompt"].value() or ""),
     }
     template, status = "consultations/request.html", status_of(form)

@@ -4,9 +4,9 @@ import django_filters
 from django import forms
 from django.db.models import Q, QuerySet
 
-from dashboard.views.fields import LONGEST_TEXT, ONE_EACH, Prose, VersionedForm, choices_of
+from dashboard.views.consultations.fields import Items, prefilled
+from dashboard.views.fields import LONGEST_TEXT, Prose, VersionedForm, choices_of
 from dashboard.views.lists import ProjectFilterSet
-from stalework.consult.items import split_items
 from stalework.models import Goal
 from stalework.models.watched import LEVELS
 from stalework.rules.goals import ACHIEVED_STATUSES
@@ -28,12 +28,11 @@ class DecisionForm(VersionedForm):
 
 
 class GuidanceForm(VersionedForm):
-    approach = Prose("Approach", rows=3, required=True)
-    steps = Prose("Steps", rows=5, help_text=ONE_EACH)
-    pattern = forms.CharField(label="Design pattern", required=False, max_length=LONGEST_TEXT)
-
-    def clean_steps(self) -> list[str]:
-        return split_items(self.cleaned_data["steps"])
+    approach = prefilled(Prose("Approach", rows=3, required=True))
+    steps = prefilled(Items("Steps", rows=5))
+    pattern = prefilled(
+        forms.CharField(label="Design pattern", required=False, max_length=LONGEST_TEXT)
+    )
 
 
 class GoalFilter(ProjectFilterSet):

@@ -94,8 +94,8 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
             services[action](goal, **typed, seen_version=seen, by=by, now=now)
             messages.success(request, ACTIONS[action].done)
             return redirect("goal", goal.pk)
-    goal.refresh_from_db()
-    form.move_to(goal.version)
+        goal.refresh_from_db()
+        form.move_to(goal.version)
     return _panel(request, goal, action, form, status=422)
 
 

@@ -42,7 +42,7 @@ def show(request: HttpRequest) -> HttpResponse:
     days = insights.last_days(now, DAYS)
     decisions = insights.decision_times(projects, days, most=DECISIONS_READ)
     stalls = insights.stalls_by_agent(projects, since=now - timedelta(days=DAYS))
-    outcomes = insights.consultation_outcomes(projects)
+    advice = insights.advice_record(Consultation.objects.filter(project__in=projects))
     with_beads = [project for project in projects if Bead.objects.in_progress(project).exists()]
     ageings = [insights.ageing(project, now=now) for project in with_beads[:PROJECTS_SHOWN]]
     context = {
@@ -54,9 +54,8 @@ def show(request: HttpRequest) -> HttpResponse:
         "decision_chart": _decision_chart(decisions, days) if decisions.count else None,
         "agent_chart": _agent_chart(stalls) if stalls else None,
         "agents_left_out": max(0, len(stalls) - AGENTS_SHOWN),
-        "outcome_chart": _outcome_chart(outcomes) if outcomes else None,
-        "helped": sum(outcomes[outcome] for outcome in Consultation.HELPED),
-        "followed": outcomes.total() - outcomes[Consultation.Outcome.PENDING],
+        "outcome_chart": _outcome_chart(advice.outcomes) if advice.outcomes else None,
+        "advice": advice,
     }
     return render(request, "insights/page.html", context)
 

@@ -9,6 +9,7 @@ from stalework.rules.causes import Cause
 from stalework.services import history
 from stalework.services.beads.verdicts import review_beads
 from stalework.services.escalations.decisions import mark_all_decided, mark_decided
+from stalework.services.goals import receipts
 from stalework.services.refusals import ConflictError, RefusedError, lock_project
 from stalework.services.schedule import request_patrol
 
@@ -53,6 +54,7 @@ def mark_delivered(messages: list[Message], *, now: datetime) -> None:
     queued.update(state=Message.State.DELIVERED, delivered_at=now, error="")
     for message in messages:
         message.state, message.delivered_at = Message.State.DELIVERED, now
+    receipts.after_delivery(messages)
 
 
 @transaction.atomic

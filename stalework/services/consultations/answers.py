@@ -14,7 +14,7 @@ from stalework.queries.consultations import choose_consultant
 from stalework.services import history
 from stalework.services.consultations.guidance import give_advice
 from stalework.services.consultations.outcomes import keep_current
-from stalework.services.consultations.steps import alert_people, lock_in_state, wake_patrol
+from stalework.services.consultations.steps import alert_people, close, lock_in_state, wake_patrol
 from stalework.services.refusals import RefusedError
 
 State, Use = Consultation.State, Consultation.Use
@@ -23,19 +23,26 @@ _UNFINISHED = (*Consultation.UNDER_WAY, *Consultation.NEEDS_PERSON)
 
 @transaction.atomic
 def answer_consultation(
-    consultation: Consultation, *, advice: Advice, by: object, now: datetime
+    consultation: Consultation,
+    *,
+    advice: Advice,
+    by: object,
+    now: datetime,
+    seen_version: int | None = None,
 ) -> Consultation:
     """A person's answer, also in place of a model that failed or could not be understood."""
-    consultation = _lock_for_person(consultation, Consultation.NEEDS_PERSON)
+    consultation = _lock_for_person(consultation, Consultation.NEEDS_PERSON, seen_version)
     if not advice.approach.strip():
         raise RefusedError("Say which approach you recommend.", field="approach")
     consultation.consultant = PERSON
+    if seen_version is not None:
+        consultation.superseded = False  # They saw the newer guidance, and chose to replace it.
     take_advice(consultation, advice, by=by, now=now)
     return consultation
 
 
 def take_advice(consultation: Consultation, advice: Advice, *, by: object, now: datetime) -> None:
-    """Confident advice on a goal becomes its guidance. The rest waits for a reviewer."""
+    """Confident advice on a goal becomes its guidance, unless that is newer. The rest is held."""
     consultation.state, consultation.error = State.ANSWERED, ""
     consultation.advice = msgspec.to_builtins(advice)
     consultation.confidence = advice.confidence
@@ -45,7 +52,7 @@ def take_advice(consultation: Consultation, advice: Advice, *, by: object, now: 
     history.record(consultation.item, "advice received", text, by=consultation.answered_by, now=now)
     goal = consultation.goal
     if goal and not goal.has_ended:
-        if advice.confidence in TRUSTED:
+        if advice.confidence in TRUSTED and not consultation.superseded:
             give_advice(consultation, by=consultation.answered_by, now=now)
         else:
             consultation.use = Use.HELD
@@ -56,8 +63,10 @@ def take_advice(consultation: Consultation, advice: Advice, *, by: object, now: 
 
 
 @transaction.atomic
-def retry_consultation(consultation: Consultation, *, by: object, now: datetime) -> Consultation:
-    consultation = _lock_for_person(consultation, (State.FAILED, State.UNPARSED))
+def retry_consultation(
+    consultation: Consultation, *, by: object, now: datetime, seen_version: int | None = None
+) -> Consultation:
+    consultation = _lock_for_person(consultation, (State.FAILED, State.UNPARSED), seen_version)
     choice = choose_consultant(consultation.project, now)
     if not choice.is_model:
         why = choice.why_no_model or "No model is configured."
@@ -71,8 +80,12 @@ def retry_consultation(consultation: Consultation, *, by: object, now: datetime)
 
 
 @transaction.atomic
-def pass_to_person(consultation: Consultation, *, by: object, now: datetime) -> Consultation:
-    consultation = _lock_for_person(consultation, (State.QUEUED, State.FAILED, State.UNPARSED))
+def pass_to_person(
+    consultation: Consultation, *, by: object, now: datetime, seen_version: int | None = None
+) -> Consultation:
+    consultation = _lock_for_person(
+        consultation, (State.QUEUED, State.FAILED, State.UNPARSED), seen_version
+    )
     hand_to_person(consultation, by=by, now=now)
     return consultation
 
@@ -87,10 +100,11 @@ def hand_to_person(consultation: Consultation, *, by: object, now: datetime) -> 
 
 
 @transaction.atomic
-def cancel_consultation(consultation: Consultation, *, by: object, now: datetime) -> Consultation:
-    consultation = lock_in_state(consultation, _UNFINISHED)
-    consultation.state = State.CANCELLED
-    consultation.save(update_fields=["state"])
+def cancel_consultation(
+    consultation: Consultation, *, by: object, now: datetime, seen_version: int | None = None
+) -> Consultation:
+    consultation = lock_in_state(consultation, _UNFINISHED, seen_version)
+    close(consultation)
     history.record(consultation.item, "consultation cancelled", by=by, now=now)
     wake_patrol(consultation, now)
     return consultation
@@ -105,18 +119,16 @@ def cancel_obsolete(items: Sequence[Goal] | Sequence[Gap], *, now: datetime) -> 
     unsettled = about.filter(Q(state__in=_UNFINISHED) | Q(use=Use.HELD))
     events = []
     for consultation in unsettled.select_related(ended[0].kind):
-        if consultation.use == Use.HELD:
-            consultation.use = Use.DISMISSED
-        else:
-            consultation.state = State.CANCELLED
-        consultation.save(update_fields=["state", "use"])
+        close(consultation)
         if consultation.purpose == Consultation.Purpose.ADVICE:
             text = f"The {consultation.item.kind} is no longer open."
             events.append(history.event(consultation.item, "consultation closed", text, now=now))
     history.record_all(events)
 
 
-def _lock_for_person(consultation: Consultation, states: Sequence[str]) -> Consultation:
+def _lock_for_person(
+    consultation: Consultation, states: Sequence[str], seen_version: int | None
+) -> Consultation:
     if consultation.purpose != Consultation.Purpose.ADVICE:
         raise RefusedError("Suggestions come from a model or from the checklists, not a person.")
-    return lock_in_state(consultation, states)
+    return lock_in_state(consultation, states, seen_version)

@@ -4,35 +4,48 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Q
 
 from stalework.consult.consultants import PERSON
 from stalework.consult.prompt import suggestions_prompt
 from stalework.consult.redaction import redact
 from stalework.models import Consultation, Gap, Goal
 from stalework.queries.consultations import Choice, choose_consultant, gap_case, prompt_for
-from stalework.queries.goals import ladder_step
+from stalework.queries.goals import awaited_consultation, ladder_step
 from stalework.services import history
-from stalework.services.consultations.steps import alert_people, wake_patrol
+from stalework.services.batches import assign
+from stalework.services.consultations.steps import (
+    alert_people,
+    count_decision,
+    supersede,
+    wake_patrol,
+)
 from stalework.services.escalations.decisions import mark_decided
 from stalework.services.refusals import RefusedError, lock_project, lock_unchanged
 
 State, Purpose = Consultation.State, Consultation.Purpose
+_FRUITLESS = (State.FAILED, State.UNPARSED)
 _UNDER_WAY = "A consultation is already under way"
+_WAITING = "A consultation is already waiting for a person"
 
 
 @dataclass(frozen=True)
 class Asked:
     reason: str
     consultation: Consultation | None = None
+    was_waiting: bool = False
+    """Nobody was asked anew: `consultation` is the one that a person already has."""
 
 
 @transaction.atomic
 def consult_unattended(goal: Goal, *, now: datetime) -> Consultation | None:
     """The ladder's own step. One that failed or was cancelled waits for the next iteration."""
     lock_project(goal.project_id)
-    if goal.has_ended or _is_under_way(goal):
+    if goal.has_ended or awaited_consultation(goal):
         return None
-    if goal.consultations.filter(iteration=goal.iteration).exists():
+    if goal.consultations.filter(
+        Q(iteration=goal.iteration) | Q(settled_iteration=goal.iteration)
+    ).exists():
         return None
     choice = choose_consultant(goal.project, now)
     return _start(goal, prompt_for(goal), choice, by=history.PATROL, now=now)
@@ -56,6 +69,8 @@ def consult_if_allowed(
     if _is_under_way(goal):
         return Asked(_UNDER_WAY)
     choice = choose_consultant(goal.project, now, skip_codex=skip_codex)
+    if not choice.is_model and (waiting := _waiting(goal)):
+        return Asked(_WAITING, waiting, was_waiting=True)
     consultation = _start(goal, prompt_for(goal), choice, by=by, now=now)
     wake_patrol(consultation, now)
     return Asked(step.reason, consultation)
@@ -80,9 +95,11 @@ def request_consultation(
     if not prompt.strip():
         raise RefusedError("The prompt is empty.", field="prompt")
     choice = Choice(PERSON) if ask_person else choose_consultant(item.project, now)
+    waiting = _waiting(item)
+    if waiting and waiting.requested_by != history.PATROL and not choice.is_model:
+        raise RefusedError(f"{_WAITING}, asked by {waiting.requested_by}. Answer it, or cancel it.")
     consultation = _start(item, redact(prompt), choice, by=by, now=now)
-    item.version += 1
-    item.save(update_fields=["version"])
+    count_decision(item)
     mark_decided(item, by=by, now=now)
     wake_patrol(consultation, now)
     return consultation
@@ -114,11 +131,19 @@ def _is_under_way(item: Goal | Gap) -> bool:
     return item.consultations.under_way().filter(purpose=Purpose.ADVICE).exists()
 
 
+def _waiting(item: Goal | Gap) -> Consultation | None:
+    return item.consultations.filter(state=State.WAITING).order_by("pk").last()
+
+
 def _start(
     item: Goal | Gap, prompt: str, choice: Choice, *, by: object, now: datetime
 ) -> Consultation:
-    consultation = item.consultations.create(
-        project_id=item.project_id,
+    """One that waits for a person is brought up to date, so that requests never pile up."""
+    supersede(item.consultations.unsettled().filter(state__in=_FRUITLESS), now=now)
+    waiting = _waiting(item)
+    consultation = waiting or Consultation(project_id=item.project_id, **{item.kind: item})
+    assign(
+        consultation,
         iteration=item.iteration or 0,
         consultant=choice.consultant,
         state=State.QUEUED if choice.is_model else State.WAITING,
@@ -126,10 +151,13 @@ def _start(
         requested_at=now,
         prompt=prompt,
         error=choice.why_no_model,
+        tries=0,
+        superseded=False,
     )
+    consultation.save()
     whom = choice.consultant if choice.is_model else "a person"
     text = f"Asked {whom} at iteration {consultation.iteration}. {choice.why_no_model}"
     history.record(item, "consultation requested", text.strip(), by=by, now=now)
-    if not choice.is_model:
+    if not (choice.is_model or waiting):
         alert_people(consultation, now)
     return consultation

@@ -22,14 +22,34 @@ _AGREED = {"agree": True, "partially_agree": False, "disagree": False}
 
 
 def keep_current(goals: Sequence[Goal], *, now: datetime, by: object = history.PATROL) -> None:
-    answered: dict[int | None, list[Consultation]] = defaultdict(list)
-    rows = Consultation.objects.filter(goal__in=goals, state=Consultation.State.ANSWERED)
-    for consultation in rows.defer("prompt", "reply").order_by("iteration", "pk"):
-        answered[consultation.goal_id].append(consultation)
+    answered = _answered(goals)
     for goal in goals:
         _measure(goal, answered[goal.pk])
         if goal.source_id and goal.progress_path and not goal.gone_at:
             _send_to_file(goal, answered[goal.pk], by=by, now=now)
+
+
+def retire_advice(goal: Goal) -> None:
+    """The advice so far stops being guidance. It keeps the credit it earned, and gets no more."""
+    consultations = _answered([goal])[goal.pk]
+    _measure(goal, consultations)
+    for each in filter(_is_in_force, consultations):
+        each.retired = True
+        each.outcome = "" if each.outcome == Outcome.PENDING else each.outcome
+        each.save(update_fields=["retired", "outcome"])
+
+
+def _answered(goals: Sequence[Goal]) -> dict[int | None, list[Consultation]]:
+    answered = defaultdict(list)
+    rows = Consultation.objects.filter(goal__in=goals, state=Consultation.State.ANSWERED)
+    for consultation in rows.defer("prompt", "reply").order_by("iteration", "pk"):
+        answered[consultation.goal_id].append(consultation)
+    return answered
+
+
+def _is_in_force(consultation: Consultation) -> bool:
+    is_given = consultation.use == Consultation.Use.GIVEN or consultation.imported
+    return is_given and not consultation.retired
 
 
 def value_at(goal: Goal, iteration: int, *, after: int = -1) -> Measure | None:
@@ -40,12 +60,17 @@ def value_at(goal: Goal, iteration: int, *, after: int = -1) -> Measure | None:
 
 
 def _measure(goal: Goal, consultations: list[Consultation]) -> None:
+    """What was recorded when the goal was achieved is final, even if the goal is reopened."""
+    consultations = [each for each in consultations if not each.resolved]
     before = [[getattr(each, name) for name in _KEPT] for each in consultations]
     for each in consultations:
         each.subsequent_iterations = max(0, goal.iteration - each.iteration)
         each.resolved = goal.status in ACHIEVED_STATUSES
-    used = [each for each in consultations if each.advised_iteration is not None]
-    used.sort(key=_start)
+    in_force = list(filter(_is_in_force, consultations))
+    for each in in_force:
+        if each.is_unread:
+            each.outcome = Outcome.PENDING if goal.iteration == each.settled_iteration else ""
+    used = sorted((each for each in in_force if not each.is_unread), key=_start)
     for each, following in zip_longest(used, used[1:]):
         _credit(goal, each, following)
     for each, old in zip(consultations, before, strict=True):

@@ -1,23 +1,56 @@
 """The steps that every change of a consultation shares."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from datetime import datetime
 
-from stalework.models import Alert, Consultation, Goal
+from stalework.models import Alert, Consultation, Gap, Goal
 from stalework.rules.verdict import Severity
-from stalework.services.refusals import ConflictError, lock_project
+from stalework.services import history
+from stalework.services.refusals import ConflictError, lock_project, lock_unchanged
 from stalework.services.schedule import request_patrol
 
 
-def lock_in_state(consultation: Consultation, states: Container[str]) -> Consultation:
-    """The consultation as it is now, unless someone else has moved it on."""
+def lock_in_state(
+    consultation: Consultation, states: Container[str], seen_version: int | None
+) -> Consultation:
+    """The consultation as it is now, for a decision, unless it or its item has moved on."""
     lock_project(consultation.project_id)
     current = Consultation.objects.get(pk=consultation.pk)
+    if current.superseded and not current.is_unsettled:
+        raise ConflictError(
+            "Nothing was saved, as this consultation is superseded. "
+            f"Open {current.item.key} to see what came after it."
+        )
     if current.state not in states:
         who = f" by {current.answered_by}" if current.answered_by else ""
         state = current.get_state_display().lower()
         raise ConflictError(f"Nothing was saved, as this consultation is now: {state}{who}.")
+    lock_unchanged(current.item, seen_version)
+    count_decision(current.item)
     return current
+
+
+def count_decision(item: Goal | Gap) -> None:
+    item.version += 1
+    item.save(update_fields=["version"])
+
+
+def close(consultation: Consultation) -> None:
+    if consultation.use == Consultation.Use.HELD:
+        consultation.use = Consultation.Use.DISMISSED
+    else:
+        consultation.state = Consultation.State.CANCELLED
+    consultation.settled_iteration = consultation.item.iteration
+    consultation.save(update_fields=["state", "use", "superseded", "settled_iteration"])
+
+
+def supersede(older: Iterable[Consultation], *, now: datetime) -> None:
+    """Nobody should be left acting on a request that something newer has overtaken."""
+    for consultation in older:
+        consultation.superseded = True
+        close(consultation)
+        text = f"It was asked for at iteration {consultation.iteration}."
+        history.record(consultation.item, "consultation superseded", text, now=now)
 
 
 def alert_people(consultation: Consultation, now: datetime) -> None:

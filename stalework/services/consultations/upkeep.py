@@ -10,6 +10,7 @@ from stalework.consult.advice import CONFIDENCES, Advice
 from stalework.models import Consultation, Goal, Project
 from stalework.repository.snapshot import PastConsultation
 from stalework.services.consultations.answers import cancel_obsolete
+from stalework.services.consultations.guidance import expire_guidance
 from stalework.services.consultations.outcomes import keep_current, value_at
 from stalework.services.refusals import lock_project
 
@@ -22,6 +23,8 @@ def after_review(project: Project, goals: Sequence[Goal], *, now: datetime) -> N
     if goals:
         lock_project(project.pk)
         cancel_obsolete(goals, now=now)
+        for goal in goals:
+            expire_guidance(goal, now=now)
         keep_current(goals, now=now)
 
 
@@ -30,7 +33,7 @@ def import_past(goal: Goal, past: Sequence[PastConsultation], *, now: datetime) 
     """Count the consultations that the progress file holds and Stalework does not know."""
     if not past:
         return
-    known = list(Consultation.objects.filter(goal=goal).counted())
+    known = list(goal.consultations.filter(state=Consultation.State.ANSWERED))
     for entry in past:
         if any(_is_same(entry, each) for each in known):
             continue

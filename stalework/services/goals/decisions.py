@@ -8,7 +8,7 @@ from django.db import transaction
 from stalework.models import Goal
 from stalework.rules.goals import ACHIEVED_STATUSES
 from stalework.services import history
-from stalework.services.consultations.guidance import set_guidance
+from stalework.services.consultations.guidance import REDISCOVERY_SOURCE, replace_guidance
 from stalework.services.goals.saving import reviewed, update_goal
 from stalework.services.refusals import RefusedError, lock_unchanged
 
@@ -25,8 +25,8 @@ def send_to_rediscovery(
     """Tell the loop to start over from discovery. The ladder begins again from here."""
     goal = _restart(_lock_open(goal, seen_version), now)
     approach = f"{REDISCOVERY}\n\n{note}".strip()
-    guidance = {"source": "rediscovery", "approach": approach, "steps": [], "pattern": ""}
-    set_guidance(goal, guidance, by=by, now=now)
+    guidance = {"source": REDISCOVERY_SOURCE, "approach": approach, "steps": [], "pattern": ""}
+    replace_guidance(goal, guidance, by=by, now=now)
     return _decided(goal, "sent to re-discovery", note, by=by, now=now)
 
 

@@ -9,6 +9,7 @@ from django.db import transaction
 from stalework.models import Agent, Goal, Iteration, Project
 from stalework.rules.goals import RESULTS, Measure
 from stalework.services import history
+from stalework.services.goals.receipts import handed_over
 from stalework.services.goals.saving import reviewed, update_goal
 from stalework.services.refusals import RefusedError, lock_project
 
@@ -34,7 +35,7 @@ def record_attempt(
     goal = _reported_goal(project, key, by=by, now=now)
     number = goal.iteration + 1 if iteration is None else iteration
     if goal.iterations.filter(number=number).exists():
-        return goal, False
+        return handed_over(goal), False
     done = goal.iterations.create(
         number=number, result=result, value=value, approach=approach, why=why, at=now
     )
@@ -46,7 +47,7 @@ def record_attempt(
         update_goal(goal, {"reporter": Agent.objects.get_or_create(project=project, name=agent)[0]})
     if result == "achieved" and goal.iteration == number:
         history.record(goal, "achieved", f"At iteration {number}.", by=by, now=now)
-    return reviewed(goal, now=now), True
+    return handed_over(reviewed(goal, now=now)), True
 
 
 @transaction.atomic
@@ -77,7 +78,7 @@ def save_goal(
     if latest := next((each for each in added if each.number == count), None):
         changes = _standing_after(latest) | changes
     update_goal(goal, changes)
-    return reviewed(goal, now=now)
+    return handed_over(reviewed(goal, now=now))
 
 
 def _reported_goal(project: Project, key: str, *, by: object, now: datetime) -> Goal:

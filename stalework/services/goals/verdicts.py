@@ -1,16 +1,15 @@
 """Applies the rules to stored goals."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 from stalework.models import (
-    Consultation,
     Goal,
     Project,
 )
+from stalework.queries.goals import steps_climbed
 from stalework.rules.causes import Cause
 from stalework.rules.goals import judge_goal
 from stalework.rules.ladder import Step, next_step
@@ -24,10 +23,7 @@ def judge_goals(
 ) -> tuple[list[Finding], list[Step]]:
     """Also the next step of the ladder for each."""
     fresh = Goal.objects.prefetch_related("iterations").in_bulk([goal.pk for goal in goals])
-    consulted_at = defaultdict(list)
-    used = Consultation.objects.filter(goal__in=goals).counted()
-    for goal_id, iteration in used.values_list("goal", "iteration"):
-        consulted_at[goal_id].append(iteration)
+    consulted_at = steps_climbed(goals)
     policy, findings, steps = project.policy.goals, [], []
     for goal in goals:
         state = fresh[goal.pk].state()

@@ -39,13 +39,13 @@ def test_ten_iterations_get_two_consultations_and_then_rediscovery(project, mode
 def test_without_a_model_a_person_is_consulted_even_if_a_key_is_set(project, model, settings):
     settings.STALEWORK_CONSULTANT = "person"
     goal = walk(project, [9] * 10)
-    assert consulted_at(goal) == [4, 7]
+    assert (consulted_at(goal), goal.cause) == ([4], "stuck")
     assert {(c.consultant, c.state) for c in goal.consultations.all()} == {("person", "waiting")}
-    assert Alert.objects.filter(kind="consultation").count() == 2
+    assert Alert.objects.filter(kind="consultation").count() == 1
     assert model.requests == []
 
 
-def test_a_project_can_choose_rediscovery_in_place_of_the_second(project):
+def test_a_project_can_choose_rediscovery_in_place_of_the_second(project, model):
     configure(project, max_consultations=1)
     goal = walk(project, [9] * 7)
     assert (consulted_at(goal), goal.cause) == ([4], "rediscovery")
@@ -110,7 +110,7 @@ def test_rediscovery_tells_the_loop_and_starts_the_ladder_again(project, reviewe
     assert (goal.iteration, goal.guidance["source"]) == (10, "rediscovery")
     assert "Split it" in goal.reporter.messages.get(kind="guidance").text
     assert goal.escalation_set.get().state == "resolved"
-    assert consulted_at(walk(project, [9] * 4)) == [4, 7, 14]
+    assert consulted_at(walk(project, [9] * 4)) == [4, 14]
 
 
 def test_a_deferred_goal_is_not_watched_until_it_is_resumed(project, reviewer, clock):

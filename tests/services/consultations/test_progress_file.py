@@ -12,11 +12,11 @@ from tests.support.goals import attempt, work
 
 
 class Loop:
-    def __init__(self, root):
+    def __init__(self, root, write=True):
         self.path = root / ".acis/progress/G1.json"
         self.path.parent.mkdir(parents=True)
         self.path.write_text('{"goalId": "G1", "iterations": []}')
-        self.project = register(root, slug="shop", write=True, now=timezone.now())
+        self.project = register(root, slug="shop", write=write, now=timezone.now())
 
     def read(self):
         return json.loads(self.path.read_text())
@@ -84,3 +84,12 @@ def test_an_attempt_on_a_goal_of_the_repository_says_where_to_record_it(loop):
     loop.reach(1)
     with pytest.raises(RefusedError, match=r"Record it in \.acis/progress/G1\.json"):
         attempt(loop.project)
+
+
+@pytest.mark.parametrize(("write", "outcome"), [(True, "achieved"), (False, "")])
+def test_advice_gets_credit_only_once_it_is_in_the_file(db, tmp_path, model, write, outcome):
+    loop = Loop(tmp_path, write=write)
+    loop.reach(4)
+    loop.reach(5, currentMeasurement={"status": "achieved"})
+    assert loop.project.consultations.get().outcome == outcome
+    assert "next_fix_guidance" not in loop.read()

@@ -9,6 +9,7 @@ from stalework.consult.consultants import Reply
 from stalework.consult.consultants.openai_server import OpenAIServer
 from stalework.models import Consultation, Gap, Spec
 from stalework.services import consultations
+from stalework.services.goals.receipts import handed_over
 from stalework.services.refusals import ConflictError, RefusedError
 from tests.support.goals import attempt, configure, reply, stuck_goal, work
 
@@ -66,6 +67,7 @@ def test_guidance_can_be_edited_and_withdrawn(project, model):
 def test_the_outcome_follows_the_metric(project, model, value, result, outcome):
     done = consulted(project)
     assert done.outcome == "pending"
+    handed_over(project.goals.get())
     attempt(project, value, result)
     done.refresh_from_db()
     assert (done.outcome, done.value_before, done.value_after) == (outcome, 9, value)
@@ -74,6 +76,7 @@ def test_the_outcome_follows_the_metric(project, model, value, result, outcome):
 
 def test_an_iteration_that_measured_nothing_is_not_called_unchanged(project, model):
     done = consulted(project)
+    handed_over(project.goals.get())
     attempt(project, None, "blocked")
     done.refresh_from_db()
     assert done.outcome == "unmeasured"

@@ -103,3 +103,12 @@ def test_a_viewer_reads_but_is_offered_no_decision(client, viewer, project):
     assert "Request consultation" not in client.get(f"/goals/{goal.pk}/?action=defer").text
     assert "Send advice" not in client.get(page).text
     assert client.post(f"{page}answer/", {"approach": "x", "confidence": "high"}).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [([1_250_010, 1_250_400], ["1250k", "1250.4k"]), ([0.99991, 0.99992], ["0.99991", "0.99992"])],
+)
+def test_the_ends_of_an_axis_are_told_apart(values, labels):
+    iterations = [Iteration(number=n, value=value) for n, value in enumerate(values, 1)]
+    assert [level.label for level in chart.lay_out(iterations, None, []).levels] == labels
