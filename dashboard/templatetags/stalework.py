@@ -31,7 +31,8 @@ TONES = {
     "red": "stale critical failed refused dead unreadable empty truncated escalated terminated",
     "amber": "warning high important open pending waiting silent unparsed deferred late paused",
     "green": "ok resolved applied sent answered alive current achieved success delivered",
-    "blue": "acknowledged running queued clarifying resolving known_gap in_progress working",
+    "blue": "acknowledged running queued clarifying resolving known_gap in_progress working "
+    "under_way",
 }
 TONE_OF = {word: tone for tone, words in TONES.items() for word in words.split()}
 

@@ -16,7 +16,7 @@ BATCH = 2000
 Addressed = tuple[Delivery, list[int]]
 """A delivery that is not saved yet, and the ids of its alerts."""
 
-_CAN_WAIT = Q(severity=Severity.LOW) & ~Q(kind=Alert.Kind.ASSIGNED)
+_CAN_WAIT = Q(severity=Severity.LOW) & ~Q(kind=Alert.Kind.ASSIGNED) & Q(decided_by="")
 
 
 def compose(project: Project, *, now: datetime) -> None:
@@ -91,7 +91,7 @@ def _store(addressed: Sequence[Addressed]) -> None:
 
 def _schedule_reminders(project: Project, alerts: QuerySet[Alert], now: datetime) -> None:
     policy = project.policy.alerts
-    Escalation.objects.open().filter(
+    Escalation.objects.open(now).filter(
         pk__in=alerts.values("escalation"),
         severity__lt=Severity.LOW,
         reminders__lt=policy.max_reminders,

@@ -27,6 +27,7 @@ class Listener:
 
     def _follows(self) -> Q:
         wanted = Q(kind__in=[Alert.Kind.ASSIGNED, *REMINDERS], escalation__assigned_to=self.user)
+        wanted |= Q(decided_by=str(self.user))
         if not (membership := self.membership):
             return wanted
         if membership.role == Role.ADMIN:

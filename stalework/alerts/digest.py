@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from stalework.alerts.links import link
 from stalework.alerts.text import one_line
 from stalework.models import Alert, Attempt, Delivery
+from stalework.models.escalations import explain
 from stalework.rules.refinement import likely_causes
 from stalework.rules.verdict import Severity, counted
 
@@ -178,6 +179,7 @@ def _latest_rows(alerts: QuerySet[Alert]) -> list[Any]:
     ).values_list(
         *("pk", "kind", "severity", "project", "escalation", "consultation"),
         *(f"escalation__{name}" for name in ("kind", "subject", "title", "reason", "holder")),
+        "escalation__came_back",
         *("escalation__gap", "escalation__gap__spec__key", "consultation__state"),
         *("consultation__goal__key", "consultation__goal__summary"),
         *("consultation__gap__key", "consultation__gap__question"),
@@ -215,7 +217,7 @@ def _escalation(row: Any) -> dict[str, Any]:
         "kind": row.escalation__kind,
         "subject": one_line(row.escalation__subject),
         "title": one_line(row.escalation__title),
-        "reason": one_line(row.escalation__reason),
+        "reason": one_line(explain(row.escalation__came_back, row.escalation__reason)),
         "holder": one_line(row.escalation__holder),
         "spec": one_line(row.escalation__gap__spec__key or ""),
         "url": link("escalation", row.escalation),

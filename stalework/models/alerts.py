@@ -11,12 +11,16 @@ from stalework.models.watched import SEVERITIES
 from stalework.rules.verdict import Severity
 
 WORTH_SAYING = (
-    models.Q(escalation__state="open", kind__in=["opened", "reopened", "reminder", "last_reminder"])
+    models.Q(
+        escalation__state="open",
+        escalation__carried_until=None,
+        kind__in=["opened", "reopened", "reminder", "last_reminder"],
+    )
     | models.Q(escalation__resolved_at=None, escalation__assigned_to__isnull=False, kind="assigned")
     | needs_person("consultation__")
     | models.Q(kind="reassigned")
 )
-"""Alerts that nobody has dealt with. A snooze or an acknowledgement that ends raises a new one."""
+"""Alerts that nobody has dealt with. A snooze or a decision that ends raises a new one."""
 
 
 class AlertQuerySet(models.QuerySet["Alert"]):
@@ -48,6 +52,9 @@ class Alert(models.Model):
     )
     kind = models.CharField(max_length=16, choices=Kind)
     severity = models.PositiveSmallIntegerField(choices=SEVERITIES)
+    decided_by = models.CharField(
+        max_length=255, blank=True, help_text="Whose decision came back, and who is told at once."
+    )
     at = models.DateTimeField(default=timezone.now)
     addressed_at = models.DateTimeField(null=True, blank=True, help_text="To people, or dropped.")
     announced_at = models.DateTimeField(null=True, blank=True, help_text="To the channels.")

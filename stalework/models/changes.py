@@ -29,6 +29,15 @@ class ChangeQuerySet(AboutQuerySet["Change"]):
     def undelivered(self) -> Self:
         return self.filter(state__in=(Change.State.PENDING, Change.State.REFUSED))
 
+    def failing(self) -> Self:
+        """Those that could not be written, and are tried again."""
+        return self.pending().filter(failing=True)
+
+    def failed(self) -> Self:
+        return self.undelivered().filter(
+            models.Q(state=Change.State.REFUSED) | models.Q(failing=True)
+        )
+
     def decisions(self) -> Self:
         """Those that people made, and did not take back."""
         return self.filter(automatic=False).exclude(state=Change.State.CANCELLED)
@@ -51,6 +60,7 @@ class Change(About):
     state = models.CharField(max_length=16, choices=State, default=State.PENDING)
     reason = models.TextField(blank=True, help_text="Why it waits, or was refused or cancelled.")
     reverted = models.BooleanField(default=False, help_text="The files showed it, and now do not.")
+    failing = models.BooleanField(default=False, help_text="The last try to write it failed.")
     offered_at = models.DateTimeField(null=True, blank=True)
     written_at = models.DateTimeField(null=True, blank=True)
     settled_at = models.DateTimeField(null=True, blank=True)

@@ -1,23 +1,66 @@
 """Something stalled that a person has to look at."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Self
 
 from django.db import models
 from django.utils import timezone
 
+from stalework.models.carriers import CARRIERS, ending
 from stalework.models.watched import SEVERITIES, About, AboutQuerySet
 
 KINDS = ("gap", "goal", "bead", "source", "agent")
 UNRESOLVED = models.Q(resolved_at=None)
+UNDER_WAY = "under_way"
+"""The standing of an open escalation whose decision is on its way. It is never stored."""
+
+
+@dataclass(frozen=True)
+class UnderWay:
+    carrier: str
+    what: str
+    by: str
+    since: datetime | None
+    until: datetime
 
 
 class EscalationQuerySet(AboutQuerySet["Escalation"]):
     def unresolved(self) -> Self:
         return self.filter(UNRESOLVED)
 
-    def open(self) -> Self:
+    def open(self, now: datetime | None = None) -> Self:
         """Those that wait for a person now."""
-        return self.filter(state=Escalation.State.OPEN)
+        return self.filter(~_is_under_way(now), state=Escalation.State.OPEN)
+
+    def under_way(self, now: datetime | None = None) -> Self:
+        return self.filter(_is_under_way(now))
+
+    def in_standing(self, standing: str, now: datetime | None = None) -> Self:
+        if standing == UNDER_WAY:
+            return self.under_way(now)
+        return self.open(now) if standing == Escalation.State.OPEN else self.filter(state=standing)
+
+    def with_standing(self, now: datetime | None = None) -> Self:
+        """Adds `standing`: the state, or `UNDER_WAY`."""
+        derived = models.When(_is_under_way(now), then=models.Value(UNDER_WAY))
+        return self.annotate(standing=models.Case(derived, default="state"))
+
+    def with_carrier(self) -> Self:
+        return self.select_related("change", "message", "consultation")
+
+    def past_carrier(self, now: datetime) -> Self:
+        """Those whose carrier has ended or is overdue, with the key of its `ending`, if any."""
+        carried = Escalation.objects.filter(carried_at__isnull=False).values("pk")
+        found = self.filter(pk__in=carried).annotate(ending=ending(successions=True))
+        return found.filter(models.Q(ending__gt="") | models.Q(carried_until__lte=now))
+
+
+def _is_under_way(now: datetime | None) -> models.Q:
+    """A list of keys, so that the inbox still reads all other rows from its index alone."""
+    in_time = Escalation.objects.filter(carried_until__gt=now or timezone.now())
+    going = in_time.alias(ending=ending(successions=False)).filter(ending="")
+    return models.Q(pk__in=going.values("pk"))
 
 
 class Escalation(About):
@@ -55,6 +98,27 @@ class Escalation(About):
     )
     version = models.PositiveIntegerField(default=1)
 
+    # The decision that a person made last. `carriers.py` says whether it is still under way.
+    carrier = models.CharField(max_length=16, blank=True)
+    change = models.ForeignKey(
+        "Change", models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
+    )
+    message = models.ForeignKey(
+        "Message", models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
+    )
+    consultation = models.ForeignKey(
+        "Consultation", models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
+    )
+    carried_by = models.CharField("decided by", max_length=255, blank=True)
+    carried_at = models.DateTimeField(null=True, blank=True)
+    carried_until = models.DateTimeField(
+        null=True, blank=True, help_text="Its deadline. Empty once it is back, or put off."
+    )
+    carried_to_iteration = models.PositiveIntegerField(
+        null=True, blank=True, help_text="By which a goal's guidance has had its chance."
+    )
+    came_back = models.TextField(blank=True, help_text="Why the last decision did not settle it.")
+
     objects = EscalationQuerySet.as_manager()
 
     class Meta:
@@ -79,7 +143,40 @@ class Escalation(About):
             models.Index(
                 fields=["state", "severity", "-holds_up", "stalled_since"], name="escalation_rank"
             ),
+            models.Index(
+                fields=["carried_at"],
+                condition=models.Q(carried_at__isnull=False),
+                name="escalation_carried",
+            ),
+            models.Index(
+                fields=["carried_until"],
+                condition=models.Q(carried_until__isnull=False),
+                name="escalation_deadline",
+            ),
         ]
 
     def __str__(self) -> str:
         return f"Escalation of {self.kind} {self.subject}"
+
+    @property
+    def under_way(self) -> UnderWay | None:
+        """It costs queries, unless the row was read `with_standing` and `with_carrier`."""
+        if not self.carried_until:
+            return None
+        if standing := getattr(self, "standing", None):
+            is_under_way = standing == UNDER_WAY
+        else:
+            is_under_way = Escalation.objects.filter(pk=self.pk).under_way().exists()
+        if not is_under_way:
+            return None
+        what = CARRIERS[self.carrier].what.format(e=self)
+        return UnderWay(self.carrier, what, self.carried_by, self.carried_at, self.carried_until)
+
+    @property
+    def full_reason(self) -> str:
+        return explain(self.came_back, self.reason)
+
+
+def explain(came_back: str, reason: str) -> str:
+    """Why it is back, if it is, and then why it is stalled."""
+    return f"{came_back.rstrip('. ')}. {reason}" if came_back else reason

@@ -57,7 +57,10 @@ class Row:
 def rank(
     escalations: QuerySet[Escalation], order: Sequence[str], *, grouped: bool = True
 ) -> QuerySet[Any, Any]:
-    """A summary of each row. It reads the index alone, so only a page's rows are ever loaded."""
+    """A summary of each row. It reads the index alone, so only a page's rows are ever loaded.
+
+    The escalations are read `with_standing`, since beads under way are not grouped with others.
+    """
     singles = (escalations.filter(holder="") if grouped else escalations).annotate(
         newest=F("pk"),
         size=Value(1),
@@ -73,7 +76,7 @@ def rank(
         return singles.values(*columns).order_by(*order)
     groups = (
         escalations.filter(holder__gt="")
-        .values("project", "state", "holder")
+        .values("project", "state", "standing", "holder")
         .annotate(
             newest=Max("pk"),
             size=Count("pk"),
@@ -92,7 +95,9 @@ def load_rows(summaries: Sequence[dict[str, Any]], escalations: QuerySet[Escalat
     leads = {summary["newest"]: summary["newest"] for summary in summaries}
     leads |= {newest: first[0] for newest, first in members.items()}
     loaded = (
-        Escalation.objects.select_related("gap__spec", "goal", "assigned_to")
+        Escalation.objects.with_standing()
+        .with_carrier()
+        .select_related("gap__spec", "goal", "assigned_to")
         .prefetch_related(
             "project",
             Prefetch("gap__attempts", Attempt.objects.only("gap")),
@@ -114,12 +119,19 @@ def _first_members(groups: Sequence[int], escalations: QuerySet[Escalation]) -> 
     if not groups:
         return {}
     members = escalations.filter(
-        project=OuterRef("project"), state=OuterRef("state"), holder=OuterRef("holder")
+        project=OuterRef("project"),
+        state=OuterRef("state"),
+        standing=OuterRef("standing"),
+        holder=OuterRef("holder"),
     ).order_by(*Escalation.RANK)
-    found = Escalation.objects.filter(pk__in=groups).values_list(
-        "pk",
-        Subquery(members.values("pk")[:1]),
-        *(Subquery(members.values("subject")[place : place + 1]) for place in range(NAMED)),
+    found = (
+        Escalation.objects.filter(pk__in=groups)
+        .with_standing()
+        .values_list(
+            "pk",
+            Subquery(members.values("pk")[:1]),
+            *(Subquery(members.values("subject")[place : place + 1]) for place in range(NAMED)),
+        )
     )
     return {row[0]: row[1:] for row in found}
 
@@ -129,3 +141,9 @@ def unescalated_beads(projects: Sequence[Project]) -> QuerySet[Bead]:
     escalated = Escalation.objects.unresolved().filter(bead=OuterRef("pk"))
     stale = Bead.objects.stale().filter(~Exists(escalated), project__in=projects)
     return stale.order_by("-stalled_since")
+
+
+def under_way_summary(projects: Sequence[Project]) -> dict[str, Any]:
+    """How many decisions are under way, and the first of their deadlines."""
+    going = Escalation.objects.under_way().filter(project__in=projects)
+    return going.aggregate(size=Count("pk"), until=Min("carried_until"))

@@ -33,7 +33,11 @@ def readings(projects: Sequence[Project], *, now: datetime) -> Iterator[Reading]
         groups = rows.filter(project__in=projects).values_list("project", "state").order_by()
         return Counter({(pk, state): size for pk, state, size in groups.annotate(Count("pk"))})
 
-    escalations = tally(Escalation.objects.filter(state__in=UNRESOLVED))
+    unresolved = Escalation.objects.filter(state__in=UNRESOLVED)
+    escalations = tally(unresolved)
+    for (project_id, state), size in tally(unresolved.under_way(now)).items():
+        escalations[project_id, state] -= size
+        escalations[project_id, Escalation.State.ACKNOWLEDGED] += size
     changes = tally(Change.objects.pending())
     late = Q(due_at__lte=now) | Q(tries__gt=0)
     unsent = tally(Delivery.objects.pending().filter(late))

@@ -176,3 +176,5 @@ class Outcome(Struct, kw_only=True):
     change: int
     result: Answer
     reason: str = ""
+    only_looked: bool = False
+    """No write was tried, so a change that still waits has not failed."""

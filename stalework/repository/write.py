@@ -29,7 +29,12 @@ def apply_orders(round_: Round, orders: Sequence[PendingEdit]) -> list[Outcome]:
             waiting.add(edit.subject)
         results[position] = result, clean(reason)
     return [
-        Outcome(change=order.change, result=results[position][0], reason=results[position][1])
+        Outcome(
+            change=order.change,
+            result=results[position][0],
+            reason=results[position][1],
+            only_looked=not round_.write,
+        )
         for order, position in zip(orders, carried_by, strict=True)
     ]
 

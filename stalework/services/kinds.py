@@ -88,8 +88,8 @@ KINDS = (
         in_files=False,
         needs_merging=lambda change: False,
         applied=handover.hand_over,
-        refused=handover.after_refusal,
-        cancelled=handover.after_cancelling,
+        refused=handover.leave_to_people,
+        cancelled=handover.leave_to_people,
         why_no_retry="Look at the bead as it is now, and reassign it again if it needs it.",
     ),
 )

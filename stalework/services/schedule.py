@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from stalework.alerts.timing import CLOCK_SLACK
 from stalework.locks import exclusive
-from stalework.models import Bead, Project
+from stalework.models import Bead, Escalation, Project
 
 
 def request_patrol(project_id: int, *, now: datetime) -> None:
@@ -18,7 +18,9 @@ def request_patrol(project_id: int, *, now: datetime) -> None:
 def due_projects(now: datetime) -> QuerySet[Project]:
     far_off = Project.objects.filter(next_patrol_at__gt=now + CLOCK_SLACK)
     stranded = [project.pk for project in far_off if is_out_of_reach(project, now)]
-    return Project.objects.filter(Q(next_patrol_at__lte=now) | Q(pk__in=stranded))
+    # A decision that has failed or is overdue is mailed now. A failing patrol keeps its own pace.
+    returning = Q(pk__in=Escalation.objects.past_carrier(now).values("project"), patrol_error="")
+    return Project.objects.filter(Q(next_patrol_at__lte=now) | Q(pk__in=stranded) | returning)
 
 
 def is_out_of_reach(project: Project, now: datetime) -> bool:

@@ -5,6 +5,7 @@ from datetime import datetime
 from stalework.models import Project
 from stalework.services.agents.verdicts import sweep_waiting_agents
 from stalework.services.escalations.decisions import follow_up
+from stalework.services.escalations.under_way import follow_carriers
 from stalework.services.kinds import KINDS
 from stalework.services.projects.counts import keep_tally, recount
 from stalework.services.sources.verdicts import sweep_sources
@@ -15,6 +16,7 @@ def sweep(project: Project, *, now: datetime) -> None:
     looked_at = sweep_sources(project, now)
     looked_at += sum(kind.sweep(project, now) for kind in KINDS)
     looked_at += sweep_waiting_agents(project, now)
+    looked_at += follow_carriers(project, now=now)
     looked_at += follow_up(project, now=now)
     if looked_at or not project.counts:
         recount(project, now=now)

@@ -6,10 +6,30 @@ from rest_framework import serializers
 
 from dashboard.api.fields import LONGEST_TEXT, DurationField, SeverityField, TimeField
 from stalework.models import Escalation, Event
-from stalework.models.escalations import KINDS
+from stalework.models.carriers import CARRIERS
+from stalework.models.escalations import KINDS, UnderWay
+from stalework.rules.causes import Cause
+
+
+class UnderWaySerializer(serializers.Serializer[UnderWay]):
+    carrier = serializers.ChoiceField(list(CARRIERS))
+    what = serializers.CharField()
+    by = serializers.CharField()
+    since = TimeField()
+    until = TimeField(help_text="When it returns to the inbox, unless the work has moved.")
+
+
+class StateField(serializers.ChoiceField):
+    def get_attribute(self, instance: Escalation) -> str:
+        return Escalation.State.ACKNOWLEDGED if instance.under_way else instance.state
 
 
 class EscalationSerializer(serializers.ModelSerializer[Escalation]):
+    state = StateField(
+        Escalation.State.choices, read_only=True, help_text="One under way is `acknowledged`."
+    )
+    under_way = UnderWaySerializer(allow_null=True, read_only=True)
+    reason = serializers.CharField(source="full_reason", read_only=True)
     severity = SeverityField()
     spec = serializers.CharField(source="gap.spec.key", default=None, allow_null=True)
     assigned_to = serializers.EmailField(source="assigned_to.email", default=None, allow_null=True)
@@ -23,7 +43,7 @@ class EscalationSerializer(serializers.ModelSerializer[Escalation]):
         fields = read_only_fields = (
             "id", "kind", "subject", "spec", "title", "state", "severity", "reason", "cause",
             "holder", "holds_up", "assigned_to", "stalled_since", "opened_at", "due_at",
-            "resolved_at", "resolution", "version",
+            "resolved_at", "resolution", "version", "under_way",
         )  # fmt: skip
 
 
@@ -39,6 +59,7 @@ class EscalationQuery(serializers.Serializer[Any]):
     state = serializers.ChoiceField(Escalation.State.values, required=False)
     kind = serializers.ChoiceField(KINDS, required=False)
     severity = SeverityField(required=False)
+    cause = serializers.ChoiceField([each.value for each in Cause if each], required=False)
 
 
 class SnoozeSerializer(serializers.Serializer[Any]):

@@ -1,6 +1,5 @@
 """Escalations: the inbox, and what a reviewer does in it."""
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,13 +14,15 @@ from dashboard.api.escalations.serializers import (
     SnoozeSerializer,
 )
 from stalework.models import Escalation, User
+from stalework.models.escalations import EscalationQuerySet
 from stalework.services.escalations import decisions
 from stalework.services.refusals import RefusedError
 
 
 class EscalationAPIView(ProjectAPIView):
-    def escalations(self) -> QuerySet[Escalation]:
-        return self.project.escalations.select_related("assigned_to", "gap__spec")
+    def escalations(self) -> EscalationQuerySet:
+        rows = self.project.escalations.with_standing(self.now).with_carrier()
+        return rows.select_related("assigned_to", "gap__spec")
 
     def chosen(self, id: int) -> list[Escalation]:
         return [self.find(self.escalations(), pk=id)]
@@ -38,7 +39,13 @@ class EscalationsView(EscalationAPIView):
     )
     def get(self, request: Request, slug: str) -> Response:
         """Escalations in the inbox's order: severity, work held up, age."""
-        found = self.escalations().filter(**self.read_query(EscalationQuery))
+        asked = self.read_query(EscalationQuery)
+        state = asked.pop("state", None)
+        found = self.escalations().filter(**asked)
+        if state == Escalation.State.ACKNOWLEDGED:
+            found = found.filter(state=state) | found.under_way(self.now)
+        elif state:
+            found = found.in_standing(state, self.now)
         return self.show_page(EscalationSerializer, found.order_by(*Escalation.RANK))
 
 

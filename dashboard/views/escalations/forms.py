@@ -9,11 +9,12 @@ from django.db.models import QuerySet
 from dashboard.views.fields import DurationField, choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.models import Escalation, User
-from stalework.models.escalations import KINDS, EscalationQuerySet
+from stalework.models.escalations import KINDS, UNDER_WAY, EscalationQuerySet
 from stalework.rules.verdict import Severity
 
 UNRESOLVED = "unresolved"
-STATES = [*Escalation.State.choices, (UNRESOLVED, "All unresolved")]
+_OPEN, *_CHOSEN = Escalation.State.choices
+STATES = [_OPEN, (UNDER_WAY, "Under way"), *_CHOSEN, (UNRESOLVED, "All unresolved")]
 Rows = EscalationQuerySet
 ACTIONS = ("acknowledge", "snooze", "assign", "comment", "reopen")
 SNOOZES = (("1h", "1 hour"), ("4h", "4 hours"), ("1d", "1 day"), ("1w", "1 week"))
@@ -34,7 +35,7 @@ class InboxFilter(ProjectFilterSet):
     mine = django_filters.BooleanFilter(label="Mine", method="my_own", widget=forms.CheckboxInput)
 
     def in_state(self, rows: Rows, name: str, state: str) -> Rows:
-        return rows.unresolved() if state == UNRESOLVED else rows.filter(state=state)
+        return rows.unresolved() if state == UNRESOLVED else rows.in_standing(state)
 
     def of_severity(self, rows: Rows, name: str, severity: str) -> Rows:
         return rows.filter(severity=Severity[severity.upper()])

@@ -19,8 +19,15 @@ from dashboard.views.escalations.views import controls_context, reviewers_of
 from dashboard.views.lists import ListPage, Page, matching, paginate
 from dashboard.views.panels import render_panel
 from stalework.models import Agent, Bead, Escalation, Project
+from stalework.models.escalations import UNDER_WAY
 from stalework.queries import insights
-from stalework.queries.escalations import ORDERS, load_rows, rank, unescalated_beads
+from stalework.queries.escalations import (
+    ORDERS,
+    load_rows,
+    rank,
+    under_way_summary,
+    unescalated_beads,
+)
 from stalework.queries.projects.health import outlook_of, total_counts
 
 TREND_DAYS = 14
@@ -28,6 +35,7 @@ DECISION_DAYS = 7
 DECISIONS_READ = 200
 UNESCALATED_SHOWN = 25
 HEADINGS = {
+    UNDER_WAY: "Under way",
     "acknowledged": "Acknowledged",
     "snoozed": "Snoozed",
     "resolved": "Resolved",
@@ -52,7 +60,7 @@ class Inbox(ListPage):
         return {name: value for name in NARROWING if (value := self.request.GET.get(name))}
 
     def get_queryset(self) -> QuerySet[Escalation]:
-        rows = Escalation.objects.all()
+        rows = Escalation.objects.with_standing()
         return rows if self.request.GET.get("state") else rows.open()
 
     def get_sort(self) -> str:
@@ -85,6 +93,7 @@ class Inbox(ListPage):
         }
         if is_main_list:
             context |= self.get_unescalated(projects, context["filter"])
+            context |= {"under_way": under_way_summary(projects)}
         if is_main_list and not (context["page"].rows or self.narrowing):
             context |= {"outlook": outlook_of(projects, now=timezone.now())}
         if "pk" in kwargs:

@@ -11,6 +11,7 @@ from dashboard.templatetags.stalework import duration
 from dashboard.views.escalations.kinds import Words, words_for
 from dashboard.views.escalations.selection import group_url
 from stalework.models import Escalation
+from stalework.models.escalations import UNDER_WAY
 from stalework.queries.escalations import Row
 from stalework.rules.causes import Cause
 from stalework.rules.verdict import counted
@@ -32,10 +33,14 @@ class ShownRow:
     def words(self) -> Words:
         return words_for(self.row.lead)
 
+    @property
+    def standing(self) -> str:
+        return UNDER_WAY if self.row.lead.under_way else self.row.lead.state
+
     @cached_property
     def group(self) -> str:
         lead = self.row.lead
-        own = {"project": lead.project.slug, "state": lead.state, "holder": lead.holder}
+        own = {"project": lead.project.slug, "state": self.standing, "holder": lead.holder}
         return urlencode({**self.filters, **own, "newest": self.row.newest})
 
     @cached_property

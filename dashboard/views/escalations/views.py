@@ -16,6 +16,7 @@ from dashboard.views.escalations.selection import group_url, selected_escalation
 from dashboard.views.panels import is_htmx
 from dashboard.views.posting import refusals, status_of
 from stalework.models import Escalation, Role, User
+from stalework.models.escalations import UNDER_WAY
 from stalework.rules.durations import format_duration
 from stalework.rules.verdict import counted
 from stalework.services.escalations import decisions
@@ -35,6 +36,7 @@ def controls_context(request: HttpRequest, escalation: Escalation) -> dict[str, 
     comments = escalation.events.filter(action="commented").order_by("-pk")
     return {
         "escalation": escalation,
+        "going": escalation.under_way,
         "can_decide": may_decide(request, escalation),
         "people": reviewers_of([escalation.project_id]),
         "comments": comments[:COMMENTS_SHOWN],
@@ -81,7 +83,9 @@ def act(request: HttpRequest) -> HttpResponse:
         return HttpResponse(status=status_of(form), headers={"HX-Reswap": "none"})
     chosen[0].refresh_from_db()
     if group := request.POST.get("group"):
-        return redirect(group_url(group, state=chosen[0].state))
+        return redirect(
+            group_url(group, state=UNDER_WAY if chosen[0].under_way else chosen[0].state)
+        )
     context = controls_context(request, chosen[0])
     context["draft"] = "" if form.cleaned_data["action"] == "comment" else form.cleaned_data["text"]
     return render(request, "escalations/controls.html", context)

@@ -5,10 +5,11 @@ from datetime import datetime
 from django.db import transaction
 
 from stalework.models import Agent, Bead, Message
+from stalework.models.carriers import REPLY
 from stalework.rules.causes import Cause
 from stalework.services import history
 from stalework.services.beads.verdicts import review_beads
-from stalework.services.escalations.decisions import mark_all_decided, mark_decided
+from stalework.services.escalations.under_way import set_under_way
 from stalework.services.goals import receipts
 from stalework.services.refusals import ConflictError, RefusedError, lock_project
 from stalework.services.schedule import request_patrol
@@ -30,14 +31,14 @@ def reply_to_agent(
         raise RefusedError("Write a reply first.", field="text")
     lock_project(agent.project_id)
     history.record(bead or agent, "replied", text, by=by, now=now)
+    reply = send_message(agent, kind=Message.Kind.REPLY, text=text, by=by, now=now, bead=bead)
     if agent.state == "waiting":
         waiting = Bead.objects.in_progress(agent.project).filter(
             assignee=agent.name, cause=Cause.WAITING
         )
-        mark_all_decided(list(waiting), by=by, now=now)
-        mark_decided(agent, by=by, now=now)
+        set_under_way(REPLY, dict.fromkeys([*waiting, agent], reply), by=by, now=now)
     request_patrol(agent.project_id, now=now)  # It runs the ping command.
-    return send_message(agent, kind=Message.Kind.REPLY, text=text, by=by, now=now, bead=bead)
+    return reply
 
 
 def collect_messages(agent: Agent, *, now: datetime) -> list[Message]:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from django.db import transaction
 
 from stalework.models import Bead, Change, Message, Project
+from stalework.models.carriers import REASSIGNMENT
 from stalework.repository.edits import ReassignBead
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.rules.durations import format_duration
@@ -19,7 +20,7 @@ from stalework.services.batches import batches, save_rows
 from stalework.services.beads.handover import hand_over, work_left_by
 from stalework.services.beads.verdicts import review_beads
 from stalework.services.changes.queue import draft_change
-from stalework.services.escalations.decisions import mark_all_decided
+from stalework.services.escalations.under_way import set_under_way
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol
 
@@ -62,7 +63,6 @@ def reassign(
                 results[bead.pk] = Result(bead, "refused", obstacle)
             else:
                 moves.append(Reassignment(bead, assignee, note))
-        mark_all_decided([move.bead for move in moves], by=by, now=now)
         for move, change in zip(moves, move_beads(project, moves, by=by, now=now), strict=True):
             results[move.bead.pk] = _result(project, move.bead, change)
             if change.state == Change.State.APPLIED:
@@ -106,6 +106,9 @@ def move_beads(
     Change.objects.bulk_create(changes)
     save_rows([move.bead for move in moves], ("pending_assignee", "version"))
     history.record_all(events)
+    if not automatic:
+        carried = {move.bead: change for move, change in zip(moves, changes, strict=True)}
+        set_under_way(REASSIGNMENT, carried, by=by, now=now)
     hand_over(project, [each for each in changes if each.state == Change.State.APPLIED], now)
     return changes
 

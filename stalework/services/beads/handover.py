@@ -15,7 +15,6 @@ from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import save_rows
 from stalework.services.beads.verdicts import review_beads
 from stalework.services.changes.queue import settle, settle_overtaken
-from stalework.services.escalations.decisions import raise_again
 from stalework.services.refusals import lock_project
 from stalework.services.schedule import request_patrol
 
@@ -151,15 +150,7 @@ def notice_overtaken(project: Project, *, now: datetime) -> None:
         request_patrol(project.pk, now=now)
 
 
-def after_refusal(change: Change, now: datetime) -> None:
-    _return_to_people(change, f"Its reassignment failed: {change.reason}", now)
-
-
-def after_cancelling(change: Change, now: datetime) -> None:
-    _return_to_people(change, "Its reassignment was cancelled", now)
-
-
-def _return_to_people(change: Change, why: str, now: datetime) -> None:
+def leave_to_people(change: Change, now: datetime) -> None:
+    """After a reassignment was refused or cancelled."""
     if change.bead:
         call_off(change.bead, retry=False, now=now)
-        raise_again(change.bead, why=why, now=now)

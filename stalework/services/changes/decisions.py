@@ -8,6 +8,7 @@ from stalework.models import Change
 from stalework.services import history
 from stalework.services.batches import assign
 from stalework.services.changes.queue import PROGRESS, settle
+from stalework.services.escalations.under_way import bring_back
 from stalework.services.kinds import kind_of
 from stalework.services.refusals import ConflictError, RefusedError, lock_project
 
@@ -25,6 +26,7 @@ def cancel_change(change: Change, *, by: object, now: datetime) -> Change:
         raise ConflictError("This change has been written to a checkout, so it is too late.")
     settle(change, State.CANCELLED, f"Cancelled by {by}", by=by, now=now)
     kind_of(change.kind).cancelled(change, now)
+    bring_back(change.project, now=now)
     return change
 
 

@@ -11,6 +11,7 @@ from stalework.repository.edits import Outcome, PendingEdit
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
 from stalework.services.changes.queue import PROGRESS, settle, settle_overtaken
+from stalework.services.escalations.under_way import bring_back
 from stalework.services.kinds import kind_of
 from stalework.services.refusals import lock_project
 from stalework.services.schedule import request_patrol
@@ -49,18 +50,22 @@ def record_outcomes(
         kind = kind_of(change.kind)
         if unmerged and outcome.result == "present" and kind.needs_merging(change):
             change.written_at = change.written_at or now
-            outcome = Outcome(change=change.pk, result="waiting", reason=unmerged)
+            outcome = Outcome(change=change.pk, result="waiting", reason=unmerged, only_looked=True)
         # A tracker is the same for every checkout, so what it says is final.
         final = not kind.in_files
-        if _take(change, outcome, now, lasting or final, believed or final):
+        if _take(project, change, outcome, now, lasting or final, believed or final):
             applied[kind].append(change)
     for kind, theirs in applied.items():
         if kind.applied:
             kind.applied(project, theirs, now)
             request_patrol(project.pk, now=now)
+    if any(each.failing or each.state == State.REFUSED for each in changes.values()):
+        bring_back(project, now=now)
 
 
-def _take(change: Change, outcome: Outcome, now: datetime, lasting: bool, believed: bool) -> bool:
+def _take(
+    project: Project, change: Change, outcome: Outcome, now: datetime, lasting: bool, believed: bool
+) -> bool:
     """Record one outcome, and say whether it applied the change."""
     result = outcome.result
     overtook_cancel = change.state == State.CANCELLED and result == "written"
@@ -75,10 +80,23 @@ def _take(change: Change, outcome: Outcome, now: datetime, lasting: bool, believ
         settle(change, State.REFUSED, outcome.reason, now=now)
         kind_of(change.kind).refused(change, now)
     else:
-        reason = outcome.reason
-        if result == "written":
-            change.written_at, reason = now, "Written; waiting for a later sync to read it back"
-        if assign(change, reason=reason) or now in (change.offered_at, change.written_at):
-            save_rows([change], PROGRESS)
-            history.touch(change.project_id)
+        _keep_waiting(project, change, outcome, now, believed)
     return change.state == State.APPLIED
+
+
+def _keep_waiting(
+    project: Project, change: Change, outcome: Outcome, now: datetime, believed: bool
+) -> None:
+    reason, failing = outcome.reason, False
+    if outcome.result == "written":
+        change.written_at, reason = now, "Written; waiting for a later sync to read it back"
+    elif project.write_back and believed and not outcome.only_looked:
+        failing = True
+    elif project.write_back and change.failing and not change.written_at:
+        return  # This checkout says nothing about the one in which writing fails.
+    if failing and not change.failing:
+        history.record(change.item or project, "change failing", f"{change}: {reason}", now=now)
+    is_news = assign(change, reason=reason, failing=failing)
+    if is_news or now in (change.offered_at, change.written_at):
+        save_rows([change], PROGRESS)
+        history.touch(change.project_id)

@@ -18,7 +18,7 @@ from stalework.services import history
 from stalework.services.batches import assign
 
 State = Change.State
-PROGRESS = ("state", "reason", "reverted", "offered_at", "written_at", "settled_at")
+PROGRESS = ("state", "reason", "reverted", "failing", "offered_at", "written_at", "settled_at")
 
 
 def draft_change(
@@ -66,7 +66,7 @@ def queue_change(
 def settle(
     change: Change, state: State, reason: str, *, by: object = history.PATROL, now: datetime
 ) -> None:
-    assign(change, state=state, reason=reason, settled_at=now)
+    assign(change, state=state, reason=reason, failing=False, settled_at=now)
     change.save(update_fields=PROGRESS)
     text = f"{change}: {reason}" if reason else str(change)
     history.record(change.item or change.project, f"change {state}", text, by=by, now=now)

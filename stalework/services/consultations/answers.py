@@ -10,11 +10,13 @@ from django.db.models import Q
 from stalework.consult.advice import TRUSTED, Advice
 from stalework.consult.consultants import PERSON
 from stalework.models import Consultation, Gap, Goal
+from stalework.models.carriers import CONSULTATION
 from stalework.queries.consultations import choose_consultant
 from stalework.services import history
 from stalework.services.consultations.guidance import give_advice
 from stalework.services.consultations.outcomes import keep_current
 from stalework.services.consultations.steps import alert_people, close, lock_in_state, wake_patrol
+from stalework.services.escalations.under_way import set_under_way
 from stalework.services.refusals import RefusedError
 
 State, Use = Consultation.State, Consultation.Use
@@ -75,6 +77,7 @@ def retry_consultation(
     consultation.tries, consultation.error = 0, ""
     consultation.save()
     history.record(consultation.item, "consultation retried", by=by, now=now)
+    set_under_way(CONSULTATION, {consultation.item: consultation}, by=by, now=now)
     wake_patrol(consultation, now)
     return consultation
 

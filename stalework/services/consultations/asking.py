@@ -10,6 +10,7 @@ from stalework.consult.consultants import PERSON
 from stalework.consult.prompt import suggestions_prompt
 from stalework.consult.redaction import redact
 from stalework.models import Consultation, Gap, Goal
+from stalework.models.carriers import CONSULTATION
 from stalework.queries.consultations import Choice, choose_consultant, gap_case, prompt_for
 from stalework.queries.goals import awaited_consultation, ladder_step
 from stalework.services import history
@@ -20,7 +21,7 @@ from stalework.services.consultations.steps import (
     supersede,
     wake_patrol,
 )
-from stalework.services.escalations.decisions import mark_decided
+from stalework.services.escalations.under_way import set_under_way
 from stalework.services.refusals import RefusedError, lock_project, lock_unchanged
 
 State, Purpose = Consultation.State, Consultation.Purpose
@@ -100,7 +101,7 @@ def request_consultation(
         raise RefusedError(f"{_WAITING}, asked by {waiting.requested_by}. Answer it, or cancel it.")
     consultation = _start(item, redact(prompt), choice, by=by, now=now)
     count_decision(item)
-    mark_decided(item, by=by, now=now)
+    set_under_way(CONSULTATION, {item: consultation}, by=by, now=now)
     wake_patrol(consultation, now)
     return consultation
 

@@ -9,12 +9,13 @@ from django.db import transaction
 
 from stalework.consult.advice import Advice, guidance_text
 from stalework.models import Consultation, Goal, Message
+from stalework.models.carriers import GUIDANCE
 from stalework.rules.goals import ACHIEVED_STATUSES
 from stalework.services import history
 from stalework.services.agents.mailbox import send_message
 from stalework.services.consultations.outcomes import keep_current, retire_advice
 from stalework.services.consultations.steps import close, lock_in_state, supersede, wake_patrol
-from stalework.services.escalations.decisions import mark_decided
+from stalework.services.escalations.under_way import set_under_way
 from stalework.services.refusals import ConflictError, RefusedError, lock_unchanged
 from stalework.services.schedule import request_patrol
 
@@ -111,7 +112,7 @@ def approve_advice(
         )
     give_advice(consultation, by=by, now=now)
     history.record(consultation.item, "advice approved", by=by, now=now)
-    mark_decided(consultation.item, by=by, now=now)
+    set_under_way(GUIDANCE, {consultation.item: None}, by=by, now=now)
     return consultation
 
 
@@ -150,7 +151,7 @@ def edit_guidance(
     edited = {"approach": approach, "steps": list(steps), "pattern": pattern, "edited_by": str(by)}
     _send(goal, (goal.guidance or {"source": "reviewer"}) | edited, by=by, now=now)
     history.record(goal, "guidance edited", approach, by=by, now=now)
-    mark_decided(goal, by=by, now=now)
+    set_under_way(GUIDANCE, {goal: None}, by=by, now=now)
     return goal
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from stalework.models import Alert, Consultation, Gap, Goal
 from stalework.rules.verdict import Severity
 from stalework.services import history
+from stalework.services.escalations.under_way import bring_back
 from stalework.services.refusals import ConflictError, lock_project, lock_unchanged
 from stalework.services.schedule import request_patrol
 
@@ -68,4 +69,5 @@ def wake_patrol(consultation: Consultation, now: datetime) -> None:
     """It mails the alerts, writes to the progress file, and looks at the goal's ladder again."""
     if consultation.goal_id:
         Goal.objects.filter(pk=consultation.goal_id).update(due_at=now)
+    bring_back(consultation.project, now=now)
     request_patrol(consultation.project_id, now=now)

@@ -8,21 +8,16 @@ from django.db import transaction
 
 from stalework.models import (
     WATCHED,
-    Agent,
     Alert,
-    Bead,
     Escalation,
-    Gap,
-    Goal,
     Project,
     Role,
-    Source,
     User,
 )
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.services.batches import batch_transaction, batches
-from stalework.services.escalations.ledger import Ledger
+from stalework.services.escalations.ledger import NO_CARRIER, Ledger
 from stalework.services.projects.counts import recount
 from stalework.services.refusals import ConflictError, RefusedError, lock_project
 from stalework.services.schedule import request_patrol
@@ -34,7 +29,8 @@ def acknowledge(escalations: Sequence[Escalation], *, by: object, now: datetime)
     with _handling(escalations, by, now) as (ledger, current):
         for each in current:
             if each.state != State.ACKNOWLEDGED:
-                _acknowledge(ledger, each)
+                lapses_at = now + each.project.policy.alerts.lapse_after
+                _choose(ledger, each, "acknowledged", state=State.ACKNOWLEDGED, due_at=lapses_at)
 
 
 def snooze(
@@ -45,17 +41,19 @@ def snooze(
     with _handling(escalations, by, now) as (ledger, current):
         for each in current:
             text = f"For {format_duration(duration)}"
-            ledger.move(each, "snoozed", text, state=State.SNOOZED, due_at=now + duration)
+            _choose(ledger, each, "snoozed", text, state=State.SNOOZED, due_at=now + duration)
 
 
 def reopen(escalations: Sequence[Escalation], *, by: object, now: datetime) -> None:
     """Take back an acknowledgement or a snooze. Whoever does so has seen it, so none is mailed."""
     with _handling(escalations, by, now) as (ledger, current):
         for each in current:
-            if each.state != State.OPEN:
+            if each.state != State.OPEN or each.carried_until:
                 policy = each.project.policy.alerts
                 due_at = now + policy.remind_after if policy.max_reminders else None
-                ledger.move(each, "reopened", state=State.OPEN, reminders=0, due_at=due_at)
+                ledger.move(
+                    each, "reopened", state=State.OPEN, reminders=0, due_at=due_at, **NO_CARRIER
+                )
 
 
 def assign(
@@ -80,29 +78,6 @@ def comment(escalations: Sequence[Escalation], *, text: str, by: object, now: da
     for each in escalations:
         ledger.note(each, "commented", text.strip())
     ledger.save()
-
-
-def mark_decided(item: Gap | Goal | Bead | Source | Agent, *, by: object, now: datetime) -> None:
-    mark_all_decided([item], by=by, now=now)
-
-
-def mark_all_decided(
-    items: Sequence[Gap | Goal | Bead | Source | Agent], *, by: object, now: datetime
-) -> None:
-    """A person decided, but the work has not moved yet. It comes back if it never does."""
-    unresolved = Escalation.objects.unresolved().about(*items)
-    with _handling(list(unresolved), by, now) as (ledger, current):
-        for each in current:
-            each.decided_at = each.decided_at or now
-            _acknowledge(ledger, each)
-
-
-def raise_again(item: Gap | Goal | Bead, *, why: str, now: datetime) -> None:
-    """A decision came to nothing, so the item's escalation needs people again."""
-    unresolved = Escalation.objects.unresolved().about(item)
-    with _handling(list(unresolved.exclude(state=State.OPEN)), "patrol", now) as (ledger, current):
-        for each in current:
-            ledger.reopen(each, why)
 
 
 def follow_up(project: Project, *, now: datetime) -> int:
@@ -134,9 +109,11 @@ def _follow_up(ledger: Ledger, escalation: Escalation, max_reminders: int) -> No
         ledger.reopen(escalation, "The acknowledgement lapsed, and it is still stalled")
 
 
-def _acknowledge(ledger: Ledger, escalation: Escalation) -> None:
-    lapses_at = ledger.now + escalation.project.policy.alerts.lapse_after
-    ledger.move(escalation, "acknowledged", state=State.ACKNOWLEDGED, due_at=lapses_at)
+def _choose(
+    ledger: Ledger, escalation: Escalation, action: str, text: str = "", **values: object
+) -> None:
+    """A person's choice lifts a decision's deadline. If the decision fails, they still hear."""
+    ledger.move(escalation, action, text, carried_until=None, **values)
 
 
 @contextmanager

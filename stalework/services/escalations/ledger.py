@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from stalework.models import Agent, Alert, Bead, Escalation, Event, Gap, Goal, Source
 from stalework.models.watched import about
@@ -16,6 +17,16 @@ URGENT_CAUSES = frozenset({Cause.WAITING, Cause.REDISCOVERY})
 
 _FACTS = ("title", "holder", "severity", "reason", "detail", "cause", "question_number", "holds_up")
 _LIFE = ("state", "decided_at", "resolved_at", "resolution", "reminders", "due_at", "version")
+NO_CARRIER: dict[str, Any] = {
+    "carrier": "",
+    "change": None,
+    "message": None,
+    "consultation": None,
+    "carried_by": "",
+    "carried_at": None,
+    "carried_until": None,
+    "carried_to_iteration": None,
+}
 
 
 @dataclass(frozen=True)
@@ -73,16 +84,22 @@ class Ledger:
         self.changed[escalation.pk] = escalation
         self.note(escalation, action, text)
 
-    def reopen(self, escalation: Escalation, why: str) -> None:
-        self.move(
-            escalation, "reopened", why, state=Escalation.State.OPEN, reminders=0, due_at=None
-        )
-        self.alert(escalation, Alert.Kind.REOPENED)
+    def reopen(
+        self, escalation: Escalation, why: str, decided_by: str = "", **values: object
+    ) -> None:
+        fresh = {"state": Escalation.State.OPEN, "reminders": 0, "due_at": None}
+        self.move(escalation, "reopened", why, **fresh | {"carried_until": None} | values)
+        self.alert(escalation, Alert.Kind.REOPENED, decided_by)
+
+    def bring_back(self, escalation: Escalation, why: str, **values: object) -> None:
+        """A decision has not settled it, which whoever made it has to hear."""
+        why = why.strip()
+        self.reopen(escalation, why, escalation.carried_by, came_back=why, **values)
 
     def resolve(self, escalation: Escalation, why: str) -> None:
         state = Escalation.State.RESOLVED
         values = {"state": state, "resolved_at": self.now, "resolution": why, "due_at": None}
-        self.move(escalation, "resolved", why, **values)
+        self.move(escalation, "resolved", why, came_back="", **values, **NO_CARRIER)
 
     def note(self, escalation: Escalation, action: str, text: str = "") -> None:
         kind = escalation.kind
@@ -100,20 +117,22 @@ class Ledger:
             )
         )
 
-    def alert(self, escalation: Escalation, kind: Alert.Kind) -> None:
+    def alert(self, escalation: Escalation, kind: Alert.Kind, decided_by: str = "") -> None:
         self.alerts.append(
             Alert(
                 project_id=escalation.project_id,
                 escalation=escalation,
                 kind=kind,
                 severity=escalation.severity,
+                decided_by=decided_by,
                 at=self.now,
             )
         )
 
     def save(self) -> None:
         Escalation.objects.bulk_create(self.opened)
-        save_rows(list(self.changed.values()), (*_FACTS, *_LIFE, "assigned_to"))
+        saved = (*_FACTS, *_LIFE, *NO_CARRIER, "came_back", "assigned_to")
+        save_rows(list(self.changed.values()), saved)
         history.record_all(self.events)
         Alert.objects.bulk_create(self.alerts)
 
@@ -150,7 +169,7 @@ def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
     turned_urgent = cause in URGENT_CAUSES and cause != escalation.cause
     asks_again = (
         cause == Cause.WAITING
-        and escalation.state != Escalation.State.OPEN
+        and (escalation.state != Escalation.State.OPEN or escalation.carrier)
         and (finding.holder, finding.verdict.question_number)
         != (escalation.holder, escalation.question_number)
     )
@@ -158,5 +177,7 @@ def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
     grew_graver = finding.severity < escalation.severity
     if assign(escalation, **finding.facts):
         ledger.changed[escalation.pk] = escalation
-    if turned_urgent or asks_again or grew_graver:
+    if turned_urgent or asks_again:
+        ledger.reopen(escalation, escalation.reason, came_back="", **NO_CARRIER)
+    elif grew_graver:
         ledger.reopen(escalation, escalation.reason)

@@ -8,12 +8,13 @@ import msgspec
 from django.db import transaction
 
 from stalework.models import Attempt, Change, Gap, KnownGap, Spec
+from stalework.models.carriers import HAND_EDIT
 from stalework.queries.gaps.edits import STATUS_AFTER, gap_edit
 from stalework.repository.edits import AcceptGap, AnswerGap, ReopenGap, ResolveGap
 from stalework.rules.gaps import CLOSED_STATUSES, OPEN_STATUSES
 from stalework.services import history
 from stalework.services.changes.queue import queue_change
-from stalework.services.escalations.decisions import mark_decided
+from stalework.services.escalations.under_way import set_under_way
 from stalework.services.gaps import loops
 from stalework.services.gaps.verdicts import review_gaps
 from stalework.services.refusals import ConflictError, RefusedError, lock_project, lock_unchanged
@@ -113,13 +114,14 @@ def edit_by_hand(
 ) -> list[Change]:
     """Stop the gaps' loops. The gaps stay as stale as they are until the spec settles them."""
     by_spec: dict[Spec, list[str]] = {}
-    for gap in _lock_open(gaps, seen_versions):
+    gaps = _lock_open(gaps, seen_versions)
+    for gap in gaps:
         gap.version += 1
         gap.save(update_fields=["version"])
         history.record(gap, "taken to edit by hand", note, by=by, now=now)
-        mark_decided(gap, by=by, now=now)
         by_spec.setdefault(gap.spec, []).append(gap.key)
     stops = [loops.stop_loop(spec, gaps=keys, by=by, now=now) for spec, keys in by_spec.items()]
+    set_under_way(HAND_EDIT, dict.fromkeys(gaps), by=by, now=now)
     return [change for change in stops if change]
 
 

@@ -18,7 +18,7 @@ def recount(project: Project, *, now: datetime) -> None:
             counts[f"{level}_{model.kind}s"] = levels.get(level, 0)
     stale_beads = project.beads.stale()
     counts["held_up"] = stale_beads.aggregate(total=Sum("holds_up", default=0))["total"]
-    holders = project.escalations.open().values_list("holder")
+    holders = project.escalations.open(now).values_list("holder")
     counts["inbox"] = sum(1 if holder else rows for holder, rows in holders.annotate(Count("pk")))
     project.counts = counts
     Project.objects.filter(pk=project.pk).update(counts=counts, revision=F("revision") + 1)

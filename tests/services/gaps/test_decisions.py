@@ -214,7 +214,8 @@ def test_editing_by_hand_terminates_the_loop_until_a_person_resumes_it(project, 
     run_patrol(project, 2)
     assert checkout.spec().termination_reason == "stale_gaps_unresolved"
     assert Spec.objects.get().loop_status == "terminated"
-    assert (gap().status, Escalation.objects.get(gap=gap()).state) == ("escalated", "acknowledged")
+    assert gap().status == "escalated"
+    assert Escalation.objects.get(gap=gap()).under_way.carrier == "hand_edit"
     clock.shift(MINUTE)
     loops.resume_loop(Spec.objects.get(), **signed())
     assert Spec.objects.get().loop_status == "clarifying"

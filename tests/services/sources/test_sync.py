@@ -130,7 +130,7 @@ def test_an_old_export_does_not_undo_a_reassignment(world, reviewer):
     world.export(old)
     world.patrol()
     reassign([world.bead()], assignee="Blue", by=reviewer, now=timezone.now())
-    assert world.escalations()[0].state == "acknowledged"
+    assert world.escalations()[0].under_way.what == "Reassignment to Blue"
     for exported in (bead(idle="1s", assignee="Blue"), old):
         world.export(exported)
         world.patrol()
