@@ -1,5 +1,6 @@
 """What the OpenAPI schema says of every operation."""
 
+import json
 from typing import Any
 
 import msgspec
@@ -53,5 +54,7 @@ def add_sync_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     """Describe a remote sync's bodies from the structs that decode them."""
     bodies = (Known, Push, Reply, Outcomes)
     components = msgspec.json.schema_components(bodies, ref_template=SYNC_REFERENCE)[1]
+    # Generated clients know a pending edit by the name of the key that lists them.
+    components = json.loads(json.dumps(components).replace('PendingEdit"', 'Order"'))
     result["components"]["schemas"] |= {f"Sync{name}": each for name, each in components.items()}
     return result

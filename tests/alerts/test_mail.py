@@ -103,6 +103,8 @@ def test_a_scanner_that_opens_every_link_changes_nothing(project, reviewer, smtp
         ("RCPT", "553 5.1.8 Domain not found", "pending"),
         ("RCPT", "553 Not in my list of hosts (#5.7.1)", "pending"),
         ("RCPT", "552 5.2.2 Mailbox full", "pending"),
+        ("RCPT", "550 relay not permitted", "pending"),
+        ("RCPT", "550 Sender verify failed", "pending"),
         ("RCPT", "554 Blocked", "pending"),
         ("RCPT", "450 5.1.1 Cannot check just now", "pending"),
         ("MAIL", "550 5.1.1 No such user", "pending"),

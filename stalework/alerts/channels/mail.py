@@ -21,6 +21,8 @@ _NO_MAILBOX = {"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10", "5.2.1"}
 """The enhanced status codes of a mailbox that is unknown, malformed, moved or disabled."""
 _NO_RECIPIENT = {501, 550, 551, 553}
 """The same, from a server that answers RCPT without an enhanced code."""
+_ABOUT_US = re.compile(rb"relay|authenticat|starttls|quota|limit|verif|sender|block|spam", re.I)
+"""Such a server uses those codes for faults of ours too, and only its words tell them apart."""
 
 
 def send(user: User, digest: Digest) -> None:
@@ -32,7 +34,8 @@ def send(user: User, digest: Digest) -> None:
         connection.send_messages([message])
     except smtplib.SMTPRecipientsRefused as error:
         [(code, reply)] = error.recipients.values()
-        raise _answered(code, reply, _NO_MAILBOX, otherwise=code in _NO_RECIPIENT) from error
+        is_unknown = code in _NO_RECIPIENT and not _ABOUT_US.search(reply)
+        raise _answered(code, reply, _NO_MAILBOX, otherwise=is_unknown) from error
     except smtplib.SMTPDataError as error:
         raise _answered(error.smtp_code, error.smtp_error, _NO_MAILBOX) from error
     except smtplib.SMTPResponseException as error:
