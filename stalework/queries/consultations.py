@@ -11,7 +11,6 @@ from stalework.consult.cases import GapCase, GoalCase, Tried
 from stalework.consult.consultants import PERSON
 from stalework.consult.prompt import gap_prompt, goal_prompt
 from stalework.models import Gap, Goal, Project
-from stalework.rules.goals import find_pattern
 from stalework.rules.verdict import counted
 
 
@@ -74,7 +73,6 @@ def goal_case(goal: Goal) -> GoalCase:
         )
         for each in goal.iterations.all()
     ]
-    values = [tried.value for tried in history if tried.value is not None]
     return GoalCase(
         key=goal.key,
         title=goal.summary,
@@ -87,7 +85,7 @@ def goal_case(goal: Goal) -> GoalCase:
         command=goal.command,
         target=goal.target,
         current=goal.current,
-        pattern=find_pattern(values, goal.target),
+        pattern=goal.state().pattern,
         five_whys=goal.five_whys,
         convergence=goal.convergence,
         blockers=goal.blockers,

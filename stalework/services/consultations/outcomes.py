@@ -12,7 +12,8 @@ import msgspec
 from stalework.models import Consultation, Goal
 from stalework.repository.edits import RecordAdvice
 from stalework.repository.times import format_time
-from stalework.rules.goals import ACHIEVED_STATUSES, Measure, distance
+from stalework.rules.goals import ACHIEVED_STATUSES
+from stalework.rules.measures import Measure, shortfall, without_unit
 from stalework.services import history
 from stalework.services.changes.queue import queue_change
 
@@ -96,13 +97,14 @@ def _credit(goal: Goal, consultation: Consultation, following: Consultation | No
     elif end <= start:
         consultation.outcome = Outcome.PENDING
     else:
-        consultation.outcome = _movement(consultation.value_before, after, goal.target)
+        consultation.outcome = _movement(consultation.value_before, after, goal)
 
 
-def _movement(before: Measure | None, after: Measure | None, target: Measure | None) -> str:
-    if before is not None and before == after:
+def _movement(before: Measure | None, after: Measure | None, goal: Goal) -> str:
+    if before is not None and after is not None and without_unit(before) == without_unit(after):
         return Outcome.UNCHANGED
-    was, now = distance(before, target), distance(after, target)
+    better = goal.state().better
+    was, now = shortfall(before, goal.target, better), shortfall(after, goal.target, better)
     if was is None or now is None:
         return Outcome.UNMEASURED
     if now == was:

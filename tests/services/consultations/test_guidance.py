@@ -149,3 +149,17 @@ def test_a_request_while_the_patrols_is_waiting_is_one_consultation_and_one_aler
     assert (project.consultations.get().prompt, asked.alerts.count()) == ("Mind the cache", 1)
     with pytest.raises(RefusedError, match="already waiting for a person, asked by ada"):
         consultations.request_consultation(goal, prompt="Another", **by_ada())
+
+
+@pytest.mark.parametrize(
+    ("values", "facts", "outcome"),
+    [
+        ([70, 78, 78, 78, 78, 95], {"target": 80}, "closer"),
+        ([31, 9, 9, 9, 9, 4], {"target": None}, "closer"),
+        ([9, 9, 9, 9, 9, 4], {"target": None, "direction": "higher"}, "farther"),
+        (["60%"] * 5 + ["85%"], {"target": "90%"}, "closer"),
+    ],
+)
+def test_closer_follows_the_goals_direction(project, model, values, facts, outcome):
+    iterate(project, *values, facts=facts)
+    assert project.consultations.get().outcome == outcome
