@@ -1,6 +1,7 @@
 """The confirmation of an action on beads, which the dashboard and the admin share."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
@@ -12,7 +13,9 @@ from django.db.models import QuerySet
 
 from stalework.models import Bead
 from stalework.queries.agents.holders import Holding, holdings, possible_holders
+from stalework.queries.agents.newcomers import Doubt, doubts_about
 from stalework.repository.snapshot import LONGEST_KEY
+from stalework.rules.beads import FINISHED_STATUSES
 from stalework.rules.verdict import counted
 from stalework.services.beads.decisions import Result, ping, reassign
 from stalework.services.refusals import RefusedError
@@ -30,6 +33,12 @@ def seen_versions(text: str) -> dict[int, int]:
 
 def _versions(beads: Sequence[Bead]) -> str:
     return ",".join(f"{bead.pk}:{bead.version}" for bead in beads)
+
+
+def _statuses(beads: Sequence[Bead]) -> str:
+    """Such as `2 in progress, 1 blocked`."""
+    counts = Counter(bead.status.replace("_", " ") for bead in beads)
+    return ", ".join(f"{count} {status}" for status, count in counts.most_common())
 
 
 def choose(beads: QuerySet[Bead]) -> list[Bead]:
@@ -50,7 +59,7 @@ class BeadActionForm(forms.Form):
     """`seen` fixes which beads are meant, so one that matches a filter later is left alone.
 
     It is a single field because a request may carry only a thousand. `warned` names those whose
-    holders were shown as alive.
+    holders were shown as alive, and `doubted` the new holder that a warning was shown for.
     """
 
     assignee = forms.CharField(
@@ -62,6 +71,8 @@ class BeadActionForm(forms.Form):
     note = forms.CharField(
         required=False, max_length=LONGEST_NOTE, widget=forms.Textarea({"rows": 2})
     )
+    reopen = forms.BooleanField(required=False)
+    doubted = forms.CharField(required=False, widget=forms.HiddenInput)
     seen = forms.CharField(required=False, widget=forms.HiddenInput)
     warned = forms.CharField(required=False, widget=forms.HiddenInput)
 
@@ -73,6 +84,13 @@ class BeadActionForm(forms.Form):
             del self.fields["assignee"]
         label = {"reassign": "Hand-over note", "release": "Reason", "ping": "Message"}[action]
         self.fields["note"].label = f"{label} (optional)"
+        self.doubts: list[Doubt] = []
+        if len(beads) > 1 and (parked := self.parked):
+            self.fields[
+                "reopen"
+            ].label = f"Also open those that are not in progress: {_statuses(parked)}"
+        else:
+            del self.fields["reopen"]
 
     @property
     def title(self) -> str:
@@ -86,6 +104,17 @@ class BeadActionForm(forms.Form):
     def unlisted(self) -> int:
         return max(0, len(self.beads) - LISTED)
 
+    @property
+    def statuses(self) -> str:
+        return _statuses(self.beads)
+
+    @cached_property
+    def parked(self) -> list[Bead]:
+        """Those that someone set aside, such as `blocked`, which a release would make open."""
+        beads = self.beads if self.action == "release" else ()
+        usual = {"open", *FINISHED_STATUSES}
+        return [b for b in beads if b.status not in {*usual, *b.project.policy.patrol.active}]
+
     @cached_property
     def holdings(self) -> list[Holding]:
         return holdings(self.beads, self.now)
@@ -97,6 +126,16 @@ class BeadActionForm(forms.Form):
     @property
     def _with_live_holders(self) -> list[Bead]:
         return [bead for holding in self.taken_from_the_living for bead in holding.beads]
+
+    def clean_assignee(self) -> str:
+        name: str = self.cleaned_data["assignee"]
+        self.doubts = doubts_about(name, dict.fromkeys(b.project for b in self.beads), self.now)
+        grave = [doubt.text for doubt in self.doubts if doubt.needs_confirming]
+        if grave and self.data.get("doubted") != name:
+            self.data["doubted"] = name  # type: ignore[index]
+            advice = f"Nothing was changed. Name another, or confirm again to use {name}."
+            raise forms.ValidationError(" ".join([*grave, advice]))
+        return name
 
     def clean(self) -> None:
         """Ask again if a holder came back while the page was open."""
@@ -126,8 +165,10 @@ class BeadActionForm(forms.Form):
     def _act(self, by: object, note: str) -> list[Result]:
         if self.action == "ping":
             return ping(self.beads, by=by, now=self.now, text=note)
-        return reassign(
-            self.beads,
+        kept = {} if self.cleaned_data.get("reopen", True) else dict.fromkeys(self.parked)
+        left = [Result(b, "refused", f"It is {b.status}, and was left so") for b in kept]
+        return left + reassign(
+            [bead for bead in self.beads if bead not in kept],
             assignee=self.cleaned_data.get("assignee", ""),
             by=by,
             now=self.now,

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from dashboard.templatetags.stalework import age, ago, duration, state_tag, words
-from stalework.models import Bead
+from stalework.models import Bead, Message
 from stalework.rules.causes import Cause
 from stalework.rules.verdict import Level
 
@@ -45,10 +45,12 @@ def cause_wording(cause: str) -> Wording:
 
 
 @register.simple_tag
-def bead_tag(bead: Bead) -> str:
+def bead_tag(bead: Bead, answer: Message | None = None) -> str:
     """Why it needs attention, or else its status."""
     if bead.level == Level.OK:
         return state_tag("in_progress" if bead.is_in_progress else "", words(bead.status))
+    if answer and bead.cause == Cause.WAITING:
+        return state_tag("", "Replied")
     wording = cause_wording(bead.cause)
     return format_html('<span class="tag {}">{}</span>', wording.tone, wording.tag)
 

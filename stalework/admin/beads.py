@@ -11,13 +11,14 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from stalework.admin.entries import VERDICT, EntryAdmin, EntryForm
-from stalework.admin.fields import NamesField
+from stalework.admin.fields import NamesField, spelled_as_known
 from stalework.admin.scope import BY_PROJECT, administered, signed_in, start_of
 from stalework.admin.site import site
 from stalework.forms import BeadActionForm, choose, seen_versions, summarize
 from stalework.models import Agent, Bead
 from stalework.queries.beads.explanations import bead_query
-from stalework.queries.beads.lists import known_statuses
+from stalework.queries.beads.lists import doubt_status, known_statuses
+from stalework.repository.beads import read_status
 from stalework.rules.durations import parse_duration
 from stalework.services.refusals import RefusedError
 
@@ -79,6 +80,19 @@ class BeadForm(EntryForm):
     parents = NamesField(required=False, help_text="Ids, separated by commas.")
     blockers = NamesField(required=False, help_text="Ids of the beads that it waits for.")
 
+    def clean_status(self) -> str:
+        """A status that the patrol would not know is far likelier a slip than a choice."""
+        status = read_status(self.cleaned_data["status"])
+        project = self.instance.project if self.instance.pk else self.cleaned_data.get("project")
+        if project is None or status == self.instance.status:
+            return status
+        if doubt := doubt_status(status, project):
+            raise forms.ValidationError(doubt)
+        return status
+
+    def clean_assignee(self) -> str:
+        return spelled_as_known(self, "assignee")
+
 
 @admin.register(Bead, site=site)
 class BeadAdmin(EntryAdmin):
@@ -136,5 +150,5 @@ class BeadAdmin(EntryAdmin):
         if not (results := form.apply(by=signed_in(request))):
             page = "admin/stalework/bead/confirm.html"
             return TemplateResponse(request, page, context | {"form": form})
-        context |= {"results": results, "summary": summarize(results)}
+        context |= {"results": results, "summary": summarize(results), "doubts": form.doubts}
         return TemplateResponse(request, "admin/stalework/bead/results.html", context)

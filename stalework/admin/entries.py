@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
-from stalework.admin.scope import ScopedAdmin, signed_in
+from stalework.admin.scope import TIMES, ScopedAdmin, signed_in
 from stalework.services import entry
 from stalework.services.refusals import ConflictError, lock_unchanged
 
@@ -44,7 +44,7 @@ class EntryAdmin(ScopedAdmin):
 
     allows = ("add",)
     form = EntryForm
-    formfield_overrides = SHORT_TEXT
+    formfield_overrides = SHORT_TEXT | TIMES
     identity: tuple[str, ...] = ("project", "key")
     """Chosen once."""
     facts: tuple[str, ...]
@@ -102,7 +102,7 @@ class EntryAdmin(ScopedAdmin):
 class PartInline(admin.TabularInline[Any, Any]):
     """Rows of an item, which whoever may edit the item can add to."""
 
-    formfield_overrides = SHORT_TEXT
+    formfield_overrides = SHORT_TEXT | TIMES
     extra = 1
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:

@@ -1,14 +1,34 @@
-"""Form fields for facts that are stored as JSON."""
+"""Form fields and checks for what people type in the admin."""
 
 import math
+from datetime import datetime
 from typing import Any
 
 import msgspec
 from django import forms
 from django.core.exceptions import ValidationError
 
+from stalework.queries.agents.newcomers import other_spelling
 from stalework.repository.files import clean
 from stalework.repository.snapshot import LONGEST_KEY
+from stalework.repository.times import parse_time
+
+
+def check_time(moment: datetime) -> None:
+    """The same range as for a time that is read from a source."""
+    try:
+        parse_time(moment.isoformat())
+    except ValueError as error:
+        raise ValidationError(f"The year {moment.year} is out of range. Check the date.") from error
+
+
+def spelled_as_known(form: forms.BaseForm, field: str) -> str:
+    """An agent's name, unless it would make a second agent that differs only in case."""
+    name: str = form.cleaned_data[field]
+    project = form.cleaned_data.get("project")
+    if project and (known := other_spelling(project, name)):
+        raise ValidationError(f"{project} has an agent named {known}. Use that spelling.")
+    return name
 
 
 class NamesField(forms.CharField):

@@ -6,14 +6,16 @@ from typing import Any, cast
 
 from django.contrib import admin, messages
 from django.core.paginator import Paginator
-from django.db.models import Model, QuerySet
+from django.db.models import DateTimeField, Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.text import Truncator
 
+from stalework.admin.fields import check_time
 from stalework.models import Project, Role, User
 from stalework.services.refusals import RefusedError
 
 COUNTED = 10_000
+TIMES: Any = {DateTimeField: {"validators": [check_time]}}
 
 
 def signed_in(request: HttpRequest) -> User:
@@ -63,6 +65,7 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
     allows: tuple[str, ...] = ()
     """Which of `add`, `change` and `delete` are open to whoever may view."""
     project_field = "project"
+    formfield_overrides = TIMES
     paginator = CappedPaginator
     list_per_page = 50
     show_full_result_count = False

@@ -1,5 +1,6 @@
 """`stalework heartbeat`: an agent reports in, and hears what waits for it."""
 
+from textwrap import indent
 from typing import Any
 
 import click
@@ -58,7 +59,10 @@ def _print_beat(beat: dict[str, Any]) -> None:
     for message in beat["messages"]:
         about = f" about {message['bead']}" if message["bead"] else ""
         heading = f"Message {message['id']}, a {message['kind']} from {message['by']}{about}:"
-        output.print_text(f"{output.safe(heading)}\n{message['text']}")
+        output.print_text(output.safe(heading))
+        if question := message.get("question"):  # An older server sends none.
+            output.print_text(indent(f"You asked: {question}", "> "))
+        output.print_text(message["text"])
         if message["kind"] == "ping":
             output.print_text(f"Answer it with a heartbeat that has --answer {message['id']} TEXT.")
     if beat["ignored"]:

@@ -82,6 +82,7 @@ class Tools:
     ) -> Answer:
         """Get your new messages: pings, replies from people, hand-over notes and guidance.
 
+        A reply answers only the `question` that it quotes.
         With `include_earlier`, also the latest of those that were delivered to you before.
         """
         name, earlier = self._name(agent), {}

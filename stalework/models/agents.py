@@ -8,6 +8,7 @@ from django.utils import timezone
 from stalework.rules.liveness import HEARTBEAT_STATES, Holder
 
 STATES = [(state, state.capitalize()) for state in HEARTBEAT_STATES]
+UNSAID = "It did not say what it waits for."
 
 
 class Agent(models.Model):
@@ -23,6 +24,7 @@ class Agent(models.Model):
     state = models.CharField(max_length=16, choices=STATES, blank=True)
     state_since = models.DateTimeField(null=True, blank=True)
     question_number = models.PositiveIntegerField(default=0, help_text="Moves with each question.")
+    left_question = models.TextField(blank=True, help_text="It exited without an answer to this.")
     heartbeat_at = models.DateTimeField(null=True, blank=True)
     paused_until = models.DateTimeField(null=True, blank=True)
     bead_key = models.CharField("bead", max_length=255, blank=True)
@@ -52,12 +54,27 @@ class Agent(models.Model):
     def title(self) -> str:
         return self.name
 
+    @property
+    def question(self) -> str:
+        """What it wants a person to answer, if anything."""
+        return (self.note or UNSAID) if self.state == "waiting" else self.left_question
+
+    @property
+    def open_question_number(self) -> int:
+        """0 while it asks nothing."""
+        return self.question_number if self.question else 0
+
+    def replies(self) -> "MessageQuerySet":
+        """To its latest question."""
+        return Message.objects.filter(agent=self, question_number=self.question_number)
+
     def holder(self) -> Holder:
         return Holder(
             name=self.name,
             is_person=self.is_person,
             state=self.state,
             question_number=self.question_number,
+            left_question=self.left_question,
             heartbeat_at=self.heartbeat_at,
             paused_until=self.paused_until,
             note=self.note,
@@ -118,6 +135,11 @@ class Message(models.Model):
     )
     kind = models.CharField(max_length=16, choices=Kind)
     text = models.TextField()
+    question = models.TextField(blank=True, help_text="The one that this replies to.")
+    question_number = models.PositiveIntegerField(null=True, blank=True)
+    outdated = models.BooleanField(
+        default=False, help_text="The agent asked another question before it read this reply."
+    )
     by = models.CharField(max_length=255)
     at = models.DateTimeField(default=timezone.now)
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
@@ -133,3 +155,13 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} to {self.agent}"
+
+    @property
+    def wording(self) -> str:
+        """For the agent. One that reads only the text must not take an old "Yes" for a new one."""
+        if not self.outdated:
+            return self.text
+        about = (
+            f'This replies to "{self.question}"' if self.question else "This was written earlier"
+        )
+        return f"{about}, and does not answer your latest question: {self.text}"

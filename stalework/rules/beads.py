@@ -53,6 +53,12 @@ class BeadState:
         return max([self.updated_at, *filter(None, others)])
 
     @property
+    def handed_over_at(self) -> datetime | None:
+        """Its reassignment, if nothing has happened since but the tracker's dating of that."""
+        moved_at = self.reassigned_at
+        return moved_at if moved_at and self.last_activity <= moved_at + CLOCK_TOLERANCE else None
+
+    @property
     def last_activity(self) -> datetime:
         return max(self.worked_at, self.replied_at or self.updated_at)
 

@@ -35,6 +35,8 @@ class Holder:
     is_person: bool = False
     state: str = ""
     question_number: int = 0
+    left_question: str = ""
+    """It exited without an answer to this."""
     heartbeat_at: datetime | None = None
     paused_until: datetime | None = None
     note: str = ""
@@ -44,6 +46,10 @@ class Holder:
     probe: str = ""
     """`alive`, `dead`, `error`, or empty when no probe was run."""
     probed_at: datetime | None = None
+
+    def exited_before(self, moment: datetime | None) -> bool:
+        exited_at = self.heartbeat_at if self.state == "exited" else None
+        return bool(exited_at and moment and exited_at <= moment)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +64,8 @@ class Signs:
     """When patrols resumed after missing some. Silence before it is not the agent's."""
     listening: Listening | None = None
     """Of the site, if the holder's reports depend on it."""
+    handed_over_at: datetime | None = None
+    """Set if its last activity is a reassignment, which says nothing of the new holder."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +125,9 @@ def _dead(holder: Holder, signs: Signs, policy: PatrolPolicy, now: datetime) -> 
     def is_news(moment: datetime | None) -> bool:
         return moment is not None and (seen_at is None or moment > seen_at)
 
-    has_exited = holder.state == "exited" and is_news(holder.heartbeat_at)
+    has_exited = holder.state == "exited" and (
+        is_news(holder.heartbeat_at) or holder.exited_before(signs.handed_over_at)
+    )
     if has_exited and not _unheard_until(holder, signs, policy):
         return Liveness(Presence.DEAD, f"{holder.name} reported that it exited")
     expires_at = _probe_expires_at(holder, policy)

@@ -11,6 +11,7 @@ from stalework.rules.verdict import Level, Verdict, counted, earliest
 
 _PINGED = (Presence.ALIVE, Presence.UNKNOWN)
 _UNPROVEN = (Presence.UNKNOWN, Presence.SILENT)
+_GONE = (Presence.DEAD, Presence.UNKNOWN)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +70,9 @@ def plan_recovery(
         asked = judge_question(holder, liveness, since=idle.since or holder.heartbeat_at)
         return Plan(replace(asked, changes_at=idle.changes_at), notify=notify)
 
+    if idle.level is not Level.STALE and (kept := _left_behind(bead, holder, liveness, situation)):
+        return Plan(replace(kept, changes_at=idle.changes_at))
+
     pause_ended = holder.paused_until if presence is not Presence.PAUSED else None
     pinged_at = situation.pinged_at
     wakes = pause_ended is not None and (pinged_at is None or pinged_at < pause_ended)
@@ -116,11 +120,25 @@ def plan_recovery(
     return Plan(verdict, ping=ping, notify=notify)
 
 
+def _left_behind(
+    bead: BeadState, holder: Holder, liveness: Liveness, situation: Situation
+) -> Verdict | None:
+    """What needs a person about a holder that has exited, before its bead is stale."""
+    if holder.left_question and situation.waits_here:
+        return judge_question(holder, liveness, since=holder.heartbeat_at)
+    if holder.exited_before(bead.handed_over_at) and liveness.presence in _GONE:
+        # It keeps an escalation open, and raises none: whoever did this was warned.
+        reason = f"It was given to {holder.name}, which had exited and has not started again"
+        return Verdict(Level.STALE, reason, Cause.DEAD, False, bead.reassigned_at)
+    return None
+
+
 def judge_question(holder: Holder, liveness: Liveness, *, since: datetime | None) -> Verdict:
-    """An agent that waits on a person escalates at once."""
+    """An agent that waits on a person escalates at once, and its exit does not answer it."""
+    left = holder.left_question and f"{holder.name} asked, and then exited: {holder.left_question}"
     return Verdict(
         Level.STALE,
-        liveness.evidence,
+        left or liveness.evidence,
         Cause.WAITING,
         True,
         since,
@@ -146,6 +164,10 @@ def find_safeguards(
             f"it was already reassigned automatically {counted(bead.reassignments, 'time')}",
         ),
         (holder.unpushed, f"{holder.name} reported unpushed work{branch}"),
+        (
+            holder.exited_before(bead.handed_over_at),
+            f"{holder.name} was given it after it had exited",
+        ),
         (situation.outage, "most agents died together, which looks like an outage"),
         (clock, clock),
         (not situation.source_current, "its source is not current"),

@@ -30,6 +30,11 @@ class TestWithEitherTransport:
         assert (agent.branch, agent.unpushed) == ("fix", True)
         assert (agent.paused_until - agent.heartbeat_at).total_seconds() == 45 * 60
 
+    def test_a_reply_is_printed_under_its_question(self, project):
+        run(f"{BEAT} --state waiting --note Migrate?")
+        api_client(project).post("messages/", {"agent": "PinkHill", "text": "Yes"})
+        assert "> You asked: Migrate?\nYes" in run(BEAT).stdout
+
     def test_a_ping_is_printed_once_as_text_and_can_be_answered(self, project):
         api = api_client(project)
         api.post("beads/", [bead_record()])

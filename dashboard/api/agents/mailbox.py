@@ -49,7 +49,14 @@ class MessagesView(MessageAPIView):
         bead = self.project.beads.filter(key=body["bead"]).first() if "bead" in body else None
         if bead is None and "bead" in body:
             refuse(("bead",), f"{self.project} has no bead {body['bead']}.")
-        message = reply_to_agent(agent, text=body["text"], bead=bead, by=self.caller, now=self.now)
+        message = reply_to_agent(
+            agent,
+            text=body["text"],
+            bead=bead,
+            seen_question=body.get("question_number"),
+            by=self.caller,
+            now=self.now,
+        )
         return self.show(MessageSerializer, message, status=201)
 
 

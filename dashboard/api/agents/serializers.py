@@ -15,12 +15,14 @@ OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 class MessageSerializer(serializers.ModelSerializer[Message]):
     agent = serializers.CharField(source="agent.name")
     bead = serializers.CharField(source="bead.key", default=None, allow_null=True)
+    text = serializers.CharField(source="wording")
     at = TimeField()
 
     class Meta:
         model = Message
         fields = read_only_fields = (
-            "id", "agent", "kind", "bead", "text", "by", "at", "state", "answer",
+            "id", "agent", "kind", "bead", "text", "by", "at", "state", "answer", "question",
+            "question_number",
         )  # fmt: skip
 
 
@@ -41,6 +43,9 @@ class CollectionSerializer(serializers.Serializer[Any]):
 class MessageReplySerializer(CollectionSerializer):
     text = serializers.CharField(max_length=LONGEST_TEXT)
     bead = KeyField(required=False)
+    question_number = serializers.IntegerField(
+        **OPTIONAL, min_value=0, help_text="The agent's, as you saw it. If it differs now: 409."
+    )
 
 
 class MessageAnswerSerializer(serializers.Serializer[Any]):
@@ -76,6 +81,10 @@ class AgentSerializer(serializers.ModelSerializer[Agent]):
     liveness = LivenessSerializer()
     state = serializers.CharField(help_text="Its last heartbeat's; empty if it sent none.")
     bead = serializers.CharField(source="bead_key", allow_blank=True)
+    question = serializers.CharField(allow_blank=True, help_text="It may have exited since.")
+    question_number = serializers.IntegerField(
+        source="open_question_number", help_text="0 while it asks nothing."
+    )
     heartbeat_at = TimeField(allow_null=True)
     paused_until = TimeField(allow_null=True)
 
@@ -83,7 +92,7 @@ class AgentSerializer(serializers.ModelSerializer[Agent]):
         model = Agent
         fields = read_only_fields = (
             "name", "liveness", "state", "heartbeat_at", "paused_until", "bead", "note", "branch",
-            "unpushed", "is_person", "is_backup", "is_orchestrator",
+            "unpushed", "is_person", "is_backup", "is_orchestrator", "question", "question_number",
         )  # fmt: skip
 
     def to_representation(self, instance: Any) -> dict[str, Any]:

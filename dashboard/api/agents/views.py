@@ -14,7 +14,7 @@ from dashboard.api.agents.serializers import (
 from dashboard.api.base import ProjectAPIView
 from dashboard.listening import THROUGH_SITE
 from stalework.models import Role
-from stalework.services.agents.decisions import set_switches
+from stalework.services.agents.decisions import delete_agent, set_switches
 from stalework.services.agents.heartbeats import record_heartbeat
 
 
@@ -54,3 +54,9 @@ class AgentView(ProjectAPIView):
         agent = self.find(self.project.agents.all(), name=name)
         set_switches(agent, **self.read_body(SwitchesSerializer), by=self.caller, now=self.now)
         return self.get(request, slug, name)
+
+    @extend_schema(operation_id="delete_agent", responses={204: None})
+    def delete(self, request: Request, slug: str, name: str) -> Response:
+        """Forget an agent that holds nothing, and its mailbox. Its history stays."""
+        delete_agent(self.find(self.project.agents.all(), name=name), by=self.caller, now=self.now)
+        return Response(status=204)

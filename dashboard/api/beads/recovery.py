@@ -14,11 +14,16 @@ from dashboard.api.beads.serializers import (
     ReassignmentSerializer,
 )
 from stalework.models import Bead
+from stalework.queries.agents.newcomers import doubts_about
 from stalework.queries.beads.explanations import bead_query
 from stalework.services.beads.decisions import ping, reassign
 from stalework.services.refusals import RefusedError
 
 MOST_NAMED = 10
+
+
+def _seen(beads: list[Bead], body: dict[str, Any]) -> dict[int, int]:
+    return {bead.pk: body["versions"][bead.key] for bead in beads if bead.key in body["versions"]}
 
 
 class SelectionView(ProjectAPIView):
@@ -52,16 +57,20 @@ class ReassignmentsView(SelectionView):
     def post(self, request: Request, slug: str) -> Response:
         """Hand over or release beads: by id, by the query's filter, or all of one agent's."""
         body = self.read_body(ReassignmentSerializer)
-        beads, versions = self.select(body), body["versions"]
+        beads = self.select(body)
+        doubts = doubts_about(body["assignee"], [self.project], self.now)
         results = reassign(
             beads,
             assignee=body["assignee"],
             note=body["note"],
-            seen_versions={bead.pk: versions[bead.key] for bead in beads if bead.key in versions},
+            seen_versions=_seen(beads, body),
             by=self.caller,
             now=self.now,
         )
-        return self.show(BeadResultsSerializer, {"results": results})
+        return self.show(
+            BeadResultsSerializer,
+            {"results": results, "warnings": [doubt.text for doubt in doubts]},
+        )
 
 
 class PingsView(SelectionView):
@@ -69,5 +78,8 @@ class PingsView(SelectionView):
     def post(self, request: Request, slug: str) -> Response:
         """Ask the holders of beads, chosen as for a reassignment, whether they are still at it."""
         body = self.read_body(PingSerializer)
-        results = ping(self.select(body), text=body["text"], by=self.caller, now=self.now)
+        beads = self.select(body)
+        results = ping(
+            beads, text=body["text"], seen_versions=_seen(beads, body), by=self.caller, now=self.now
+        )
         return self.show(BeadResultsSerializer, {"results": results})

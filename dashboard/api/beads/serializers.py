@@ -69,6 +69,11 @@ class SelectionSerializer(serializers.Serializer[Any]):
     )
     filter = BeadFilterSerializer(required=False)
     agent = KeyField(required=False, help_text="Every active bead that this agent holds.")
+    versions = serializers.DictField(
+        child=serializers.IntegerField(min_value=0),
+        default=dict,
+        help_text="By bead id, the `version` that you saw. One that changed since is refused.",
+    )
 
     def validate_filter(self, conditions: dict[str, Any]) -> dict[str, Any]:
         # A misspelt condition, if passed over, would take more beads than were meant.
@@ -89,11 +94,6 @@ class SelectionSerializer(serializers.Serializer[Any]):
 class ReassignmentSerializer(SelectionSerializer):
     assignee = KeyField(allow_blank=True, help_text="The new holder. Empty releases the beads.")
     note = TextField(help_text="Added to the hand-over.")
-    versions = serializers.DictField(
-        child=serializers.IntegerField(min_value=0),
-        default=dict,
-        help_text="By bead id, the `version` that you saw. One decided since is refused.",
-    )
 
 
 class PingSerializer(SelectionSerializer):
@@ -109,3 +109,6 @@ class BeadResultSerializer(serializers.Serializer[Any]):
 
 class BeadResultsSerializer(serializers.Serializer[Any]):
     results = BeadResultSerializer(many=True)
+    warnings = serializers.ListField(
+        child=serializers.CharField(), default=list, help_text="Doubts about the new holder."
+    )

@@ -12,6 +12,7 @@ from dashboard.api.beads.serializers import RECORDS, BeadQuery, BeadSerializer
 from dashboard.api.bodies import refuse
 from stalework.models import Role
 from stalework.queries.beads.explanations import bead_query
+from stalework.queries.beads.lists import doubt_status
 from stalework.repository.beads import BeadError, bead_from_mapping
 from stalework.repository.snapshot import BeadFacts
 from stalework.services.beads.ingest import store_beads
@@ -36,14 +37,21 @@ class BeadsView(ProjectAPIView):
         request={"application/json": RECORDS},
         responses=inline_serializer(
             "StoredBeads",
-            {"received": serializers.IntegerField(), "changed": serializers.IntegerField()},
+            {
+                "received": serializers.IntegerField(),
+                "changed": serializers.IntegerField(),
+                "warnings": serializers.ListField(child=serializers.CharField(), required=False),
+            },
         ),
     )
     def post(self, request: Request, slug: str) -> Response:
         """Create or update beads. If one of them is wrong, none is stored."""
         beads = list(_read_beads(request.data))
         changed = store_beads(self.project, beads, now=self.now)
-        return Response({"received": len(beads), "changed": changed})
+        statuses = sorted({bead.status for bead in beads if bead.is_work})
+        doubts = [doubt for each in statuses if (doubt := doubt_status(each, self.project))]
+        counts = {"received": len(beads), "changed": changed}
+        return Response({**counts, "warnings": doubts} if doubts else counts)
 
 
 class BeadView(ProjectAPIView):

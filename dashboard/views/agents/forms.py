@@ -18,6 +18,13 @@ class ReplyForm(forms.Form):
         widget=forms.Textarea({"rows": 3, "id": "agent-reply"}),
         error_messages={"required": "Write a message first."},
     )
+    question_number = forms.IntegerField(required=False, min_value=0, widget=forms.HiddenInput)
+
+    def ask_about(self, agent: Agent) -> None:
+        """Carry the question that the page shows, also when it shows a refused reply again."""
+        self.initial["question_number"] = agent.open_question_number
+        if self.is_bound:
+            self.data = dict(self.data.items()) | self.initial
 
 
 class AgentFilter(ProjectFilterSet):

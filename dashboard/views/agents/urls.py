@@ -7,4 +7,5 @@ urlpatterns = [
     path("agents/<int:pk>/", views.show, name="agent"),
     path("agents/<int:pk>/switches/", views.switch, name="agent-switch"),
     path("agents/<int:pk>/reply/", views.reply, name="agent-reply"),
+    path("agents/<int:pk>/delete/", views.delete, name="agent-delete"),
 ]

@@ -19,8 +19,9 @@ from dashboard.views.posting import refusals
 from stalework.models import Agent, Bead, Role
 from stalework.queries.agents.holders import liveness_of, with_beads_held
 from stalework.queries.beads.explanations import agent_liveness
-from stalework.services.agents.decisions import set_switches
+from stalework.services.agents.decisions import delete_agent, set_switches
 from stalework.services.agents.mailbox import reply_to_agent
+from stalework.services.refusals import RefusedError
 
 SHOWN = 20
 
@@ -58,6 +59,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _render(request: HttpRequest, agent: Agent, form: ReplyForm, status: int = 200) -> HttpResponse:
     held = Bead.objects.in_progress(agent.project).filter(assignee=agent.name)
+    form.ask_about(agent)
     context = {
         "agent": agent,
         "liveness": agent_liveness(agent, timezone.now()),
@@ -68,6 +70,7 @@ def _render(request: HttpRequest, agent: Agent, form: ReplyForm, status: int = 2
         "reports": agent.heartbeats.order_by("-pk")[:5],
         "can_decide": may_decide(request, agent),
         "reply": form,
+        "answer": agent.replies().last() if agent.question else None,
     }
     return render_panel(request, "agents/panel.html", context, title=agent.name, status=status)
 
@@ -94,8 +97,30 @@ def reply(request: HttpRequest, pk: int) -> HttpResponse:
     bead = get_object_or_404(agent.project.beads, pk=ids[0]) if ids else None
     if form.is_valid():
         with refusals(form):
-            text = form.cleaned_data["text"]
-            reply_to_agent(agent, text=text, by=user_of(request), now=timezone.now(), bead=bead)
+            text, seen = form.cleaned_data["text"], form.cleaned_data["question_number"]
+            reply_to_agent(
+                agent,
+                text=text,
+                by=user_of(request),
+                now=timezone.now(),
+                bead=bead,
+                seen_question=seen,
+            )
             messages.success(request, f"Your message is in the mailbox of {agent}.")
             return redirect("bead", bead.pk) if bead else redirect("agent", agent.pk)
-    return render_bead(request, bead, form, 422) if bead else _render(request, agent, form, 422)
+    # Only the agent's own panel is sure to show its question, and with it what was typed.
+    if bead and agent.question and bead.assignee == agent.name and bead.is_in_progress:
+        return render_bead(request, bead, form, 422)
+    return _render(request, agent, form, 422)
+
+
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    agent = _find(request, pk, Role.REVIEWER)
+    try:
+        delete_agent(agent, by=user_of(request), now=timezone.now())
+    except RefusedError as refusal:
+        messages.error(request, str(refusal))
+        return redirect("agent", pk)
+    messages.success(request, f"{agent} was deleted.")
+    return redirect("agents")

@@ -3,6 +3,7 @@
 from typing import Any
 
 import msgspec
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
@@ -10,7 +11,7 @@ from django.views.decorators.http import require_safe
 from dashboard.views.access import fetch, may_decide
 from dashboard.views.agents.forms import ReplyForm
 from dashboard.views.panels import render_panel
-from stalework.models import Agent, Bead
+from stalework.models import Agent, Bead, Message
 from stalework.queries.beads.explanations import explain
 from stalework.repository.snapshot import Comment
 
@@ -29,16 +30,20 @@ def render_bead(
     now, source = timezone.now(), bead.source
     can_decide = may_decide(request, bead)
     is_movable = not bead.gone_at and not bead.is_finished
+    agent = Agent.objects.filter(project=bead.project, name=bead.assignee).first()
+    if agent:
+        reply.ask_about(agent)
     context = {
         "bead": bead,
         "explanation": explain(bead, now),
-        "agent": Agent.objects.filter(project=bead.project, name=bead.assignee).first(),
+        "agent": agent,
+        "answer": agent.replies().last() if agent and agent.question else None,
         "is_unreadable": source in bead.project.sources.on_hold(),
         "is_late": bool(source and source.is_late(now)),
         "signs": _signs(bead),
         "comments": msgspec.convert(bead.comments, list[Comment])[::-1],
         "changes": bead.change_set.order_by("-pk")[:SHOWN],
-        "letters": bead.messages.select_related("agent").order_by("-pk")[:SHOWN],
+        "letters": _letters(bead, agent).select_related("agent").order_by("-pk")[:SHOWN],
         "can_decide": can_decide,
         "can_move": can_decide and is_movable and bead.pending_assignee is None,
         "reply": reply,
@@ -47,6 +52,12 @@ def render_bead(
     return render_panel(
         request, "beads/panel.html", context | _relatives(bead), title=title, status=status
     )
+
+
+def _letters(bead: Bead, holder: Agent | None) -> QuerySet[Message]:
+    """Its own, and the replies to its holder's latest question, wherever those were written."""
+    theirs = holder.replies().filter(bead=None) if holder else Message.objects.none()
+    return Message.objects.filter(Q(bead=bead) | Q(pk__in=theirs))
 
 
 def _signs(bead: Bead) -> list[tuple[str, Any]]:

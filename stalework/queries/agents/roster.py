@@ -39,6 +39,7 @@ class Roster:
             lease_renewed_at=bead.heartbeat_at,
             unanswered_ping_at=pinged_at if pinged_at and pinged_at > answered_at else None,
             watching_since=self.project.watching_since,
+            handed_over_at=bead.state().handed_over_at,
             listening=self._site_for(bead),
         )
         return assess(self.holder(bead), signs, self.policy, self.now)
@@ -54,7 +55,7 @@ class Roster:
             outage=is_dead and self._died_in_outage(self.agents[bead.assignee]),
             grace_until=self.project.grace_until,
             heard_until=site.until if site and site.is_up else None,
-            waits_here=liveness.presence is Presence.WAITING and self._waits_at(bead),
+            waits_here=self._waits_at(bead),
             pinged_at=bead.pinged_at,
             notified_at=bead.notified_at,
             change_pending=bead.pending_assignee is not None,
@@ -99,7 +100,9 @@ class Roster:
 
     def _waits_at(self, bead: Bead) -> bool:
         """An agent that names none of its own beads waits at all of them."""
-        agent = self.agents[bead.assignee]
+        agent = self.agents.get(bead.assignee)
+        if not agent or not agent.question or agent.is_person:
+            return False
         if agent.name not in self._named_beads:
             named = Bead.objects.in_progress(self.project).filter(
                 assignee=agent.name, key=agent.bead_key

@@ -95,7 +95,7 @@ def _next_step(
         return f"The patrol pings {bead.assignee}", patrol_at
     if liveness.presence is Presence.PAUSED:
         return f"The pause ends, and {bead.assignee} is pinged", liveness.changes_at
-    if plan.verdict.escalate:
+    if plan.verdict.escalate or plan.verdict.cause is Cause.DEAD:
         return "It waits for a person to decide", None
     if plan.verdict.level is not Level.STALE:
         return "It turns stale, unless it is updated", state.idle_from + policy.stale_threshold

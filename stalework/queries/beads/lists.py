@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from stalework.models import Bead, Project, Source
+from stalework.rules.beads import FINISHED_STATUSES
 from stalework.rules.verdict import Level
 
 USUAL_STATUSES = ("in_progress", "open", "blocked", "deferred", "hooked", "closed")
@@ -18,6 +19,17 @@ def known_statuses(projects: Iterable[Project]) -> list[str]:
     """Finding those in use would read every bead."""
     added = (status for project in projects for status in project.policy.patrol.active_statuses)
     return list(dict.fromkeys([*USUAL_STATUSES, *added]))
+
+
+def doubt_status(status: str, project: Project) -> str:
+    """Why a bead in this status would go unwatched without anyone knowing, or nothing."""
+    known = known_statuses([project])
+    if status in known or status in FINISHED_STATUSES:
+        return ""
+    return (
+        f'The patrol does not watch the status "{status}". Use one of {", ".join(known)}, '
+        "or add it to the setting patrol.active_statuses."
+    )
 
 
 def is_abandoned(projects: Sequence[Project], now: datetime) -> Q:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from stalework.models import Bead, Message, Project
 from stalework.queries.agents.holders import liveness_of, with_beads_held
@@ -90,12 +90,10 @@ def push_messages(project: Project, *, now: datetime) -> None:
         for agent, liveness in zip(agents, liveness_of(list(agents), now), strict=True)
         if liveness.presence is Presence.DEAD
     ]
-    for message in queued.exclude(agent__in=dead).select_related("agent").order_by("pk"):
+    for_next_run = Q(agent__in=dead) | Q(agent__state="exited", kind=Message.Kind.REPLY)
+    for message in queued.exclude(for_next_run).select_related("agent").order_by("pk"):
         mailboxes[message.agent.name].append(message)
-    texts = {
-        name: "".join(f"[{message.kind} {message.pk}] {message.text}\n" for message in messages)
-        for name, messages in mailboxes.items()
-    }
+    texts = {name: "".join(map(_line, messages)) for name, messages in mailboxes.items()}
     for name, reply in _ask(settings.STALEWORK_PING_COMMAND, texts).items():
         if reply.error:
             queued.filter(agent__name=name).update(error=reply.error)
@@ -103,6 +101,12 @@ def push_messages(project: Project, *, now: datetime) -> None:
             mark_delivered(mailboxes[name], now=now)
     if texts:
         history.touch(project.pk)
+
+
+def _line(message: Message) -> str:
+    is_quoted = message.question and not message.outdated
+    quote = f'You asked "{message.question}". The reply: ' if is_quoted else ""
+    return f"[{message.kind} {message.pk}] {quote}{message.wording}\n"
 
 
 def _queued(project: Project, now: datetime) -> QuerySet[Message]:

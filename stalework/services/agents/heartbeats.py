@@ -146,20 +146,27 @@ def _word_stands(agent: Agent, run: str, now: datetime) -> bool:
     if all(known != run for known, *_ in agent.runs):
         return False
     if agent.state == "waiting":
-        replies = agent.messages.filter(kind=Message.Kind.REPLY, at__gte=agent.state_since or now)
-        return not replies.exists()
+        return not agent.replies().exists()
     return agent.paused_until is not None and now < agent.paused_until
 
 
 def _take_report(agent: Agent, report: dict[str, Any], now: datetime) -> None:
-    state = report["state"]
-    asks_anew = state == "waiting" and report.get("note", agent.note) != agent.note
-    if state != agent.state or asks_anew:
-        agent.state_since = now
-        agent.question_number += state == "waiting"
+    state, was, asked = report["state"], agent.state, agent.question
     if state not in (agent.state, "exited"):
         agent.bead_key = agent.note = ""
     assign(agent, heartbeat_at=now, **report)
+    is_left = state == "exited" and asked and not _has_read_a_reply(agent)
+    agent.left_question = asked if is_left else ""
+    asks_anew = state == "waiting" and agent.question != asked
+    if state != was or asks_anew:
+        agent.state_since = now
+    if asks_anew:
+        agent.question_number += 1
+        Message.objects.queued().filter(agent=agent, kind=Message.Kind.REPLY).update(outdated=True)
+
+
+def _has_read_a_reply(agent: Agent) -> bool:
+    return agent.replies().exclude(state=Message.State.QUEUED).exists()
 
 
 def _has_a_say(agent: Agent, run: str, state: str) -> bool:
@@ -178,4 +185,5 @@ def _evidence(agent: Agent, now: datetime) -> tuple[object, ...]:
     note = agent.note if liveness.presence in (Presence.WAITING, Presence.PAUSED) else ""
     exited_at = agent.heartbeat_at if agent.state == "exited" else None
     asks_about = agent.bead_key if agent.state == "waiting" else ""
-    return liveness.presence, is_heard, note, agent.paused_until, exited_at, asks_about
+    pause = agent.paused_until
+    return liveness.presence, is_heard, note, pause, exited_at, asks_about, agent.left_question

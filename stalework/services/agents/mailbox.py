@@ -19,20 +19,39 @@ def send_message(
     agent: Agent, *, kind: str, text: str, by: object, now: datetime, bead: Bead | None = None
 ) -> Message:
     history.touch(agent.project_id)
-    return agent.messages.create(kind=kind, text=text, by=str(by), at=now, bead=bead)
+    message = Message(agent=agent, kind=kind, text=text, by=str(by), at=now, bead=bead)
+    if kind == Message.Kind.REPLY and agent.question:
+        message.question, message.question_number = agent.question, agent.question_number
+    message.save()
+    return message
 
 
 @transaction.atomic
 def reply_to_agent(
-    agent: Agent, *, text: str, by: object, now: datetime, bead: Bead | None = None
+    agent: Agent,
+    *,
+    text: str,
+    by: object,
+    now: datetime,
+    bead: Bead | None = None,
+    seen_question: int | None = None,
 ) -> Message:
-    """A person's word to an agent. To one that waits, it is the decision that it waited for."""
+    """A person's word to an agent. To one that waits, it is the decision that it waited for.
+
+    `seen_question` is the number of the question that the person saw, or 0 if they saw none.
+    """
     if not text.strip():
         raise RefusedError("Write a reply first.", field="text")
     lock_project(agent.project_id)
+    agent.refresh_from_db()
+    if seen_question not in (None, agent.open_question_number):
+        asks = f'now asks "{agent.question}"' if agent.question else "no longer waits for a reply"
+        raise ConflictError(
+            f"Nothing was sent, because {agent} {asks}. Check your text, and send it again."
+        )
     history.record(bead or agent, "replied", text, by=by, now=now)
     reply = send_message(agent, kind=Message.Kind.REPLY, text=text, by=by, now=now, bead=bead)
-    if agent.state == "waiting":
+    if agent.question:
         waiting = Bead.objects.in_progress(agent.project).filter(
             assignee=agent.name, cause=Cause.WAITING
         )

@@ -1,5 +1,6 @@
 """What follows from an agent's state: for its beads, and for its own question."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from django.db import transaction
@@ -7,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from stalework.models import Agent, Bead, Escalation, Project
 from stalework.rules.causes import Cause
-from stalework.rules.liveness import Presence, Signs, assess
+from stalework.rules.liveness import Signs, assess
 from stalework.rules.recovery import judge_question
 from stalework.rules.verdict import Severity, Verdict
 from stalework.services import history
@@ -36,7 +37,9 @@ def sweep_waiting_agents(project: Project, now: datetime) -> bool:
     """The bead that carried an agent's question may have closed, or arrived."""
     escalated = Escalation.objects.unresolved().filter(agent=OuterRef("pk"))
     lock_project(project.pk)
-    agents = list(project.agents.filter(Q(state="waiting") | Exists(escalated)))
+    agents = list(
+        project.agents.filter(Q(state="waiting") | ~Q(left_question="") | Exists(escalated))
+    )
     return review_waiting(project, agents, now=now)
 
 
@@ -46,8 +49,10 @@ def review_waiting(project: Project, agents: list[Agent], *, now: datetime) -> b
     for agent in agents:
         holder, verdict = agent.holder(), Verdict()
         liveness = assess(holder, Signs(), project.policy.patrol, now)
-        if liveness.presence is Presence.WAITING and not _is_carried(project, agent):
+        if agent.question and not agent.is_person and not _is_carried(project, agent):
             verdict = judge_question(holder, liveness, since=agent.state_since)
+            if agent.left_question and agent.replies().exists():
+                verdict = replace(verdict, escalate=False)  # The reply waits for its next run.
         findings.append(Finding(agent, verdict, Severity.HIGH))
     ledger = reconcile(findings, now=now, resolution="It no longer waits, or a bead carries it")
     return bool(ledger.opened or ledger.changed)

@@ -24,6 +24,8 @@ from stalework.services.escalations.under_way import set_under_way
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol
 
+_CHANGED = "It changed after you opened it; look at it again"
+
 
 @dataclass(frozen=True)
 class Result:
@@ -114,10 +116,19 @@ def move_beads(
 
 
 @transaction.atomic
-def ping(beads: Sequence[Bead], *, by: object, now: datetime, text: str = "") -> list[Result]:
+def ping(
+    beads: Sequence[Bead],
+    *,
+    by: object,
+    now: datetime,
+    text: str = "",
+    seen_versions: Mapping[int, int] | None = None,
+) -> list[Result]:
     results = []
     for project, batch in _locked(beads):
-        obstacles = {bead: _ping_obstacle(bead) for bead in batch}
+        obstacles = {
+            bead: _ping_obstacle(bead, (seen_versions or {}).get(bead.pk)) for bead in batch
+        }
         held = [bead for bead in batch if not obstacles[bead]]
         send_pings(project, held, by=by, now=now, text=text)
         review_beads(held, now=now)
@@ -181,7 +192,9 @@ def _why_over(bead: Bead) -> str:
     return f"It is already {bead.status}" if bead.is_finished else ""
 
 
-def _ping_obstacle(bead: Bead) -> str:
+def _ping_obstacle(bead: Bead, seen_version: int | None) -> str:
+    if seen_version not in (None, bead.version):
+        return _CHANGED
     return _why_over(bead) if bead.assignee else "Nobody holds it, so there is nobody to ping"
 
 
@@ -191,7 +204,7 @@ def _obstacle(bead: Bead, assignee: str, seen_version: int | None) -> str:
     if bead.pending_assignee is not None:
         return f"A change to {bead.pending_assignee or 'nobody'} is pending; cancel that first"
     if seen_version is not None and bead.version != seen_version:
-        return "It changed after you opened it; look at it again"
+        return _CHANGED
     if bead.assignee == assignee and (assignee or bead.status == "open"):
         return f"{assignee} already holds it" if assignee else "It is already open and unassigned"
     return ""

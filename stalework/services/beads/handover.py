@@ -99,13 +99,17 @@ def _handover_note(
     if old and old.note:
         lines.append(f"The last note of {old}: {old.note}")
     lines += [
-        f"A reply from {reply.by} that {old} never read: {reply.text}"
+        f"A reply from {reply.by} that {old} never read{_about(reply)}: {reply.text}"
         for reply in unread
         if old and reply.agent_id == old.pk and reply.bead_id in (bead.pk, None)
     ]
     if bead.comments:
         lines.append(f"The latest comment: {bead.comments[-1].get('text', '')}")
     return "\n".join(lines)
+
+
+def _about(reply: Message) -> str:
+    return f', to "{reply.question}"' if reply.question else ""
 
 
 @transaction.atomic

@@ -138,12 +138,14 @@ def _upsert(intake: Intake) -> tuple[str, list[Any]]:
                OR excluded.assignee <> {table}.previous_assignee)
     """
     # The clause above skips a row from before a reassignment; this one, any row that is older.
+    # A stored time that lies ahead came from a wrong clock, and outranks nothing.
     if intake.pushed:
-        statement += f" AND excluded.updated_at >= {table}.updated_at"
+        statement += f" AND (excluded.updated_at >= {table}.updated_at OR {table}.updated_at > %s)"
     if not intake.believed:
         statement += f" AND (excluded.updated_at > {table}.updated_at OR {table}.gone_at IS NULL)"
     values = [f.get_db_prep_save(getattr(blank, f.attname), connection) for f in constant]
-    return statement, [*values, _time(intake.now)]
+    horizon = [_time(intake.now + CLOCK_TOLERANCE)] if intake.pushed else []
+    return statement, [*values, _time(intake.now), *horizon]
 
 
 def _values(facts: BeadFacts) -> list[Any]:
