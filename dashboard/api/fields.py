@@ -13,6 +13,7 @@ from stalework.repository.snapshot import LONGEST_KEY
 from stalework.repository.times import format_time, parse_time
 from stalework.rules.durations import format_duration, parse_duration
 from stalework.rules.goals import Measure
+from stalework.rules.measures import read_measure
 from stalework.rules.verdict import Severity
 
 LONGEST_TEXT = 20_000
@@ -107,7 +108,7 @@ class SeverityField(serializers.ChoiceField):
 
 @extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string"}]})
 class MeasureField(serializers.Field[Measure | None, Any, Measure, Any]):
-    """A number, also one that a shell sent as text, or any other short text."""
+    """A number, also one that a shell sent as text or with a unit, or any other short text."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"required": False, "allow_null": True} | options)
@@ -121,7 +122,8 @@ class MeasureField(serializers.Field[Measure | None, Any, Measure, Any]):
         try:
             number = float(data)
         except ValueError:
-            return str(data).strip() or None
+            measure = read_measure(str(data).strip())
+            return _plain(measure) if isinstance(measure, float) else measure
         if not math.isfinite(number):
             raise serializers.ValidationError("The number must be finite.")
         return _plain(number)

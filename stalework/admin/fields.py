@@ -12,6 +12,7 @@ from stalework.queries.agents.newcomers import other_spelling
 from stalework.repository.files import clean
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.repository.times import parse_time
+from stalework.rules.measures import read_measure
 
 
 def check_time(moment: datetime) -> None:
@@ -61,7 +62,7 @@ class MeasureField(forms.CharField):
         try:
             number = float(text)
         except ValueError:
-            return text or None
+            return read_measure(text)
         if not math.isfinite(number):
             raise ValidationError("Enter a finite number, or text.")
         return number

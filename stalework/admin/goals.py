@@ -49,7 +49,7 @@ class GoalForm(EntryForm):
     class Meta:
         help_texts = {
             "source_severity": "Critical, high, medium or low.",
-            "source_status": "Achieved, verified acceptable and deferred end the goal.",
+            "source_status": "Achieved, completed, cancelled, deferred and the like end the goal.",
         }
 
     def clean_source_status(self) -> str:
@@ -74,7 +74,8 @@ class GoalAdmin(EntryAdmin):
     search_fields = ("key", "summary", "blockers")
     inlines = (IterationInline,)
     facts = (
-        "summary", "source_severity", "source_status", "command", "target", "current",
-        "iteration", "last_iteration_at", "five_whys", "convergence", "blockers", "snippets",
+        "summary", "source_severity", "source_status", "command", "target", "direction",
+        "current", "iteration", "last_iteration_at", "five_whys", "convergence", "blockers",
+        "snippets",
     )  # fmt: skip
     derived = ("pattern", *VERDICT, "guidance", "deferred_at", "goal_path", "progress_path")

@@ -12,6 +12,7 @@ from stalework.cli.options import json_option
 from stalework.rules.goals import RESULTS
 
 UNANSWERED = ("queued", "running", "waiting")
+STOP = "Stop the loop until a person resumes the goal"
 
 
 @click.command("attempt")
@@ -20,6 +21,9 @@ UNANSWERED = ("queued", "running", "waiting")
 @click.option("--result", required=True, help=f"One of {', '.join(RESULTS)}.")
 @click.option("--value", help="What was measured, such as the number of failing tests.")
 @click.option("--target", help="The value that would achieve the goal.")
+@click.option(
+    "--direction", metavar="lower|higher", help="Which values are better; by default, inferred."
+)
 @click.option("--approach", help="What this iteration tried.")
 @click.option("--why", help="Why it fell short.")
 @click.option("--iteration", type=int, help="Its number, so that a repeat changes nothing.")
@@ -36,7 +40,11 @@ def command(goal: str, project: str, as_json: bool, **attempt: Any) -> None:
     if as_json:
         output.print_json(judged)
         return
-    verdict = f"{judged['id']}, iteration {judged['iteration']}: {judged['level']}"
+    verdict = f"{judged['id']}, iteration {judged['iteration']}"
+    if judged["status"] == "deferred":
+        output.print_text(output.safe(f"{verdict}: deferred. {judged['reason'] or STOP}"))
+        return
+    verdict += f": {judged['level']}"
     output.print_text(output.safe(f"{verdict}. {judged['reason']}".strip()))
     for consultation in judged["consultations"]:
         if consultation["state"] in UNANSWERED:

@@ -104,6 +104,7 @@ class Tools:
         result: str,
         value: float | str | None = None,
         target: float | str | None = None,
+        direction: Literal["lower", "higher"] | None = None,
         approach: str | None = None,
         why: str | None = None,
         iteration: int | None = None,
@@ -114,13 +115,15 @@ class Tools:
 
         `result` is `achieved`, `partial`, `not_achieved`, `failed` or `blocked`. `value` is what
         you measured, and `why` is why it fell short. The first attempt creates the goal. With
-        `iteration`, repeating the call changes nothing.
+        `iteration`, repeating the call changes nothing. `direction` says which values are better.
+        If the answer's `status` is `deferred`, a person has put the goal off: stop working on it.
         """
         return self._post(
             self._route(project, "goals", goal, "attempts"),
             result=result,
             value=value,
             target=target,
+            direction=direction,
             approach=approach,
             why=why,
             iteration=iteration,

@@ -3,7 +3,7 @@
 from django.db import models
 
 from stalework.models.watched import Watched, WatchedQuerySet
-from stalework.rules.goals import ENDED_STATUSES, GoalState, goal_severity
+from stalework.rules.goals import ACHIEVED_STATUSES, ENDED_STATUSES, GoalState, goal_severity
 from stalework.rules.measures import Direction
 from stalework.rules.verdict import Severity
 
@@ -58,10 +58,14 @@ class Goal(Watched):
         max_length=32, blank=True, help_text="Of the advice last sent to the progress file."
     )
     deferred_at = models.DateTimeField(null=True, blank=True)
+    deferred_iteration = models.PositiveIntegerField(default=0)
     restart_iteration = models.PositiveIntegerField(default=0)
     restarted_at = models.DateTimeField(null=True, blank=True)
 
     pattern = models.CharField(max_length=16, blank=True)
+    gist = models.CharField(
+        max_length=32, blank=True, help_text="A digest of what there is to decide, if anything."
+    )
 
     objects = GoalQuerySet.as_manager()
 
@@ -91,7 +95,12 @@ class Goal(Watched):
     def has_ended(self) -> bool:
         return bool(self.gone_at) or self.status in ENDED_STATUSES
 
+    @property
+    def is_achieved(self) -> bool:
+        return self.status in ACHIEVED_STATUSES
+
     def state(self) -> GoalState:
+        is_overruled = self.deferred_at and self.source_status not in ENDED_STATUSES
         return GoalState.after(
             self.iterations.all(),
             status=self.status,
@@ -105,6 +114,8 @@ class Goal(Watched):
             unmet=self.unmet,
             blockers=self.blockers,
             checkpoint=self.checkpoint,
+            paused_until=self.reporter.paused_until if self.reporter else None,
+            deferred_iteration=self.deferred_iteration if is_overruled else None,
         )
 
 

@@ -180,6 +180,11 @@ class GoalFacts(Facts, kw_only=True):
     """Lower case with underscores."""
     command: str = ""
     target: Measure | None = None
+    direction: Literal["", "lower", "higher"] = ""
+    unmet: bool = False
+    """The loop's own measurement says that the target is not reached."""
+    checkpoint: str = ""
+    """What the loop has asked a person, who has not answered."""
     current: Measure | None = None
     iteration: int = 0
     iterations: tuple[IterationFacts, ...] = ()

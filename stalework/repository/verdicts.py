@@ -44,6 +44,11 @@ def goal_verdicts(
             status=goal.status,
             iteration=goal.iteration,
             target=goal.target,
+            direction=goal.direction,
+            current=goal.current,
+            unmet=goal.unmet,
+            blockers=goal.blockers,
+            checkpoint=goal.checkpoint,
             last_iteration_at=goal.last_iteration_at,
         )
         yield goal, state.pattern, judge_goal(state, policy.goals, now)

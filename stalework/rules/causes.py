@@ -15,6 +15,7 @@ class Cause(StrEnum):
     LAST_ITERATION = "last_iteration"
     AGE = "age"
     DEFERRED = "deferred"
+    """Also of a goal, whose loop has gone on although a person deferred it."""
     ESCALATED = "escalated"
 
     # Goals

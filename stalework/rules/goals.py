@@ -14,6 +14,7 @@ from stalework.rules.measures import (
     has_new_best,
     meets,
     number_in,
+    read_measure,
     shortfall,
     without_unit,
 )
@@ -47,9 +48,13 @@ _SAYS = Sentences(
     {
         (Level.STALE, Cause.IDLE): "No iteration for more than {limit}",
         (Level.STALE, Cause.STUCK): "No progress after {count}{evidence}",
-        (Level.STALE, Cause.BLOCKED): "Blocked at iteration {iteration}{obstacle}",
-        (Level.WARNING, Cause.BLOCKED): "Blocked at iteration {iteration}{obstacle}",
-        (Level.WARNING, Cause.PAUSED): "Blocked, and held while its agent is paused{obstacle}",
+        (Level.STALE, Cause.BLOCKED): "Blocked {where}",
+        (Level.STALE, Cause.DEFERRED): (
+            "A person deferred it at iteration {iteration}, but its loop has gone on. "
+            "Stop the loop, unless they resume the goal"
+        ),
+        (Level.WARNING, Cause.BLOCKED): "Blocked {where}",
+        (Level.WARNING, Cause.PAUSED): "Held while its agent is paused. Blocked {where}",
         (Level.WARNING, Cause.CONVERGING): "Still converging after {count}: {trail}",
         (Level.WARNING, Cause.PLATEAU): "Plateau: {trail}",
         (Level.WARNING, Cause.OSCILLATING): "Oscillating: {trail}",
@@ -67,6 +72,8 @@ class Recorded(Protocol):
     def result(self) -> str: ...
     @property
     def value(self) -> Measure | None: ...
+    @property
+    def why(self) -> str: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,17 +100,33 @@ class GoalState:
     """What the loop has asked a person, who has not answered."""
     paused_until: datetime | None = None
     """Of the agent that runs the loop."""
+    deferred_iteration: int | None = None
+    """Where a person deferred it, which a loop that is not stopped will pass."""
 
     @classmethod
     def after(cls, iterations: Iterable[Recorded], **facts: Any) -> Self:
         """The state after these iterations, whether they are stored or were just read."""
         recorded = list(iterations)
+        measured = [read_measure(each.value) for each in recorded]
+        if recorded and not facts.get("blockers"):
+            facts["blockers"] = recorded[-1].why
         return cls(
             results=[each.result for each in recorded if each.result],
-            values=[without_unit(each.value) for each in recorded if each.value is not None],
-            unmeasured=len(list(takewhile(lambda each: each.value is None, reversed(recorded)))),
+            values=[value for value in measured if value is not None],
+            unmeasured=len(list(takewhile(lambda value: value is None, reversed(measured)))),
             **facts,
         )
+
+    @property
+    def has_halted(self) -> bool:
+        """The loop has stopped for a person, so no further iteration is to be waited for."""
+        is_sent_on = self.restarted_at is not None and self.restart_iteration == self.iteration
+        return bool(self.checkpoint) or (self.status == "blocked" and not is_sent_on)
+
+    @property
+    def is_blocked(self) -> bool:
+        latest = meaning_of(self.results[-1]) if self.results else ""
+        return bool(self.checkpoint) or "blocked" in (self.status, latest)
 
     @property
     def better(self) -> Direction | None:
@@ -128,7 +151,7 @@ class GoalState:
 
     @property
     def latest_value(self) -> Measure | None:
-        return self.values[-1] if self.is_measured else self.current
+        return self.values[-1] if self.is_measured else read_measure(self.current)
 
     @property
     def is_on_target(self) -> bool:
@@ -139,9 +162,7 @@ class GoalState:
         """Neither is true of a goal that cannot be compared with a target."""
         if self.unmet or self.status == "not_achieved":
             return True
-        if self.target is None:
-            return bool(self.direction) and self.is_measured
-        return self.latest_value is not None and not self.is_on_target
+        return None not in (self.target, self.latest_value) and not self.is_on_target
 
 
 def goal_severity(severity: str) -> Severity:
@@ -199,6 +220,8 @@ def describe_values(values: Sequence[Measure], target: Measure | None) -> str:
 
 
 def judge_goal(goal: GoalState, policy: GoalPolicy, now: datetime) -> Verdict:
+    if goal.deferred_iteration is not None and goal.iteration > goal.deferred_iteration:
+        return _SAYS.verdict(Level.STALE, Cause.DEFERRED, iteration=goal.deferred_iteration)
     if goal.status in ENDED_STATUSES:
         return Verdict()
     since = idle_at = None
@@ -207,23 +230,24 @@ def judge_goal(goal: GoalState, policy: GoalPolicy, now: datetime) -> Verdict:
         idle_at = since + policy.idle_threshold
     is_idle = idle_at is not None and now > idle_at
     rounds = (goal.iteration - goal.restart_iteration) // policy.stuck_threshold
-    if goal.checkpoint or [meaning_of(result) for result in goal.results[-1:]] == ["blocked"]:
-        facts = {"iteration": goal.iteration, "obstacle": _obstacle(goal)}
+    if goal.is_blocked:
+        where = _where_blocked(goal)
         if goal.paused_until and now < goal.paused_until:
-            return _SAYS.verdict(Level.WARNING, Cause.PAUSED, changes_at=goal.paused_until, **facts)
-        if goal.checkpoint or is_idle or rounds >= 1:
-            return _SAYS.verdict(Level.STALE, Cause.BLOCKED, since=since, changes_at=None, **facts)
-        return _SAYS.verdict(Level.WARNING, Cause.BLOCKED, changes_at=idle_at, **facts)
+            until = goal.paused_until
+            return _SAYS.verdict(Level.WARNING, Cause.PAUSED, changes_at=until, where=where)
+        if goal.has_halted or is_idle or rounds >= 1:
+            return _SAYS.verdict(Level.STALE, Cause.BLOCKED, since=since, where=where)
+        return _SAYS.verdict(Level.WARNING, Cause.BLOCKED, changes_at=idle_at, where=where)
     if is_idle:
         limit = format_duration(policy.idle_threshold)
         return _SAYS.verdict(Level.STALE, Cause.IDLE, since=since, limit=limit)
     return _judge_progress(goal, rounds, idle_at)
 
 
-def _obstacle(goal: GoalState) -> str:
+def _where_blocked(goal: GoalState) -> str:
     words = " ".join((goal.checkpoint or goal.blockers).split()).rstrip(".")
     words = words if len(words) <= _LONGEST_OBSTACLE else f"{words[:_LONGEST_OBSTACLE]}…"
-    return f": {words}" if words else ""
+    return f"at iteration {goal.iteration}" + (f": {words}" if words else "")
 
 
 def _judge_progress(goal: GoalState, rounds: int, idle_at: datetime | None) -> Verdict:

@@ -17,6 +17,7 @@ _WITH_UNIT = re.compile(
     \D*+""",
     re.VERBOSE,
 )
+_NOTHING = frozenset({"", "-", "?", "n/a", "na", "null", "unknown"})
 
 
 class Direction(StrEnum):
@@ -42,6 +43,11 @@ def number_in(value: Measure | None) -> float | None:
 def without_unit(value: Measure) -> Measure:
     number = number_in(value)
     return value if number is None else number
+
+
+def read_measure(value: Measure | None) -> Measure | None:
+    """None also for a word that only says that nothing was measured."""
+    return None if value is None or str(value).lower() in _NOTHING else without_unit(value)
 
 
 def find_direction(

@@ -121,6 +121,14 @@ def test_a_goal_takes_its_whole_history(client, add, project):
     assert goal.escalation_set.get().state == "resolved"
 
 
+def test_a_goal_takes_units_and_a_direction(client, add, project):
+    add("goal", key="G1", target="90%", **iterations("60%", "70%", "80%", "85%"))
+    goal = project.goals.get()
+    assert (goal.current, goal.target, goal.cause) == (85, 90, "converging")
+    submit(client, edit_page(client, goal), target="", direction="lower")
+    assert project.goals.get().cause == "stuck"
+
+
 def test_an_edit_keeps_what_the_loop_reported_meanwhile(client, add, project):
     add("goal", key="G1", **iterations("31"))
     goal = project.goals.get()

@@ -76,6 +76,22 @@ class TestWithEitherTransport:
         api_client(project).put("goals/lint/guidance/", {"approach": "Split it", "steps": ["Now"]})
         assert "Approach: Split it\n  1. Now" in run(ATTEMPT).stdout
 
+    def test_a_unit_is_ignored_and_a_direction_is_heeded(self):
+        rising = "attempt lint --project shop --result partial --json --value"
+        judged = [json.loads(run(f"{rising} {n}%").stdout) for n in (60, 70, 80, 85)][-1]
+        assert (judged["current"], judged["cause"]) == (85, "converging")
+        judged = json.loads(run(f"{rising} 90% --direction lower").stdout)
+        assert (judged["direction"], judged["pattern"]) == ("lower", "regression")
+        assert "direction: " in run(f"{rising} 1 --direction up").stderr
+
+    def test_the_loop_of_a_deferred_goal_is_told_to_stop(self, project):
+        attempts(4)
+        api_client(project).post("goals/lint/decisions/", {"action": "defer", "note": "Later"})
+        for option, number in (("--iteration 4", 4), ("", 5)):
+            result = run(f"{ATTEMPT} {option}")
+            assert result.stdout.startswith(f"lint, iteration {number}: deferred. ")
+            assert (result.exit_code, "Stop the loop" in result.stdout) == (0, True)
+
     def test_consult_says_why_not_and_force_overrides(self):
         attempts(1)
         refused = run(CONSULT)

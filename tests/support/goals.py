@@ -111,6 +111,12 @@ def attempt(project, value=9, result="partial", *, key="G1", target=0, **fields)
     )[0]  # fmt: skip
 
 
+def progress_file(values, *, result="partial", target=None, **keys):
+    iterations = [{"number": n, "result": result, "value": v} for n, v in enumerate(values, 1)]
+    measurement = {"targetValue": target}
+    return {"goalId": "lint", "iterations": iterations, "currentMeasurement": measurement} | keys
+
+
 def stuck_goal(project, **fields):
     return [attempt(project, value, **fields) for value in (31, 9, 9, 9)][-1]
 

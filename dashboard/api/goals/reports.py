@@ -16,6 +16,7 @@ from dashboard.api.fields import (
 )
 from stalework.models.watched import LEVELS
 from stalework.rules.goals import RESULTS
+from stalework.rules.measures import Direction
 
 
 def _optional_text() -> serializers.CharField:
@@ -50,6 +51,12 @@ class GoalFacts(serializers.Serializer[Any]):
     severity = WordField(source="source_severity", required=False)
     command = _optional_text()
     target = MeasureField()
+    direction = WordChoiceField(
+        [each.value for each in Direction],
+        required=False,
+        allow_blank=True,
+        help_text="Which values are better. Without it, that is inferred.",
+    )
     five_whys = serializers.ListField(child=FiveWhys(), required=False, max_length=20)
     convergence = WordField(required=False, help_text="converged, partial or diverged.")
     blockers = _optional_text()

@@ -42,6 +42,7 @@ class GoalSummarySerializer(serializers.ModelSerializer[Goal]):
     severity = SeverityField()
     status = serializers.CharField()
     target = MeasureField()
+    direction = serializers.CharField(help_text="`lower` or `higher`; empty if it is inferred.")
     current = MeasureField()
     escalate = serializers.SerializerMethodField()
     next_fix_guidance = GuidanceSerializer(source="guidance", allow_null=True)
@@ -51,6 +52,7 @@ class GoalSummarySerializer(serializers.ModelSerializer[Goal]):
         fields: tuple[str, ...] = (
             "id", "summary", "severity", "status", "iteration", "target", "current", "level",
             "escalate", "cause", "pattern", "reason", "version", "next_fix_guidance",
+            "direction",
         )  # fmt: skip
 
     def get_escalate(self, goal: Goal) -> bool:
@@ -67,7 +69,7 @@ class GoalSerializer(GoalSummarySerializer):
         model = Goal
         fields = (
             *GoalSummarySerializer.Meta.fields, "command", "five_whys", "convergence", "blockers",
-            "snippets", "iterations", "consultations",
+            "checkpoint", "snippets", "iterations", "consultations",
         )  # fmt: skip
 
     @extend_schema_field(ConsultationSerializer(many=True))

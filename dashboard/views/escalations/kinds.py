@@ -54,7 +54,13 @@ class GapWords(Words):
 
 
 class GoalWords(Words):
-    TAGS: dict[str, str] = {Cause.IDLE: "Idle", Cause.REDISCOVERY: "Re-discovery"}
+    TAGS: dict[str, str] = {
+        Cause.IDLE: "Idle",
+        Cause.REDISCOVERY: "Re-discovery",
+        Cause.BLOCKED: "Blocked",
+        Cause.PAUSED: "Paused",
+        Cause.DEFERRED: "Still running",
+    }
 
     @property
     def wording(self) -> Wording:

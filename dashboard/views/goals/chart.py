@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from stalework.models import Iteration
 from stalework.rules.goals import Measure, describe_values, format_measure
+from stalework.rules.measures import number_in
 
 WIDTH, HEIGHT = 400, 170
 LEFT, RIGHT, TOP, BOTTOM = 42, 390, 14, 146
@@ -34,7 +35,8 @@ class Chart:
 
 def _number(value: Measure | None) -> float | None:
     """Only one small enough that the span between two cannot overflow."""
-    return value if isinstance(value, int | float) and abs(value) < 1e300 else None
+    number = number_in(value)
+    return number if number is not None and abs(number) < 1e300 else None
 
 
 def _short(number: float, digits: int) -> str:

@@ -9,16 +9,19 @@ from dashboard.views.fields import LONGEST_TEXT, Prose, VersionedForm, choices_o
 from dashboard.views.lists import ProjectFilterSet
 from stalework.models import Goal
 from stalework.models.watched import LEVELS
-from stalework.rules.goals import ACHIEVED_STATUSES
+from stalework.rules.causes import Cause
+from stalework.rules.goals import ACHIEVED_STATUSES, DROPPED_STATUSES
 
 PATTERNS = ("plateau", "oscillating", "regression", "converging")
 _DEFERRED = Q(deferred_at__isnull=False) | Q(source_status="deferred")
 _ACHIEVED = Q(source_status__in=ACHIEVED_STATUSES)
+_DROPPED = Q(source_status__in=DROPPED_STATUSES)
 _GONE = Q(gone_at__isnull=False)
 _STATUSES = {
-    "open": ~_GONE & ~_DEFERRED & ~_ACHIEVED,
+    "open": ~_GONE & (~_DEFERRED & ~_ACHIEVED & ~_DROPPED | Q(cause=Cause.DEFERRED)),
     "achieved": _ACHIEVED,
     "deferred": _DEFERRED,
+    "dropped": _DROPPED,
     "gone": _GONE,
 }
 

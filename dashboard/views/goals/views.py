@@ -49,7 +49,9 @@ ACTIONS = {
         "The goal continues.",
     ),
     "defer": Action(
-        "Defer the goal", "It is not watched until someone resumes it. Say why.", "Deferred."
+        "Defer the goal",
+        "It leaves the inbox, and comes back if its loop does not stop. Say why.",
+        "Deferred.",
     ),
     "resume": Action("Resume the goal", "It is watched again, counting from here.", "Resumed."),
     "guidance": Action(
@@ -117,6 +119,7 @@ def _panel(
     context = {
         "goal": goal,
         "step": step,
+        "better": goal.state().better,
         "shows_step": not goal.has_ended and not is_told,
         "chart": lay_out(iterations, goal.target, consulted_at),
         "iterations": paginate(request, iterations[::-1], ITERATIONS_SHOWN),

@@ -46,7 +46,7 @@ def _gaps(project: Project, stored: Policy, now: datetime) -> Figures:
 
 
 def _goals(project: Project, stored: Policy, now: datetime) -> Figures:
-    goals = project.goals.present().prefetch_related("iterations", "consultations")
+    goals = project.goals.present().prefetch_related("iterations", "consultations", "reporter")
     levels = [judge_goal(goal.state(), project.policy.goals, now).level for goal in goals]
     steps = [ladder_step(goal, now).action for goal in goals]
     return {

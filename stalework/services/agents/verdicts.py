@@ -15,6 +15,7 @@ from stalework.services import history
 from stalework.services.beads.handover import withdraw_unfounded
 from stalework.services.beads.verdicts import review_beads
 from stalework.services.escalations.ledger import Finding, reconcile
+from stalework.services.goals.verdicts import review_blocked
 from stalework.services.projects.counts import recount
 from stalework.services.refusals import lock_project
 from stalework.services.schedule import request_patrol
@@ -26,6 +27,7 @@ def reconsider_agent(agent: Agent, now: datetime) -> None:
     held = Bead.objects.in_progress(project).filter(assignee=agent.name)
     held.update(due_at=now)
     review_beads(list(held.exclude(source__in=project.sources.on_hold())), now=now)
+    review_blocked(agent, now)
     if review_waiting(project, [agent], now=now):
         recount(project, now=now)
         request_patrol(project.pk, now=now)

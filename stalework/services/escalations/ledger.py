@@ -168,7 +168,7 @@ def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
     cause = finding.verdict.cause
     turned_urgent = cause in URGENT_CAUSES and cause != escalation.cause
     asks_again = (
-        cause == Cause.WAITING
+        cause in (Cause.WAITING, Cause.BLOCKED)
         and (escalation.state != Escalation.State.OPEN or escalation.carrier)
         and (finding.holder, finding.verdict.question_number)
         != (escalation.holder, escalation.question_number)

@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db import transaction
 
 from stalework.models import Goal
-from stalework.rules.goals import ACHIEVED_STATUSES
+from stalework.rules.causes import Cause
 from stalework.services import history
 from stalework.services.consultations.guidance import REDISCOVERY_SOURCE, replace_guidance
 from stalework.services.goals.saving import reviewed, update_goal
@@ -35,18 +35,26 @@ def continue_goal(
     goal: Goal, *, note: str = "", by: object, now: datetime, seen_version: int | None = None
 ) -> Goal:
     """Let the loop go on as it is. The ladder begins again from here."""
-    goal = _restart(_lock_open(goal, seen_version), now)
-    return _decided(goal, "continued", note, by=by, now=now)
+    goal = _lock_open(goal, seen_version)
+    if goal.checkpoint:
+        raise RefusedError(
+            f"{goal.key} cannot continue until its checkpoint is answered. Answer in the loop's "
+            f"session, or as userResponse in {goal.progress_path}."
+        )
+    return _decided(_restart(goal, now), "continued", note, by=by, now=now)
 
 
 @transaction.atomic
 def defer_goal(
     goal: Goal, *, note: str, by: object, now: datetime, seen_version: int | None = None
 ) -> Goal:
-    goal = _lock_open(goal, seen_version)
+    """It comes back if its loop reports another iteration, and can then be deferred again."""
+    goal = lock_unchanged(goal, seen_version)
+    if goal.cause != Cause.DEFERRED:
+        _check_open(goal)
     if not note.strip():
         raise RefusedError("Say why the goal is deferred.", field="note")
-    update_goal(goal, {"deferred_at": now})
+    update_goal(goal, {"deferred_at": now, "deferred_iteration": goal.iteration})
     return _decided(goal, "deferred", note, by=by, now=now)
 
 
@@ -71,10 +79,16 @@ DECISIONS: Mapping[str, Callable[..., Goal]] = {
 
 def _lock_open(goal: Goal, seen_version: int | None) -> Goal:
     goal = lock_unchanged(goal, seen_version)
-    if goal.has_ended:
-        ending = "achieved" if goal.status in ACHIEVED_STATUSES else "no longer open"
-        raise RefusedError(f"{goal.key} is {ending}, so there is nothing to decide.")
+    _check_open(goal)
     return goal
+
+
+def _check_open(goal: Goal) -> None:
+    if goal.cause == Cause.DEFERRED:
+        raise RefusedError(f"{goal.key} is deferred. Resume it first.")
+    if goal.has_ended:
+        ending = "achieved" if goal.is_achieved else "no longer open"
+        raise RefusedError(f"{goal.key} is {ending}, so there is nothing to decide.")
 
 
 def _restart(goal: Goal, now: datetime) -> Goal:
@@ -83,6 +97,6 @@ def _restart(goal: Goal, now: datetime) -> Goal:
 
 
 def _decided(goal: Goal, action: str, note: str, *, by: object, now: datetime) -> Goal:
-    update_goal(goal, {"version": goal.version + 1})
+    update_goal(goal, {"version": goal.version + 1, "gist": ""})
     history.record(goal, action, note, by=by, now=now)
     return reviewed(goal, now=now, by=by, resolution=f"{action.capitalize()} by {by}")

@@ -3,7 +3,7 @@
 import msgspec
 
 from stalework.models import Goal, Iteration
-from stalework.repository.snapshot import GoalFacts, Reading
+from stalework.repository.snapshot import GoalFacts, Measure, Reading
 from stalework.services import consultations, history
 from stalework.services.batches import assign, batch_transaction, batches
 from stalework.services.sources.intake import Intake, digest
@@ -69,6 +69,9 @@ def _store_goal(goal: Goal, facts: GoalFacts, intake: Intake) -> None:
         source_status=facts.status[:255],
         command=facts.command,
         target=goal.target if facts.target is None else facts.target,
+        direction=facts.direction,
+        unmet=facts.unmet,
+        checkpoint=facts.checkpoint,
         five_whys=msgspec.to_builtins(facts.five_whys) or goal.five_whys,
         convergence=facts.convergence[:255] or goal.convergence,
         blockers=facts.blockers or goal.blockers,
@@ -77,12 +80,13 @@ def _store_goal(goal: Goal, facts: GoalFacts, intake: Intake) -> None:
         progress_path=facts.progress_path,
     )
     goal.save()
+    values = _values(goal, facts)
     iterations = {
         each.number: Iteration(
             goal=goal,
             number=each.number,
             result=each.result[:255],
-            value=each.value,
+            value=values.get(each.number),
             approach=each.approach,
             why=each.why,
             files=list(each.files),
@@ -98,3 +102,12 @@ def _store_goal(goal: Goal, facts: GoalFacts, intake: Intake) -> None:
     )
     if facts.consultations:
         consultations.import_past(goal, facts.consultations, now=intake.now)
+
+
+def _values(goal: Goal, facts: GoalFacts) -> dict[int, Measure | None]:
+    """By iteration. Of a loop that keeps only its latest value, each read shows one more."""
+    given = {each.number: each.value for each in facts.iterations if each.value is not None}
+    seen = dict(goal.iterations.values_list("number", "value")) if facts.iterations else {}
+    if not given and facts.current is not None:
+        seen[facts.iteration] = facts.current
+    return seen | given

@@ -87,7 +87,8 @@ def _reported_goal(project: Project, key: str, *, by: object, now: datetime) -> 
     if created:
         history.record(goal, "first reported", by=by, now=now)
     elif goal.gone_at:
-        update_goal(goal, {"source": None, "gone_at": None, "goal_path": "", "progress_path": ""})
+        of_files = {"goal_path": "", "progress_path": "", "checkpoint": "", "unmet": False}
+        update_goal(goal, {"source": None, "gone_at": None, **of_files})
     elif goal.source_id:
         raise RefusedError(
             f"{key} is read from the repository, and the next sync would undo this report. "

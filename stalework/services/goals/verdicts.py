@@ -1,11 +1,14 @@
 """Applies the rules to stored goals."""
 
+import hashlib
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 from stalework.models import (
+    Agent,
     Goal,
     Project,
 )
@@ -22,7 +25,7 @@ def judge_goals(
     project: Project, goals: Sequence[Goal], *, now: datetime
 ) -> tuple[list[Finding], list[Step]]:
     """Also the next step of the ladder for each."""
-    fresh = Goal.objects.prefetch_related("iterations").in_bulk([goal.pk for goal in goals])
+    fresh = Goal.objects.prefetch_related("iterations", "reporter").in_bulk([g.pk for g in goals])
     consulted_at = steps_climbed(goals)
     policy, findings, steps = project.policy.goals, [], []
     for goal in goals:
@@ -31,11 +34,29 @@ def judge_goals(
         step = next_step(state, verdict, consulted_at[goal.pk], policy)
         if step.action == "rediscover":
             verdict = replace(verdict, reason=step.reason, cause=Cause.REDISCOVERY)
+        if verdict.cause in (Cause.BLOCKED, Cause.PAUSED):
+            verdict = replace(verdict, question_number=_question_number(state.checkpoint))
         goal.pattern = state.pattern.value
+        _note_gist(goal, fresh[goal.pk], verdict)
         findings.append(Finding(goal, verdict, goal.severity))
         steps.append(step)
-    keep_verdicts(goals, findings, ("pattern",), now)
+    keep_verdicts(goals, findings, ("pattern", "gist", "version"), now)
     return findings, steps
+
+
+def _question_number(checkpoint: str) -> int:
+    """Checkpoints have no numbers. This is never 0, which a goal that is not blocked has."""
+    return 1 + zlib.crc32(checkpoint.encode()) // 4
+
+
+def _note_gist(goal: Goal, stored: Goal, verdict: Verdict) -> None:
+    """Once the question is another one, a decision on the last must not land on it."""
+    goal.gist = ""
+    if verdict.escalate or stored.has_ended:
+        asked = (stored.summary, stored.target, stored.direction, stored.checkpoint)
+        content = repr((verdict.cause, stored.has_ended, *asked)).encode()
+        goal.gist = hashlib.blake2b(content, digest_size=16).hexdigest()
+    goal.version = stored.version + (stored.gist not in ("", goal.gist))
 
 
 def judge_ahead(project: Project, goals: list[Goal], now: datetime) -> list[Finding]:
@@ -49,3 +70,9 @@ def judge_due(project: Project, now: datetime) -> int:
 
 
 review_goals = partial(review, judge_ahead)
+
+
+def review_blocked(agent: Agent, now: datetime) -> None:
+    """Its pause has begun, moved or ended."""
+    blocked = Goal.objects.filter(reporter=agent, cause__in=(Cause.BLOCKED, Cause.PAUSED))
+    review_goals(list(blocked), now=now)

@@ -113,12 +113,12 @@ def test_rediscovery_tells_the_loop_and_starts_the_ladder_again(project, reviewe
     assert consulted_at(walk(project, [9] * 4)) == [4, 14]
 
 
-def test_a_deferred_goal_is_not_watched_until_it_is_resumed(project, reviewer, clock):
+def test_a_deferred_goal_is_not_consulted_until_it_is_resumed(project, reviewer, clock):
     goal = stuck_goal(project)
     with pytest.raises(RefusedError, match="Say why"):
         decisions.defer_goal(goal, note=" ", by=reviewer, now=timezone.now())
     decisions.defer_goal(goal, note="After the launch", by=reviewer, now=timezone.now())
-    assert (walk(project, [9]).level, consulted_at(goal)) == ("ok", [])
+    assert (walk(project, [9]).cause, consulted_at(goal)) == ("deferred", [])
     clock.shift(timedelta(days=30))
     assert decisions.resume_goal(goal, by=reviewer, now=timezone.now()).level == "warning"
 

@@ -15,6 +15,7 @@ from stalework.repository.formats.acis.folders import CONFIG, find_folders
 from stalework.repository.formats.acis.read import read_goals
 from stalework.repository.report import Report, quoted
 from stalework.repository.rewrite import EditRefusedError, NotNowError, Rewrite, open_target
+from stalework.repository.snapshot import GoalFacts
 
 CONSULTATIONS, GUIDANCE = "stuck_consultations", "next_fix_guidance"
 
@@ -37,11 +38,13 @@ def advice_rewrites(root: Path, edit: RecordAdvice) -> list[Rewrite]:
     path = edit.progress_path
     _check_path(root, path)
     target = open_target(root, path)
-    if target.file is None:
-        path = _current_path(root, edit.goal)
+    if target.file:
+        text = target.file.text
+    else:
+        goal = _current_goal(root, edit.goal)
+        path = goal.progress_path
         target = open_target(root, path)
-    empty = splice.spell({"goalId": edit.goal, "iterations": []}, "  ") + "\n"
-    text = target.file.text if target.file else empty
+        text = target.file.text if target.file else _new_file(goal)
     try:
         advised = _advised(text, combined(edit, edit))
     except UnreadableError as error:
@@ -58,10 +61,23 @@ def _check_path(root: Path, path: str) -> None:
     raise EditRefusedError(f"{quoted(path)} is not a progress file, so it is not written.")
 
 
-def _current_path(root: Path, name: str) -> str:
+def _new_file(goal: GoalFacts) -> str:
+    """With every key that ACIS's schema requires. Measuring is left to the loop."""
+    measurement = {
+        "command": goal.command,
+        "currentValue": "" if goal.current is None else goal.current,
+        "targetValue": "" if goal.target is None else goal.target,
+        "status": "pending",
+    }
+    lists = ("iterations", "iterationEpisodes", "architecturalConstraints", "complexityEvidence")
+    members = {"goalId": goal.id, "currentMeasurement": measurement} | dict.fromkeys(lists, ())
+    return splice.spell(members, "  ") + "\n"
+
+
+def _current_goal(root: Path, name: str) -> GoalFacts:
     reading = read_goals(root)
     if goal := next((goal for goal in reading.items if goal.id == name), None):
-        return goal.progress_path
+        return goal
     if not reading.complete:
         raise NotNowError(f"The goal {name} was not found. {reading.problems[0]}")
     raise EditRefusedError(f"The goal {name} is no longer in the repository.")

@@ -12,6 +12,7 @@ from stalework.repository.files import UnreadableError
 from stalework.repository.report import LARGEST_COUNT, Report, quoted
 from stalework.repository.snapshot import Measure
 from stalework.repository.times import parse_time
+from stalework.rules.measures import read_measure
 
 DEEPEST = 100
 LONGEST_WORD = 40
@@ -96,7 +97,7 @@ class Node:
             return str(self.value).lower()
         number = _number(self.value)
         if number is None and isinstance(self.value, str):
-            return self.text() or None
+            return read_measure(self.text())
         if number is None or not math.isfinite(number):
             self._expected("a finite number, or text")
             return None
@@ -109,8 +110,8 @@ class Node:
             self._expected("a time such as 2026-01-31T09:00:00Z")
             return None
 
-    def complain(self, message: str) -> None:
-        self._report.add(f"{self._place} {message}")
+    def complain(self, message: str, *, warning: bool = False) -> None:
+        self._report.add(f"{self._place} {message}", warning=warning)
 
     def _expected(self, kind: str) -> None:
         if self.value is not None:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from typing import Literal
 
 from msgspec.structs import asdict, replace
 
 from stalework.repository.formats.acis.document import Node
+from stalework.repository.report import quoted
 from stalework.repository.snapshot import (
     FiveWhys,
     GoalFacts,
@@ -14,8 +16,14 @@ from stalework.repository.snapshot import (
     PastConsultation,
     Snippet,
 )
+from stalework.rules.goals import ENDED_STATUSES, RESULTS, meaning_of
 
-_ENDED = ("achieved", "verified_acceptable", "deferred")
+_ENDING_MEASUREMENTS = ("achieved", "verified_acceptable", "deferred", "met", "passed")
+"""A measurement that is `done` or a `success` has only been made."""
+_DIRECTIONS: dict[str, Literal["lower", "higher"]] = {
+    "lower": "lower", "lt": "lower", "lte": "lower", "zero": "lower", "reduction": "lower",
+    "higher": "higher", "gt": "higher", "gte": "higher",
+}  # fmt: skip
 
 
 def goal_facts(name: str, goal: Node, progress: Node) -> GoalFacts:
@@ -26,12 +34,21 @@ def goal_facts(name: str, goal: Node, progress: Node) -> GoalFacts:
     if isinstance(summary.value, list):
         summary, listed = listed, summary
     metric = _primary_metric(goal)
+    entries = [
+        *summary.get("history").items(),
+        *listed.items(),
+        *progress.get("iterations").items(),
+    ]
+    _report_unknown_results(entries)
+    episodes = [
+        *summary.get("iteration_episodes").items(),
+        *progress.get("iterationEpisodes").items(),
+    ]
     iterations = _merged(
         [
+            *map(_episode, episodes),
             *(_measured(entry, metric) for entry in summary.get("metrics_history").items()),
-            *map(_iteration, summary.get("history").items()),
-            *map(_iteration, listed.items()),
-            *map(_iteration, progress.get("iterations").items()),
+            *map(_iteration, entries),
         ]
     )
     counts = (
@@ -42,6 +59,13 @@ def goal_facts(name: str, goal: Node, progress: Node) -> GoalFacts:
     )
     analyses = _latest_analyses(progress)
 
+    measured = measurement.get("status").word()
+
+    def latest(key: str, *others: Measure | None) -> Measure | None:
+        """A measurement that is yet to be made has only the values that its file began with."""
+        own = measurement.get(key).measure()
+        return _first(*others, own) if measured == "pending" else _first(own, *others)
+
     def either(*keys: str) -> Node:
         found = progress.get(*keys)
         return goal.get(*keys) if found.value is None else found
@@ -50,12 +74,15 @@ def goal_facts(name: str, goal: Node, progress: Node) -> GoalFacts:
         id=name,
         summary=source.get("original_comment").text() or either("summary", "description").text(),
         severity=source.get("severity").word() or either("severity").word(),
-        status=_status(summary.get("status"), progress.get("status"), measurement.get("status")),
+        status=_status(summary.get("status"), progress.get("status"), measured=measured),
         command=detection.get("command", "primary_command").text()
         or measurement.get("command").text(),
-        target=_first(measurement.get("targetValue").measure(), _target(goal, metric)),
-        current=_first(
-            measurement.get("currentValue").measure(),
+        target=latest("targetValue", _target(goal, metric)),
+        direction=_direction(goal, metric, measurement.get("direction"), either("direction")),
+        unmet=measured in ("not_achieved", "error"),
+        checkpoint=_unanswered(progress),
+        current=latest(
+            "currentValue",
             *(iteration.value for iteration in reversed(iterations)),
             summary.get("current_count").measure(),
         ),
@@ -75,9 +102,50 @@ def _first(*values: Measure | None) -> Measure | None:
     return next((value for value in values if value is not None), None)
 
 
-def _status(*stated: Node) -> str:
+def _status(*stated: Node, measured: str) -> str:
     statuses = [word for node in stated if (word := node.word())]
-    return next((status for status in statuses if status in _ENDED), next(iter(statuses), ""))
+    if measured in _ENDING_MEASUREMENTS or measured not in ENDED_STATUSES:
+        statuses.append(measured)
+    ranked = sorted(statuses, key=lambda word: (word not in ENDED_STATUSES, word != "blocked"))
+    return next(iter(ranked), "")
+
+
+def _direction(goal: Node, metric: str, *stated: Node) -> Literal["", "lower", "higher"]:
+    """As it is stated, or as the metric's comparison or the type of the target implies."""
+    target = goal.get("target")
+    for node in (*stated, target.get("direction")):
+        word = node.word().removesuffix("_is_better")
+        if word in ("lower", "higher"):
+            return _DIRECTIONS[word]
+        if word:
+            message = f"is {quoted(node.value)}, but should be lower or higher. It is not used."
+            node.complain(message, warning=True)
+    implying = [entry.get("comparison") for entry in _metrics(goal, metric)] + [target.get("type")]
+    return next((_DIRECTIONS[node.word()] for node in implying if node.word() in _DIRECTIONS), "")
+
+
+def _unanswered(progress: Node) -> str:
+    return "\n".join(
+        entry.get("question").text() or "A checkpoint has no answer"
+        for entry in progress.get("checkpoints").items()
+        if not entry.get("userResponse", "user_response").text() and entry.value
+    )
+
+
+def _report_unknown_results(entries: list[Node]) -> None:
+    """Each word once, where it last stands."""
+    results = {result.word(): result for result in (entry.get("result") for entry in entries)}
+    for word, result in results.items():
+        if word and word not in RESULTS:
+            meaning = meaning_of(word)
+            taken = f"It is read as {meaning}." if meaning else "It counts as no success."
+            message = f"is {quoted(word)}, an unknown result. {taken} Use {', '.join(RESULTS)}."
+            result.complain(message, warning=True)
+
+
+def _metrics(goal: Node, metric: str) -> list[Node]:
+    entries = goal.get("detection").get("verifiable_metrics").items()
+    return [entry for entry in entries if entry.get("metric_id").text() == metric]
 
 
 def _primary_metric(goal: Node) -> str:
@@ -95,11 +163,7 @@ def _target(goal: Node, metric: str) -> Measure | None:
     if isinstance(percent, float) and isinstance(baseline, float):
         reduced = baseline * (100 - percent) / 100
         reduced = reduced if math.isfinite(reduced) else None
-    expected = (
-        entry.get("expected_value").measure()
-        for entry in goal.get("detection").get("verifiable_metrics").items()
-        if entry.get("metric_id").text() == metric
-    )
+    expected = (entry.get("expected_value").measure() for entry in _metrics(goal, metric))
     return _first(
         reduced if kind == "reduction" else None,
         target.get("count").measure(),
@@ -124,6 +188,13 @@ def _iteration(entry: Node) -> IterationFacts | None:
         files=tuple(entry.get("filesModified", "files_modified").text().splitlines()),
         at=entry.get("timestamp").time(),
     )
+
+
+def _episode(entry: Node) -> IterationFacts | None:
+    """ACIS's own iterations have no value; its summary of each has."""
+    iteration = _iteration(entry)
+    after = entry.get("metricDelta", "metric_delta").get("after").measure()
+    return iteration and replace(iteration, value=after)
 
 
 def _measured(entry: Node, metric: str) -> IterationFacts | None:

@@ -18,15 +18,20 @@ class Folders:
     goals: str
     progress: tuple[str, ...]
     """In order of preference."""
+    is_progress_set: bool
 
 
 def find_folders(root: Path, report: Report) -> Folders:
     config = read_document(root, report) if os.path.lexists(root / CONFIG) else None
     paths = (config or Node(None, report)).get("paths")
     state = _folder(paths.get("state"), "docs/acis/state")
+    usual = posixpath.normpath(f"{state}/progress")
     return Folders(
         goals=_folder(paths.get("goals"), "docs/acis/goals"),
-        progress=tuple(dict.fromkeys((posixpath.normpath(f"{state}/progress"), ".acis/progress"))),
+        progress=tuple(
+            dict.fromkeys((_folder(paths.get("progress"), usual), usual, ".acis/progress"))
+        ),
+        is_progress_set=bool(paths.get("progress").text()),
     )
 
 

@@ -40,7 +40,9 @@ def read_goals(root: Path, *, known: str = "") -> Reading[GoalFacts]:
             return replace(reading, state="unchanged")
     goals = _by_id(root, goal_paths, ("id",), _GOAL_KEYS, reports)
     progress = _by_id(root, progress_paths, ("goalId", "goal_id"), _PROGRESS_KEYS, reports)
-    in_use = posixpath.dirname(progress_paths[0]) if progress_paths else folders.progress[0]
+    in_use = folders.progress[0]
+    if progress_paths and not folders.is_progress_set:
+        in_use = posixpath.dirname(progress_paths[0])
     nothing = _File("", Node(None, reports[0]))
     for name in sorted(goals.keys() | progress.keys()):
         goal, steps = goals.get(name, nothing), progress.get(name, nothing)

@@ -25,6 +25,30 @@ def test_a_goal_without_a_progress_file_gets_one(checkout):
     assert (checkout.goal().iteration, checkout.goal().consultations[0].iteration) == (2, 4)
 
 
+def test_a_new_progress_file_has_what_acis_requires_and_hides_no_later_measurement(checkout):
+    checkout.apply(checkout.advice(guidance=GUIDANCE))
+    assert json.loads(checkout.text(PROGRESS_PATH)) == {
+        "goalId": "lint",
+        "currentMeasurement": {
+            "command": "lint --count", "currentValue": "", "targetValue": 0, "status": "pending",
+        },
+        "iterations": [],
+        "iterationEpisodes": [],
+        "architecturalConstraints": [],
+        "complexityEvidence": [],
+        "next_fix_guidance": GUIDANCE,
+    }  # fmt: skip
+    checkout.put(GOAL_PATH, GOAL | {"target": {"count": 5}, "progress": {"current_count": 7}})
+    assert (checkout.goal().current, checkout.goal().target) == (7, 5)
+
+
+def test_the_configured_progress_folder_is_read_and_written(checkout):
+    checkout.put(".acis-config.json", {"paths": {"progress": "loops/"}})
+    assert checkout.goal().progress_path == "loops/lint.json"
+    assert checkout.apply(checkout.advice(ENTRY, progress_path="loops/lint.json")) == ["written"]
+    assert checkout.goal().consultations[0].iteration == 4
+
+
 def test_guidance_follows_the_files_layout_and_leaves_no_trace_once_withdrawn(checkout):
     checkout.put(PROGRESS_PATH, BY_HAND)
     checkout.apply(checkout.advice(guidance=GUIDANCE))
