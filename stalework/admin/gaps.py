@@ -3,12 +3,14 @@
 from typing import Any
 
 from django.contrib import admin
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 
-from stalework.admin.entries import VERDICT, EntryAdmin, PartInline
+from stalework.admin.entries import VERDICT, EntryAdmin, EntryForm, PartInline
 from stalework.admin.scope import BY_PROJECT, start_of
 from stalework.admin.site import site
 from stalework.models import Attempt, Gap, Spec
+from stalework.repository.questions import is_unrelated
 
 
 @admin.register(Spec, site=site)
@@ -21,7 +23,7 @@ class SpecAdmin(EntryAdmin):
         "title", "source_status", "source_termination", "iteration", "max_iterations",
         "last_activity_at",
     )  # fmt: skip
-    derived = ("stopped_at", "resumed_at", "spec_path", "index_path")
+    derived = ("stopped_at", "resumed_at", "committed_at", "spec_path", "index_path")
 
 
 class AttemptInline(PartInline):
@@ -35,8 +37,27 @@ class AttemptInline(PartInline):
         return False
 
 
+class GapForm(EntryForm):
+    def clean_question(self) -> str:
+        gap, question = self.instance, str(self.cleaned_data["question"])
+        if gap.pk and gap.has_ended and is_unrelated(gap.question, question):
+            raise ValidationError(
+                f"{gap.key} was settled as it stands, and this is another question. "
+                "Add it as a new gap, with an id of its own."
+            )
+        return question
+
+    def clean(self) -> dict[str, Any] | None:
+        """Django skips a constraint whose condition names a field that the form lacks."""
+        spec, key = self.cleaned_data.get("spec"), self.cleaned_data.get("key")
+        if spec and spec.gaps.current().filter(key=key).exists():
+            self.add_error("key", f"A gap with this id already exists in {spec}.")
+        return super().clean()
+
+
 @admin.register(Gap, site=site)
 class GapAdmin(EntryAdmin):
+    form = GapForm
     list_display = (
         "key",
         start_of("question"),
@@ -55,7 +76,16 @@ class GapAdmin(EntryAdmin):
         "question", "priority", "phase", "source_status", "references", "why_open",
         "first_iteration", "phase_iteration", "first_seen_at",
     )  # fmt: skip
-    derived = ("project", "status", "stale_count", *VERDICT, "restarted_at", "path", "line")
+    derived = (
+        "project",
+        "status",
+        "stale_count",
+        *VERDICT,
+        "restarted_at",
+        "replaced_at",
+        "path",
+        "line",
+    )
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         field = super().formfield_for_foreignkey(db_field, request, **kwargs)

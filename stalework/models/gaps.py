@@ -1,17 +1,27 @@
 """Specs, their open questions, and the answers given."""
 
+from datetime import datetime
 from typing import ClassVar, Self
 
 from django.db import models
 from django.utils import timezone
 
 from stalework.models.watched import ReadQuerySet, Watched, WatchedQuerySet
-from stalework.rules.gaps import CLOSED_STATUSES, OPEN_STATUSES, GapState, gap_severity
+from stalework.rules.gaps import CLOSED_STATUSES, ENDED_LOOPS, OPEN_STATUSES, GapState, gap_severity
 from stalework.rules.verdict import Severity
 
 
 class SpecQuerySet(ReadQuerySet["Spec"]):
-    pass
+    def with_stop_unread(self) -> Self:
+        """The stop is in the index, where it has moved the gaps' rows, but is not read back yet."""
+        return self.exclude(source_status__in=ENDED_LOOPS).filter(
+            source__isnull=False,
+            gone_at=None,
+            ran_on_at=None,
+            change__state="applied",
+            change__action="stop",
+            change__at=models.F("stopped_at"),
+        )
 
 
 class Spec(models.Model):
@@ -30,7 +40,11 @@ class Spec(models.Model):
     iteration = models.PositiveIntegerField(null=True, blank=True)
     max_iterations = models.PositiveIntegerField(null=True, blank=True)
     last_activity_at = models.DateTimeField(null=True, blank=True)
+    committed_at = models.DateTimeField("last commit", null=True, blank=True)
     stopped_at = models.DateTimeField(null=True, blank=True, help_text="Stopped by a reviewer.")
+    ran_on_at = models.DateTimeField(
+        null=True, blank=True, help_text="When the loop was seen to go on after that stop."
+    )
     resumed_at = models.DateTimeField(null=True, blank=True)
     flagged = models.JSONField(default=dict, blank=True, help_text="Last sent to the index.")
     digest = models.CharField(max_length=32, blank=True)
@@ -49,11 +63,25 @@ class Spec(models.Model):
     def loop_status(self) -> str:
         """A reviewer's stop or resumption outranks a source that has not caught up."""
         if self.stopped_at:
-            return "terminated"
+            return self.source_status if self.ran_on_at else "terminated"
         if self.source_status == "terminated" and self.resumed_at:
             ended_at = self.last_activity_at
             return "terminated" if ended_at and ended_at > self.resumed_at else "clarifying"
         return self.source_status
+
+    @property
+    def has_loop(self) -> bool:
+        """False for a spec that is only text, with markers."""
+        return bool(self.index_path) or self.iteration is not None
+
+    @property
+    def is_told_to_stop(self) -> bool:
+        return bool(self.stopped_at) or self.loop_status == "terminated"
+
+    @property
+    def touched_at(self) -> datetime | None:
+        """For people. A commit is no sign that the loop is alive, so no rule reads this."""
+        return self.last_activity_at or self.committed_at
 
     @property
     def termination_reason(self) -> str:
@@ -63,6 +91,10 @@ class Spec(models.Model):
 
 
 class GapQuerySet(WatchedQuerySet["Gap"]):
+    def current(self) -> Self:
+        """Those that their ids stand for now."""
+        return self.filter(replaced_at=None)
+
     def open(self) -> Self:
         return self.present().filter(status__in=OPEN_STATUSES)
 
@@ -106,6 +138,15 @@ class Gap(Watched):
     )
     first_iteration = models.PositiveIntegerField(null=True, blank=True)
     first_seen_at = models.DateTimeField(default=timezone.now)
+    replaced_at = models.DateTimeField(
+        null=True, blank=True, help_text="When its id passed to another question."
+    )
+    run_began_at = models.DateTimeField(
+        null=True, blank=True, help_text="When its loop began again, or it took over its id."
+    )
+    from_earlier_run = models.BooleanField(
+        default=False, help_text="The loop has not asked it since it began again."
+    )
 
     # What reviewers decided. A sync never clears it, save for a gap that plainly came back.
     decided_status = models.CharField(max_length=16, choices=Status, blank=True)
@@ -126,7 +167,11 @@ class Gap(Watched):
     objects = GapQuerySet.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["spec", "key"], name="one_gap")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["spec", "key"], condition=models.Q(replaced_at=None), name="one_current_gap"
+            )
+        ]
         indexes = [
             models.Index(fields=["project", "due_at"], name="gap_due"),
             models.Index(fields=["project", "level", "stalled_since"], name="gap_level"),
@@ -175,6 +220,7 @@ class Gap(Watched):
             loop_activity_at=self.spec.last_activity_at,
             restart_iteration=self.restart_iteration,
             restarted_at=self.restarted_at,
+            loop_runs_on=bool(self.spec.ran_on_at) and self.phase != self.Phase.MARKER,
         )
 
 

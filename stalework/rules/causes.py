@@ -17,6 +17,7 @@ class Cause(StrEnum):
     DEFERRED = "deferred"
     """Also of a goal, whose loop has gone on although a person deferred it."""
     ESCALATED = "escalated"
+    RUNS_ON = "runs_on"
 
     # Goals
     STUCK = "stuck"

@@ -11,6 +11,7 @@ from stalework.rules.verdict import Level, Sentences, Severity, Verdict, counted
 
 OPEN_STATUSES = frozenset({"pending", "clarifying", "resolving", "escalated"})
 CLOSED_STATUSES = frozenset({"known_gap", "resolved"})
+ENDED_LOOPS = frozenset({"completed", "terminated"})
 _SEVERITIES = {"critical": Severity.CRITICAL, "important": Severity.HIGH}
 _SAYS = Sentences(
     {
@@ -26,6 +27,7 @@ _SAYS = Sentences(
             "{priority} gap deferred by the loop; a person has to accept it"
         ),
         (Level.STALE, Cause.ESCALATED): "Escalated, and waiting for a decision",
+        (Level.STALE, Cause.RUNS_ON): "Its loop was told to stop, but runs on",
     }
 )
 
@@ -43,6 +45,8 @@ class GapState:
     restart_iteration: int | None = None
     restarted_at: datetime | None = None
     """When a reviewer last answered again or reopened it, which restarts every clock."""
+    loop_runs_on: bool = False
+    """Although a reviewer stopped it."""
 
     @classmethod
     def in_phase(
@@ -91,6 +95,8 @@ def judge_gap(gap: GapState, policy: GapPolicy, now: datetime) -> Verdict:
     if gap.status not in OPEN_STATUSES:
         return Verdict()
     verdict = _judge_marker(gap, policy, now) if gap.is_marker else _judge_queued(gap, policy, now)
+    if gap.loop_runs_on and (verdict.escalate or gap.status == "escalated"):
+        return _SAYS.verdict(Level.STALE, Cause.RUNS_ON, since=verdict.since)
     if gap.status == "escalated" and not verdict.escalate:
         return _SAYS.verdict(Level.STALE, Cause.ESCALATED)
     return verdict

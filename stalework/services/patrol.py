@@ -72,6 +72,8 @@ def _patrol(project: Project, now: datetime, progress: Progress) -> None:
     _inspect(project, commands.probe(commands.agents_to_probe(project, now)), now)
     if project.changes.pending().exists():
         write_back(project, now=now)
+        if is_read_here(project) and project.specs.with_stop_unread().exists():
+            ingest(project, read_local(project), now=now)
         sweep(project, now=now)  # A reassignment that failed or waits needs people in this patrol.
     commands.push_messages(project, now=now)
     if not project.grace_until or now > project.grace_until:

@@ -1,4 +1,4 @@
-// Copy buttons, confirmations, and the account menu.
+// Copy buttons, confirmations, fields' errors, and the account menu.
 import { on, one } from "./page.js";
 import { toast } from "./toasts.js";
 
@@ -17,6 +17,12 @@ on("click", "[data-copy]", async (button) => {
 on("submit", "form", (form, event) => {
   const question = form.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+});
+
+// What the server said of a field's last value says nothing of the one being typed.
+on("input", ".field [aria-invalid]", (input) => {
+  input.removeAttribute("aria-invalid");
+  one(".errorlist", input.closest(".field"))?.remove();
 });
 
 on("click", "body", (body, event) => {

@@ -176,6 +176,7 @@ PROJECT_API = {
     "escalations/{id}/assign/": DECIDE,
     "escalations/{id}/comment/": DECIDE,
     "gaps/": READ,
+    "known-gaps/": READ,
     "specs/": READ,
     "specs/checkout/": READ | {"PUT": AGENT_TOKEN},
     "specs/checkout/resume/": DECIDE,

@@ -170,3 +170,21 @@ def test_an_agent_can_be_added_as_a_backup_and_switched(client, add, project):
         "Backup on",
         "Orchestrator on",
     ]
+
+
+def test_a_gap_entered_before_the_first_iteration_escalates(client, add, project):
+    add("spec", key="001-login")
+    spec = Spec.objects.get()
+    add("gap", spec=spec.pk, key="G-001", question="Who can unlock an account?")
+    for iteration in (1, 4):
+        submit(client, edit_page(client, spec), iteration=iteration)
+    assert project.escalations.open().get().reason == "Unresolved after 3 iterations"
+
+
+def test_a_gaps_id_and_its_decision_are_not_handed_to_another_question(client, add, project):
+    add("spec", key="001-login")
+    gap = {"spec": Spec.objects.get().pk, "key": "G-001", "question": "Who can unlock an account?"}
+    add("gap", **gap, source_status="resolved")
+    assert "key" in errors(add("gap", **gap))
+    page = edit_page(client, project.gaps.get())
+    assert "question" in errors(submit(client, page, question="Are card numbers stored?"))

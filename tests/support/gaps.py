@@ -29,7 +29,7 @@ def run_patrol(project, times=1):
 
 
 def gap(key="G-001"):
-    return Gap.objects.get(key=key)
+    return Gap.objects.current().get(key=key)
 
 
 def signed(by="lead@example.com"):

@@ -106,6 +106,7 @@ class VersionSeen(serializers.Serializer[Any]):
 
 class GapDecision(VersionSeen):
     action = WordChoiceField(["answer", "accept", "edit", "resolve", "reopen"])
+    question = TextField(help_text="The `question` that you saw. If it differs, the answer is 409.")
     answer = TextField(max_length=decisions.LONGEST_TEXT, help_text="Needed by `answer`.")
     reason = TextField(max_length=decisions.LONGEST_TEXT, help_text="Needed by `accept`.")
     decision = TextField(max_length=decisions.LONGEST_TEXT, help_text="Needed by `accept`.")

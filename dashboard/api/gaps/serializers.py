@@ -63,13 +63,14 @@ class GapSerializer(serializers.ModelSerializer[Gap]):
     refined_question = serializers.SerializerMethodField()
     decision = serializers.SerializerMethodField()
     known_gap = AcceptanceSerializer(source="acceptance", allow_null=True)
+    replaced_at = TimeField(allow_null=True, help_text="When its id passed to another question.")
 
     class Meta:
         model = Gap
         fields = [
             "id", "spec", "question", "priority", "phase", "status", "level", "stale_count",
             "reason", "first_seen_iteration", "references", "why_open", "path", "line", "attempts",
-            "refined_question", "decision", "known_gap", "version",
+            "refined_question", "decision", "known_gap", "version", "replaced_at",
         ]  # fmt: skip
 
     @extend_schema_field(RefinedQuestionSerializer(allow_null=True))
@@ -86,12 +87,13 @@ class SpecSerializer(serializers.ModelSerializer[Spec]):
     loop_status = serializers.CharField()
     termination_reason = serializers.CharField()
     last_activity_at = TimeField(allow_null=True)
+    committed_at = TimeField(allow_null=True, help_text="The last commit of its files.")
 
     class Meta:
         model = Spec
         fields = [
             "id", "title", "loop_status", "termination_reason", "iteration", "max_iterations",
-            "last_activity_at", "version",
+            "last_activity_at", "committed_at", "version",
         ]  # fmt: skip
 
 

@@ -11,7 +11,7 @@ from dashboard.api.base import ProjectAPIView
 from dashboard.api.gaps.reports import GapDecision, GapQuery, SpecReport, VersionSeen
 from dashboard.api.gaps.serializers import GapSerializer, LoopSerializer, SpecSerializer
 from stalework.models import Role
-from stalework.queries.gaps.loops import loop_of, present_gaps, with_decisions
+from stalework.queries.gaps.loops import known_gaps, loop_of, present_gaps, with_decisions
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.services.gaps.by_name import Decision, decide
 from stalework.services.gaps.loops import resume_loop
@@ -69,6 +69,14 @@ class GapsView(ProjectAPIView):
         return self.show_page(GapSerializer, gaps.order_by("spec__key", "key"))
 
 
+class KnownGapsView(ProjectAPIView):
+    @extend_schema(operation_id="list_known_gaps", responses=GapSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """The register: every accepted gap, also one whose id has passed to another question."""
+        gaps = with_decisions(known_gaps().filter(project=self.project))
+        return self.show_page(GapSerializer, gaps.order_by("spec__key", "key", "pk"))
+
+
 class DecisionsView(ProjectAPIView):
     @extend_schema(operation_id="decide_gap", request=GapDecision, responses=GapSerializer)
     def post(self, request: Request, slug: str, spec: str, key: str) -> Response:
@@ -76,7 +84,7 @@ class DecisionsView(ProjectAPIView):
 
         To cancel a decision that is still pending, cancel its change.
         """
-        gaps = self.find(self.project.specs.all(), key=spec).gaps.all()
+        gaps = self.find(self.project.specs.all(), key=spec).gaps.current()
         gap = self.find(gaps, key=key)
         body = self.read_body(GapDecision)
         seen = {gap.pk: body.pop("version")} if "version" in body else None

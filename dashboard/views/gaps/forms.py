@@ -1,7 +1,7 @@
 """The decisions about gaps, and the filters of their tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import django_filters
@@ -9,6 +9,7 @@ from django import forms
 from django.db.models import Q, QuerySet
 from django.forms import BoundField
 
+from dashboard.views.fields import Prose
 from dashboard.views.lists import ProjectFilterSet
 from stalework.models import Gap
 from stalework.rules.gaps import OPEN_STATUSES
@@ -82,16 +83,29 @@ CHOICES = {
         ),
     )
 }
+FOR_MARKERS = {
+    "answer": {
+        "label": "Answer",
+        "effect": "The answer takes the marker's place in the spec, which closes the question.",
+        "done": "answered",
+    },
+    "accept": {"effect": "The marker stays in the spec, and the question is documented as open."},
+    "edit": {
+        "effect": "You replace the marker in the spec yourself. The question is open until then.",
+        "button": "Take it to edit",
+        "done": "taken to edit by hand",
+    },
+    "resolve": {"effect": "For a question that was answered elsewhere. The note closes it."},
+    "reopen": {"effect": "The question is open again, and its age counts from now."},
+}
+"""A marker has no count, and belongs to no loop."""
 FOLDED = ("decision", "review_on")
 """Most acceptances leave these as they are."""
 
 
 def _text(label: str, rows: int, initial: str = "") -> forms.CharField:
     """The services say which of these a decision needs."""
-    widget = forms.Textarea({"rows": rows})
-    return forms.CharField(
-        label=label, max_length=LONGEST_TEXT, required=False, initial=initial, widget=widget
-    )
+    return Prose(label, rows=rows, max_length=LONGEST_TEXT, initial=initial)
 
 
 class ReviewDateForm(forms.Form):
@@ -115,8 +129,9 @@ class DecisionForm(ReviewDateForm):
     def __init__(self, data: Any = None, *, gaps: Sequence[Gap], **options: Any) -> None:
         super().__init__(data, **options)
         closed = all(gap.is_closed for gap in gaps)
-        self.offered = [each for each in CHOICES.values() if (each.name == "reopen") == closed]
-        self.choice = CHOICES.get(self["action"].value()) or CHOICES[_likeliest(gaps, closed)]
+        choices = {name: _worded_for(gaps, choice) for name, choice in CHOICES.items()}
+        self.offered = [each for each in choices.values() if (each.name == "reopen") == closed]
+        self.choice = choices.get(self["action"].value()) or choices[_likeliest(gaps, closed)]
 
     @property
     def shown(self) -> list[BoundField]:
@@ -154,6 +169,19 @@ class DecisionForm(ReviewDateForm):
     def decided(self) -> Decision:
         said = {name: self.cleaned_data[name] for name in self.choice.fields}
         return Decision(action=self.choice.name, **_renamed(said))
+
+
+def _worded_for(gaps: Sequence[Gap], choice: Choice) -> Choice:
+    markers = [gap for gap in gaps if gap.phase == Gap.Phase.MARKER]
+    if not markers:
+        return choice
+    words: dict[str, Any] = FOR_MARKERS[choice.name]
+    if len(markers) < len(gaps):
+        return replace(choice, effect=f"{choice.effect} For a marker: {words['effect']}")
+    if choice.name == "edit" and any(gap.spec.has_loop for gap in gaps):
+        effect = f"{words['effect']} The spec's loop is terminated until a person resumes it."
+        return replace(choice, effect=effect)
+    return replace(choice, **words)
 
 
 def _renamed(said: dict[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,8 @@ def selected_gaps(request: HttpRequest) -> list[Gap]:
     """Those ticked in a table of gaps or in the inbox, for a reviewer of their projects."""
     ticked = selected(request, Gap.objects.all(), "gap", Role.REVIEWER)
     escalated = selected_escalations(request, Role.REVIEWER).values("gap")
-    return list(shown_gaps().filter(Q(pk__in=ticked) | Q(pk__in=escalated)).order_by("spec", "key"))
+    gaps = shown_gaps().filter(Q(pk__in=ticked) | Q(pk__in=escalated))
+    return list(gaps.exclude(pk__in=submitted_ids(request, "drop")).order_by("spec", "key"))
 
 
 def versions_seen(request: HttpRequest) -> dict[int, int]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -27,7 +28,7 @@ class SpecList(ListPage):
     sorts = {
         "spec": ("key",),
         "stalled": ("-stale", "-warning", "key"),
-        "activity": ("last_activity_at",),
+        "activity": ("touched",),
     }
 
     def get_queryset(self) -> QuerySet[Spec]:
@@ -35,7 +36,8 @@ class SpecList(ListPage):
             level.value: Count("gaps", filter=Q(gaps__level=level))
             for level in (Level.STALE, Level.WARNING)
         }
-        return Spec.objects.present().select_related("project").annotate(**counts)
+        specs = Spec.objects.present().select_related("project").annotate(**counts)
+        return specs.alias(touched=Coalesce("last_activity_at", "committed_at"))
 
 
 @require_safe
@@ -69,7 +71,7 @@ def _switch(
 ) -> HttpResponse:
     spec = fetch(request, Spec.objects.all(), pk, Role.REVIEWER)
     seen = next(iter(submitted_ids(request, "version")), None)
-    with reporting(request, done):
+    with reporting(request, done if spec.has_loop else "Saved."):
         service(spec, by=request.user, now=timezone.now(), seen_version=seen)
     from_panel = spec.gaps.filter(pk__in=submitted_ids(request, "gap")).first()
     return redirect("gap", from_panel.pk) if from_panel else redirect("spec", pk)

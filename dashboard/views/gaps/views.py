@@ -9,12 +9,12 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from dashboard.views.access import fetch, may_decide
+from dashboard.views.access import fetch, may_decide, submitted_ids
 from dashboard.views.gaps.forms import DecisionForm, ReviewDateForm
 from dashboard.views.gaps.selection import selected_gaps, shown_gaps, versions_seen
 from dashboard.views.panels import is_htmx, render_panel
 from dashboard.views.posting import form_page, refusals
-from stalework.models import Change, Gap, Role
+from stalework.models import Change, Gap, Role, Spec
 from stalework.queries.gaps import loops as queries
 from stalework.queries.gaps.edits import previews
 from stalework.rules.refinement import likely_causes
@@ -29,7 +29,10 @@ PREVIEWS_SHOWN = 3
 @require_safe
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     gaps = [fetch(request, shown_gaps(), pk)]
-    form = DecisionForm(gaps=gaps, initial={"action": request.GET.get("action")})
+    initial = {"action": request.GET.get("action")}
+    if advised := gaps[0].consultations.filter(pk__in=submitted_ids(request, "advice")).first():
+        initial = {"action": "answer", "answer": _as_answer(advised.advice or {})}
+    form = DecisionForm(gaps=gaps, initial=initial)
     return _panel(request, gaps, form)
 
 
@@ -41,6 +44,9 @@ def decide(request: HttpRequest) -> HttpResponse:
         left_out = len(gaps) - len(still_open or gaps)
         gaps = still_open or gaps
         return _panel(request, gaps, DecisionForm(gaps=gaps), left_out=left_out)
+    if "drop" in request.POST:
+        form = DecisionForm(gaps=gaps, initial=request.POST.dict())
+        return _panel(request, gaps, form, seen=_paired(gaps, versions_seen(request)))
     form = DecisionForm(request.POST, gaps=gaps)
     if gaps and form.is_valid():
         with refusals(form):
@@ -49,7 +55,11 @@ def decide(request: HttpRequest) -> HttpResponse:
                 gaps, form.decided(), by=request.user, now=timezone.now(), seen_versions=seen
             )
             return _decided(request, gaps, form)
-    return _panel(request, selected_gaps(request), form, status=422)
+    gaps, seen = selected_gaps(request), versions_seen(request)
+    # Only a person who is now told of the conflict may go on with the newer versions.
+    changed = [gap.pk for gap in gaps if seen.get(gap.pk, gap.version) != gap.version]
+    paired = _paired(gaps, {} if form.non_field_errors() else seen)
+    return _panel(request, gaps, form, status=422, changed=changed, seen=paired)
 
 
 @require_POST
@@ -68,10 +78,22 @@ def review_date(request: HttpRequest, pk: int) -> HttpResponse:
     form = ReviewDateForm(request.POST, auto_id="known_%s")
     if form.is_valid():
         with refusals(form):
-            set_review_date(gap, **form.cleaned_data, by=request.user, now=timezone.now())
+            seen = next(iter(submitted_ids(request, "version")), None)
+            set_review_date(
+                gap, **form.cleaned_data, by=request.user, now=timezone.now(), seen_version=seen
+            )
             messages.success(request, "The review date is saved.")
             return redirect("gap", pk)
     return _panel(request, [gap], DecisionForm(gaps=[gap]), status=422, review_form=form)
+
+
+def _as_answer(advice: dict[str, Any]) -> str:
+    steps = (f"{number}. {step}" for number, step in enumerate(advice.get("steps", ()), 1))
+    return "\n".join([advice.get("approach", ""), *steps])
+
+
+def _paired(gaps: Sequence[Gap], seen: dict[int, int]) -> list[tuple[int, int]]:
+    return [(gap.pk, seen.get(gap.pk, gap.version)) for gap in gaps]
 
 
 def _decided(request: HttpRequest, gaps: Sequence[Gap], form: DecisionForm) -> HttpResponse:
@@ -106,7 +128,7 @@ def _form_context(
     return {
         "gaps": gaps,
         "form": form,
-        "seen": [(gap.pk, seen.get(gap.pk, gap.version)) for gap in gaps],
+        "seen": _paired(gaps, seen),
         "passages": previews(shown, form.choice.name, form.typed(), by=request.user, now=now),
         "not_previewed": len(gaps) - len(shown),
         "written": all(gap.source_id and gap.project.write_back for gap in gaps),
@@ -119,6 +141,7 @@ def _gap_context(request: HttpRequest, gap: Gap) -> dict[str, Any]:
     is_told = gap.is_closed or (attempts and attempts[-1].shortfall == gap.why_open)
     changes = list(queries.changes_of(gap).select_related("project")[:CHANGES_SHOWN])
     unoffered = any(each.state == Change.State.PENDING and not each.offered_at for each in changes)
+    is_unread = Spec.objects.with_stop_unread().filter(pk=gap.spec_id).exists()
     return {
         "gap": gap,
         "policy": gap.project.policy.gaps,
@@ -127,9 +150,10 @@ def _gap_context(request: HttpRequest, gap: Gap) -> dict[str, Any]:
         "causes": likely_causes([attempt.answer for attempt in attempts]),
         "why_open": "" if is_told else gap.why_open,
         "known": known,
+        "namesakes": gap.spec.gaps.filter(key=gap.key).exclude(pk=gap.pk).order_by("-pk"),
         "review_form": ReviewDateForm(
             initial={"review_on": known and known.review_on}, auto_id="known_%s"
         ),
         "changes": changes,
-        "is_being_written": unoffered and gap.project.write_back,
+        "is_being_written": gap.project.write_back and (unoffered or is_unread),
     }

@@ -47,7 +47,7 @@ class Loop:
 
     @property
     def terminate(self) -> bool:
-        return self.spec.loop_status == "terminated"
+        return self.spec.is_told_to_stop
 
     @property
     def action(self) -> Literal["continue", "retry", "terminate"]:

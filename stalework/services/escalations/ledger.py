@@ -12,7 +12,7 @@ from stalework.rules.verdict import Level, Severity, Verdict
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
 
-URGENT_CAUSES = frozenset({Cause.WAITING, Cause.REDISCOVERY})
+URGENT_CAUSES = frozenset({Cause.WAITING, Cause.RUNS_ON, Cause.REDISCOVERY})
 """A new question for people, so an escalation that turns into one of these is mailed afresh."""
 
 _FACTS = ("title", "holder", "severity", "reason", "detail", "cause", "question_number", "holds_up")

@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
 
+from django.db import transaction
+
 from stalework.models import Change, Gap
+from stalework.repository.questions import is_same
 from stalework.services.gaps import decisions as services
+from stalework.services.refusals import ConflictError, lock_unchanged
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,8 +21,11 @@ class Decision:
     decision: str = ""
     note: str = ""
     review_on: date | None = None
+    question: str = ""
+    """The one that the person saw, if they say."""
 
 
+@transaction.atomic
 def decide(
     gaps: Sequence[Gap],
     said: Decision,
@@ -27,6 +34,9 @@ def decide(
     now: datetime,
     seen_versions: services.SeenVersions = None,
 ) -> list[Change]:
+    for gap in gaps if said.question else ():
+        if not is_same(asked := lock_unchanged(gap, None).title, said.question):
+            raise ConflictError(f"{gap.key} now asks “{asked}”, so nothing was saved.")
     actions = {
         "answer": partial(services.answer_again, answer=said.answer),
         "accept": partial(

@@ -17,7 +17,7 @@ from stalework.services.changes.queue import queue_change
 from stalework.services.escalations.under_way import set_under_way
 from stalework.services.gaps import loops
 from stalework.services.gaps.verdicts import review_gaps
-from stalework.services.refusals import ConflictError, RefusedError, lock_project, lock_unchanged
+from stalework.services.refusals import ConflictError, RefusedError, lock_unchanged, require_version
 
 SeenVersions = Mapping[int, int] | None
 """By primary key, the version of each gap that the reviewer was looking at."""
@@ -154,10 +154,12 @@ def reopen(
 
 
 @transaction.atomic
-def set_review_date(gap: Gap, *, review_on: date | None, by: object, now: datetime) -> None:
+def set_review_date(
+    gap: Gap, *, review_on: date | None, by: object, now: datetime, seen_version: int | None = None
+) -> None:
     """Set or clear the day on which a known gap reopens."""
     _check_review_date(review_on, now)
-    lock_project(gap.project_id)
+    (gap,) = _lock([gap], None if seen_version is None else {gap.pk: seen_version})
     if not gap.acceptances.standing().update(review_on=review_on):
         raise ConflictError(f"{gap.key} is not a known gap now, so it has no review date.")
     history.record(gap, "review date set", str(review_on or "None"), by=by, now=now)
@@ -176,7 +178,7 @@ def undo_decision(change: Change, now: datetime) -> None:
     if states:
         return  # A later decision has taken its place, and stands.
     if isinstance(item, Spec):
-        loops.restore_loop(item, change.undo)
+        loops.restore_loop(item, change.undo, now)
     else:
         _restore(item, change.undo, now)
 
@@ -229,10 +231,15 @@ def _lock(gaps: Sequence[Gap], seen_versions: SeenVersions) -> list[Gap]:
     """In one order for everyone, so that two selections cannot wait for each other."""
     locked = []
     for seen in sorted(set(gaps), key=lambda gap: (gap.project_id, gap.pk)):
+        gap = lock_unchanged(seen, None)
+        if gap.replaced_at:
+            raise ConflictError(
+                f"{gap.key} now stands for another question in {gap.spec}, so nothing was saved."
+            )
         try:
-            gap = lock_unchanged(seen, (seen_versions or {}).get(seen.pk))
+            require_version(gap, (seen_versions or {}).get(gap.pk))
         except ConflictError as error:
-            raise ConflictError(f"{seen.key}: {error}") from error
+            raise ConflictError(f"{gap.key}: {error}") from error
         if gap.gone_at:
             raise ConflictError(f"{gap.key} is no longer in {gap.spec}, so nothing was saved.")
         locked.append(gap)

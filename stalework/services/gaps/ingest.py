@@ -7,10 +7,13 @@ from django.db import transaction
 from msgspec.structs import replace
 
 from stalework.models import Gap, Project, Spec
+from stalework.repository.questions import is_unrelated
 from stalework.repository.snapshot import Reading, SpecFacts
 from stalework.rules.beads import CLOCK_TOLERANCE
+from stalework.rules.gaps import ENDED_LOOPS
 from stalework.services import history
 from stalework.services.batches import assign, batch_transaction, batches
+from stalework.services.gaps import identity, running_on
 from stalework.services.gaps.merging import store_gap
 from stalework.services.refusals import lock_project
 from stalework.services.sources.intake import Intake, digest
@@ -36,6 +39,8 @@ def ingest_specs(intake: Intake, reading: Reading[SpecFacts]) -> None:
     specs = reading.items
     ours = intake.project.specs.present().filter(source=intake.source)
     known = dict(ours.values_list("key", "digest"))
+    # An agent that overwrites a stop can leave its index just as it was last read.
+    known |= dict.fromkeys(ours.exclude(stopped_at=None).values_list("key", flat=True), "")
     changed = (facts for facts in specs if digest(facts) != known.get(facts.id))
     for batch in batches(changed, SPECS_AT_ONCE):
         with batch_transaction(intake.project.pk):
@@ -56,23 +61,27 @@ def _store_spec(intake: Intake, facts: SpecFacts) -> Spec:
         if _is_outdated(facts, spec, intake):
             return spec
         facts = _without_queue(facts, spec) if spec.index_path and not facts.index_path else facts
-    if _began_again(facts, spec):
-        spec.gaps.filter(phase=Gap.Phase.SPEC).update(first_iteration=None, restart_iteration=None)
+    for phase in _begun_again(facts, spec, intake):
+        identity.begin_again(spec.gaps.all(), phase, intake.now)
     prunes = intake.prune and facts.complete and spec.source_id in (None, _source_id(intake))
+    defies_stop = running_on.is_new(spec, facts, intake)
     _take_loop(spec, facts, intake)
+    if spec.source_status in ENDED_LOOPS:
+        spec.ran_on_at = None
     # A digest promises that nothing is left to do for these facts, including the pruning.
     spec.digest = digest(facts) if prunes and intake.source else ""
     spec.save()
 
-    stored = {gap.key: gap for gap in spec.gaps.prefetch_related("attempts", "acceptances")}
+    stored = identity.by_id(spec)
     for gap_facts in facts.gaps:
-        gap = stored.pop(gap_facts.id, None)
-        store_gap(
-            gap or Gap(project=intake.project, spec=spec, key=gap_facts.id), gap_facts, intake
-        )
+        namesakes = stored.pop(gap_facts.id, [])
+        gap = identity.claim_id(spec, namesakes, gap_facts, intake.now)
+        store_gap(gap, identity.own_facts(gap, namesakes, gap_facts), intake)
     if prunes:
-        missing = [gap for gap in stored.values() if gap.source_id == _source_id(intake)]
+        missing = [gap for *_, gap in stored.values() if gap.source_id == _source_id(intake)]
         _mark_gone(missing, intake.now)
+    if defies_stop:
+        running_on.report(spec, intake.now)
     spec.gaps.present().update(due_at=intake.now)
     history.touch(intake.project.pk)
     return spec
@@ -88,6 +97,7 @@ def _take_loop(spec: Spec, facts: SpecFacts, intake: Intake) -> None:
     is_reported = intake.source and not facts.index_path and not spec.index_path
     if intake.source:
         spec.source = intake.source
+        spec.committed_at = facts.committed_at or spec.committed_at
         spec.spec_path = facts.spec_path or ("" if facts.complete else spec.spec_path)
         spec.index_path = facts.index_path or ("" if facts.complete else spec.index_path)
     if is_reported or (facts.iteration is None and not facts.complete):
@@ -103,11 +113,20 @@ def _take_loop(spec: Spec, facts: SpecFacts, intake: Intake) -> None:
     )
 
 
-def _began_again(facts: SpecFacts, spec: Spec) -> bool:
-    """A later run of the loop with a lower iteration, in which the old counts mean nothing."""
+def _begun_again(facts: SpecFacts, spec: Spec, intake: Intake) -> list[str]:
+    """The phases whose iteration has gone down with later activity, which an old copy lacks."""
+    counted = spec.gaps.present().exclude(phase_iteration=None)
+    before = dict(counted.values_list("phase", "phase_iteration")) | {"spec": spec.iteration}
+    after = {str(gap.phase): gap.iteration for gap in facts.gaps} | {"spec": facts.iteration}
+    lower = [phase for phase, n in after.items() if n is not None and n < (before.get(phase) or 0)]
     theirs, ours = facts.last_activity_at, spec.last_activity_at
-    is_later = bool(theirs and ours and theirs > ours)
-    return is_later and facts.iteration is not None and facts.iteration < (spec.iteration or 0)
+    if not lower or not intake.source:
+        return lower
+    if theirs and ours and theirs != ours and ours <= intake.now + CLOCK_TOLERANCE:
+        return lower if theirs > ours else []
+    # Where the times cannot tell, an id that has passed to another question does.
+    asked = dict(spec.gaps.current().values_list("key", "question"))
+    return lower if any(is_unrelated(asked.get(g.id, ""), g.question) for g in facts.gaps) else []
 
 
 def _without_queue(facts: SpecFacts, spec: Spec) -> SpecFacts:

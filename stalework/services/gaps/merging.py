@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from stalework.models import Attempt, Change, Gap, KnownGap
+from stalework.repository.questions import is_same
 from stalework.repository.snapshot import AcceptanceFacts, AttemptFacts, GapFacts
 from stalework.repository.times import same_time
 from stalework.rules.gaps import CLOSED_STATUSES, OPEN_STATUSES, standing_status
@@ -21,6 +22,11 @@ def store_gap(gap: Gap, facts: GapFacts, intake: Intake) -> None:
     if not is_new and _came_back(gap, facts):
         assign(gap, decided_status="", decided_over="", status=facts.status)
         history.record(gap, "came back", "Its source has opened it anew", now=now)
+    if not is_new and gap.question and facts.question and not is_same(gap.question, facts.question):
+        gap.version += 1
+        history.record(gap, "reworded", f"It was: {gap.question}", now=now)
+    # A gap that only its old block tells of has not been asked again.
+    gap.from_earlier_run = gap.from_earlier_run and facts.phase == Gap.Phase.MARKER
     if _closed_again(gap, facts):
         gap.decided_over = ""
     if gap.decided_status in CLOSED_STATUSES and intake.source and not intake.pushed:
@@ -54,8 +60,6 @@ def _came_back(gap: Gap, facts: GapFacts) -> bool:
     """Whether it is open for a new reason, and not just in a file older than the decision."""
     if not gap.decided_status or facts.status not in OPEN_STATUSES:
         return False
-    if gap.gone_at and facts.question != gap.question:
-        return True
     was_confirmed = gap.decided_status == gap.source_status == Gap.Status.RESOLVED
     return was_confirmed and (facts.iteration or 0) > (gap.decided_iteration or 0)
 

@@ -10,7 +10,10 @@ from msgspec.structs import replace
 
 from stalework.models import Gap, Project, Spec
 from stalework.repository.markdown import fold
+from stalework.repository.questions import is_same, is_unrelated
 from stalework.repository.snapshot import AttemptFacts, GapFacts, Priority, SpecFacts
+from stalework.rules.gaps import ENDED_LOOPS
+from stalework.services.gaps import identity
 from stalework.services.gaps.ingest import store_specs
 from stalework.services.gaps.verdicts import review_gaps
 from stalework.services.refusals import lock_project
@@ -18,7 +21,8 @@ from stalework.services.refusals import lock_project
 USUAL_MAX_ITERATIONS = 10
 LONGEST_DELAY = timedelta(hours=1)
 """No report is held up for longer, so a lower iteration after that is a new run of the loop."""
-ENDED_LOOPS = frozenset({"completed", "terminated"})
+
+Namesakes = Mapping[str, Sequence[Gap]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,9 +58,9 @@ def report_loop(
     """Store and judge a report. Returns the spec, and a notice for each part that was not taken."""
     lock_project(project.pk)
     spec, _ = project.specs.get_or_create(key=key)
-    stored = {gap.key: gap for gap in spec.gaps.prefetch_related("attempts")}
+    stored = identity.by_id(spec)
     went_back = report.iteration < (spec.iteration or 0)
-    if went_back and not _is_new_run(report, spec, now):
+    if went_back and not _is_new_run(report, spec, stored, now):
         notice = (
             f"The loop is already at iteration {spec.iteration}, "
             "so only new gaps and answers were taken from this report."
@@ -64,13 +68,19 @@ def report_loop(
         return _store(project, _late_news(report, spec, stored), now=now, prune=False), [notice]
     gaps, notices = [], []
     for said in report.gaps or ():
-        gap = stored.pop(said.id, None) or Gap(key=said.id)
-        if went_back:
-            gap.first_iteration = None
+        namesakes = stored.pop(said.id, [])
+        for each in namesakes if went_back else ():
+            each.first_iteration, each.from_earlier_run = None, True
+        gap = _meant(said, namesakes) or Gap(key=said.id)
+        if spec.index_path and namesakes and namesakes[-1].source_id and gap is not namesakes[-1]:
+            notices.append(f"{said.id} asks another question in {spec.index_path}. Save it there.")
+            gaps.append(_as_stored(namesakes[-1]))
+            continue
         gaps.append(_believed(said, gap, report.iteration))
         if said.status == Gap.Status.KNOWN_GAP != gap.status:
             notices.append(f"{said.id} is not a known gap: only a reviewer can accept one.")
-    gaps += [_as_stored(gap) for gap in stored.values() if _outlives_omission(gap)]
+    omitted = [gap for *_, gap in stored.values() if _outlives_omission(gap)]
+    gaps += map(_as_stored, omitted)
     facts = SpecFacts(
         id=key,
         title=report.title or "",
@@ -81,7 +91,10 @@ def report_loop(
         last_activity_at=now if went_back else None,
         gaps=tuple(gaps),
     )
-    return _store(project, facts, now=now, prune=report.gaps is not None), notices
+    spec = _store(project, facts, now=now, prune=report.gaps is not None)
+    unasked = [gap.pk for gap in omitted if went_back or gap.from_earlier_run]
+    spec.gaps.filter(pk__in=unasked).update(from_earlier_run=True)
+    return spec, notices
 
 
 def _store(project: Project, facts: SpecFacts, *, now: datetime, prune: bool) -> Spec:
@@ -90,24 +103,47 @@ def _store(project: Project, facts: SpecFacts, *, now: datetime, prune: bool) ->
     return spec
 
 
-def _is_new_run(report: LoopReport, spec: Spec, now: datetime) -> bool:
+def _meant(said: GapReport, namesakes: Sequence[Gap]) -> Gap | None:
+    if not namesakes:
+        return None
+    current = _as_stored(namesakes[-1])
+    references = current.references if said.references is None else said.references
+    facts = replace(current, question=said.question or "", references=references, status="pending")
+    return identity.meant(namesakes, facts)
+
+
+def _is_new_run(report: LoopReport, spec: Spec, stored: Namesakes, now: datetime) -> bool:
     """Whether a lower iteration means that the loop began again. An index says so by itself."""
     if spec.index_path:
         return False
     active_at = spec.last_activity_at
     if active_at is None or now - active_at > LONGEST_DELAY:
         return True
+    if any(_reuses_id(said, stored.get(said.id, []), report) for said in report.gaps or ()):
+        return True
     was_resumed = bool(spec.resumed_at and spec.resumed_at >= active_at)
-    return report.iteration <= 1 and (spec.loop_status in ENDED_LOOPS or was_resumed)
+    return report.iteration <= 1 and (
+        spec.loop_status in ENDED_LOOPS or spec.is_told_to_stop or was_resumed
+    )
 
 
-def _late_news(report: LoopReport, spec: Spec, stored: Mapping[str, Gap]) -> SpecFacts:
+def _reuses_id(said: GapReport, namesakes: Sequence[Gap], report: LoopReport) -> bool:
+    """A report that was only held up asks what the run has asked, in much the same words."""
+    if not said.question or not namesakes or not (asked := namesakes[-1].question):
+        return False
+    if is_same(asked, said.question):
+        return False
+    is_first = report.iteration <= 1 and namesakes[-1].is_closed
+    return is_first or is_unrelated(asked, said.question)
+
+
+def _late_news(report: LoopReport, spec: Spec, stored: Namesakes) -> SpecFacts:
     """The loop as it stands, with the gaps and answers that only an overtaken report knows."""
     gaps = []
     for said in report.gaps or ():
-        if (gap := stored.get(said.id)) is None:
+        if said.id not in stored:
             gaps.append(_believed(said, Gap(key=said.id), spec.iteration or 0))
-        elif not gap.gone_at and not gap.is_closed:
+        elif (gap := _meant(said, stored[said.id])) and not gap.has_ended:
             attempts = tuple(_attempts(said, gap, report.iteration))
             gaps.append(replace(_as_stored(gap), attempts=attempts))
     return SpecFacts(

@@ -75,11 +75,11 @@ def test_editing_by_hand_terminates_the_loop_until_a_reviewer_resumes(stale, rep
     assert lead.post(f"{SPEC}resume/").json()["action"] == "continue"
 
 
-def test_an_accepted_gap_stays_accepted_whatever_the_loop_reports(stale, report, lead):
+def test_an_accepted_gap_stays_accepted_though_the_loop_omits_or_rewords_it(stale, report, lead):
     accepted = lead.post(DECISIONS, ACCEPT).json()
     assert accepted["decision"]["text"].startswith("[KNOWN GAP: G-001]")
     assert accepted["known_gap"]["by"] == "token reviewer"
-    for loop in (report(5), report(6, gaps=[]), report(7, question="Another question")):
+    for loop in (report(5), report(6, gaps=[]), report(7, question="And if sign-in fails?")):
         assert [(g["status"], g["question"]) for g in loop["gaps"]] == [
             ("known_gap", GAP["question"])
         ]

@@ -173,3 +173,68 @@ def test_consultations_are_requested_for_a_selection_with_the_prompts_as_edited(
     assert gap().consultations.get().prompt == f"About {gap().pk}"
     again = post(client, "gap-consult", typed | prompts)
     assert "G-001: This changed after you opened it" in again.text
+
+
+def test_the_second_reviewer_is_told_a_name_after_the_write_too(client, project):
+    typed = form_of(action="answer", answer="Three tries")
+    accept(by="first@example.com")
+    run_patrol(project, 2)
+    assert "accepted as known gap by first@example.com" in post(client, "gap-decide", typed).text
+
+
+def test_a_long_answer_is_refused_whole_and_never_cut(client):
+    assert "maxlength" not in panel(client)
+    response = post(client, "gap-decide", form_of(action="answer", answer="x" * 4500))
+    assert (response.status_code, "it has 4500" in response.text) == (422, True)
+    assert "x" * 4500 in response.text
+
+
+def test_a_gap_in_conflict_is_left_out_and_the_reason_kept(client, checkout):
+    typed = form_of("G-001", "G-002", checkout.marker().id, **ACCEPT)
+    accept("G-002")
+    refused = post(client, "gap-decide", typed)
+    assert (refused.context["changed"], "Leave out" in refused.text) == ([gap("G-002").pk], True)
+    rest = post(client, "gap-decide", typed | {"drop": gap("G-002").pk})
+    assert [each.key for each in rest.context["gaps"]] == ["G-001", checkout.marker().id]
+    assert (rest.context["form"]["reason"].value(), KnownGap.objects.count()) == (
+        ACCEPT["reason"],
+        1,
+    )
+
+
+@pytest.mark.parametrize("action", ["answer", "accept", "resolve"])
+def test_a_markers_choices_speak_of_no_count_or_loop(client, checkout, action):
+    form = post(client, "gap-draft", form_of(checkout.marker().id, action=action)).context["form"]
+    assert not {"count", "loop"} & set(form.choice.effect.split())
+
+
+def test_editing_a_marker_by_hand_names_a_loop_only_where_there_is_one(client, checkout):
+    typed = form_of(checkout.marker().id, action="edit")
+    assert "loop is terminated" in post(client, "gap-draft", typed).text
+    Spec.objects.update(index_path="", iteration=None)
+    assert "loop" not in post(client, "gap-draft", typed).text
+    assert "Done editing" in post(client, "gap-decide", typed).text
+
+
+def test_advice_is_shown_whole_and_can_become_the_answer(client, project):
+    advice = {"approach": "Lock it. " * 60 + "Then mail.", "steps": ["Count tries"]}
+    asked = gap().consultations.create(
+        project=project, iteration=4, state="answered", advice=advice
+    )
+    shown = panel(client)
+    assert all(text in shown for text in ("Then mail.", "Count tries", "Use as the answer"))
+    filled = client.get(reverse("gap", args=[gap().pk]), {"advice": asked.pk}).text
+    assert "Then mail.\n1. Count tries</textarea>" in filled
+
+
+def test_a_commit_is_shown_as_activity_and_keeps_no_loop_alive(client):
+    Spec.objects.update(last_activity_at=None, committed_at=gap().first_seen_at)
+    assert "never" not in client.get(reverse("spec", args=[gap().spec_id])).text
+    assert gap().state().loop_activity_at is None
+
+
+@pytest.mark.parametrize("name", ["known-gaps-csv", "known-gaps-markdown"])
+def test_control_codes_do_not_reach_an_export(client, name):
+    accept(reason="Pay \x1b[2J\x1b]0;x\x07now \u202eplease\x9b31m")
+    assert "Pay now please" in client.get(reverse(name)).text
+    assert client.get(reverse(name)).text.removeprefix("\ufeff").isascii()
