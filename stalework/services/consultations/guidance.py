@@ -69,7 +69,7 @@ def expire_guidance(goal: Goal, *, now: datetime) -> None:
 
 def _is_from_before_reopening(goal: Goal, guidance: dict[str, Any]) -> bool:
     """Release 0.1.0 left its guidance on an achieved goal."""
-    return goal.consultations.filter(pk=guidance.get("consultation"), resolved=True).exists()
+    return goal.consultations.filter(pk=guidance.get("consultation", 0), resolved=True).exists()
 
 
 def _has_rediscovered(goal: Goal) -> bool:
