@@ -17,6 +17,7 @@ from stalework.cli.output import (
     print_text,
     show_progress,
 )
+from stalework.repository.formats import checkout_environment
 from stalework.repository.read import read_repository
 from stalework.repository.snapshot import Snapshot
 from stalework.repository.verdicts import bead_verdicts, gap_verdicts, goal_verdicts
@@ -48,7 +49,7 @@ _COLUMNS = {
 def command(path: Path, now: datetime | None, stuck_threshold: int | None, as_json: bool) -> None:
     """Judge the gaps, goals and beads of a checkout. Exits 1 when something is stale."""
     with show_progress() as progress:
-        snapshot = read_repository(path, progress=progress)
+        snapshot = read_repository(path, progress=progress, environment=checkout_environment())
     if snapshot.error:
         raise CommandError(snapshot.error)
     policy = Policy().overridden(snapshot.settings or {})

@@ -3,22 +3,18 @@
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import IO
 
 import click
 
 from stalework.cli import output
 from stalework.cli.options import DURATION, json_option, now_option
 from stalework.repository.files import cause
-from stalework.repository.formats.bd.export import Export, Progress, read_export, unreadable
+from stalework.repository.formats.bd.export import Export, Progress, unreadable
 from stalework.repository.formats.bd.facts import read_status
-from stalework.repository.formats.bd.read import read_summaries
-from stalework.repository.formats.bd.source import SOUGHT, find_source
-from stalework.repository.formats.bd.summary import (
-    Summary,
-    summaries_from_lines,
-    summary_from_record,
-)
+from stalework.repository.formats.bd.read import read_summaries, summarize
+from stalework.repository.formats.bd.source import BEADS_DIR, SOUGHT, find_source, own_variables
+from stalework.repository.formats.bd.summary import Summary
+from stalework.repository.formats.bd.workspace import FOLDER
 from stalework.repository.times import format_time
 from stalework.rules.durations import format_duration
 
@@ -70,30 +66,27 @@ def command(
 
 def _read(place: str, progress: Progress) -> tuple[str, Export[Summary]]:
     """What was read, and what it held."""
-
-    def read(file: IO[bytes], name: str) -> tuple[str, Export[Summary]]:
-        return name, read_export(
-            file, name, summary_from_record, shortcut=summaries_from_lines, progress=progress
-        )
-
     try:
         if place == "-":
-            return read(sys.stdin.buffer, STANDARD_INPUT)
+            return STANDARD_INPUT, summarize(sys.stdin.buffer, STANDARD_INPUT, progress=progress)
         if Path(place).is_dir():
             return _read_repository(Path(place).resolve(), progress)
         with Path(place).open("rb") as file:
-            return read(file, place)
+            return place, summarize(file, place, progress=progress)
     except OSError as error:
         return place, unreadable(place, cause(error))
 
 
 def _read_repository(root: Path, progress: Progress) -> tuple[str, Export[Summary]]:
-    source = find_source(root.parent if root.name == ".beads" else root)
+    variables = own_variables()
+    if root.name == FOLDER:
+        root, variables = root.parent, variables | {BEADS_DIR: str(root)}
+    source = find_source(root, variables)
     if not (source.path or source.problems):
         raise output.CommandError(
-            f"{root} has no beads: looked for {SOUGHT}. Give a repository's root, or an export."
+            f"{root} has no beads: looked for {SOUGHT}. Give a repository, or an export."
         )
-    export = read_summaries(source, progress=progress) if source.path else Export[Summary]()
+    export = read_summaries(source, progress=progress)
     export.problems[:0] = source.problems
     return source.origin, export
 
@@ -118,7 +111,7 @@ def _select(
 
 
 def _is_under_way(bead: Summary, now: datetime) -> bool:
-    is_held = bool(bead.assignee) and bead.status == "hooked"
+    is_held = bool(bead.assignee) and (bead.status == "hooked" or bead.category == "wip")
     is_deferred = bead.defer_until is not None and bead.defer_until > now
     return (bead.status == "in_progress" or is_held) and not is_deferred
 

@@ -100,24 +100,37 @@ def _build_demo() -> None:
 def _register(paths: Sequence[Path], write: bool) -> None:
     from django.db import transaction
 
+    from stalework.repository.formats import checkout_environment
     from stalework.services.projects.settings import register
     from stalework.services.refusals import RefusedError
 
+    variables = checkout_environment()
+    environment = variables if len(paths) == 1 else None
+    if variables and environment is None:
+        print_notice(
+            f"Ignoring {' and '.join(variables)}, which can speak for only one repository. "
+            "Set it for `stalework sync PATH`, and that project keeps it."
+        )
     try:
         with transaction.atomic():
-            projects = [register(path, write=write, now=datetime.now(UTC)) for path in paths]
+            projects = [
+                register(path, write=write, environment=environment, now=datetime.now(UTC))
+                for path in paths
+            ]
     except RefusedError as refusal:
         raise CommandError(str(refusal)) from refusal
     mode = "writing decisions back" if write else "read-only; --write writes decisions back"
     for project in projects:
         print_notice(f"Watching {project.path} as {project.slug} ({mode}).")
-        _notice_emptiness(Path(project.path))
+        _notice_emptiness(Path(project.path), project.environment)
 
 
-def _notice_emptiness(root: Path) -> None:
+def _notice_emptiness(root: Path, environment: dict[str, str]) -> None:
     from stalework.repository.read import has_sources, read_repository
 
-    if not has_sources(root) and (notice := describe_emptiness(read_repository(root))):
+    if not has_sources(root) and (
+        notice := describe_emptiness(read_repository(root, environment=environment))
+    ):
         print_notice(notice)
 
 

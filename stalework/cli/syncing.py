@@ -15,6 +15,7 @@ from stalework.cli.output import CommandError, show_progress
 from stalework.cli.sync_round import Round
 from stalework.repository.delivery import deliver_orders
 from stalework.repository.edits import TAGS, Outcome
+from stalework.repository.formats import checkout_environment
 from stalework.repository.read import read_repository
 from stalework.repository.remote import Known, Outcomes, Push, Reply
 
@@ -29,7 +30,9 @@ def register(root: Path, *, slug: str, write: bool) -> "Project":
     from stalework.services.projects import settings
 
     with _explaining_failures():
-        return settings.register(root, slug=slug, write=write, now=datetime.now(UTC))
+        return settings.register(
+            root, slug=slug, write=write, environment=checkout_environment(), now=datetime.now(UTC)
+        )
 
 
 def sync_locally(project: "Project") -> Round:
@@ -77,7 +80,9 @@ def sync_remotely(
     address = route(project, "sync")
     known = _understood(connection.get(address), Known).fingerprints
     with show_progress() as progress:
-        snapshot = read_repository(root, known=known, progress=progress)
+        snapshot = read_repository(
+            root, known=known, progress=progress, environment=checkout_environment()
+        )
     push = Push(snapshot=snapshot, watch=watch, write=write, edits=TAGS)
     reply = _understood(connection.upload(address, push), Reply)
 
@@ -90,7 +95,12 @@ def sync_remotely(
         connection.upload(route(project, "sync", "outcomes"), body)
 
     outcomes = deliver_orders(
-        root, reply.orders, write=write, is_still_wanted=is_pending, report=report
+        root,
+        reply.orders,
+        write=write,
+        is_still_wanted=is_pending,
+        report=report,
+        environment=checkout_environment(),
     )
     return Round(
         project=project,

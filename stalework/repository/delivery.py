@@ -1,7 +1,7 @@
 """One round of write-back, the same for a path on the server and for a clone elsewhere."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from stalework.repository.edits import Outcome, PendingEdit
@@ -20,6 +20,7 @@ def deliver_orders(
     write: bool,
     is_still_wanted: Callable[[int], bool],
     report: Callable[[list[Outcome]], None],
+    environment: Mapping[str, str] | None = None,
 ) -> list[Outcome]:
     """Apply the orders, and `report` each outcome as soon as it is known.
 
@@ -33,7 +34,7 @@ def deliver_orders(
             report(news)
             outcomes.extend(news)
 
-    round_ = Round(root, write)
+    round_ = Round(root, write, environment=environment or {})
     moves = {o.change: o for o in orders if write and o.edit.takes_work}
     tell(apply_orders(round_, [order for order in orders if order.change not in moves]))
     for number in list(moves):

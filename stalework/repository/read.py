@@ -21,6 +21,7 @@ def read_repository(
     *,
     known: Mapping[str, str] | None = None,
     progress: Callable[[int], None] | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> Snapshot:
     """Read a checkout. Bad input becomes problems in the snapshot, never an exception.
 
@@ -35,7 +36,13 @@ def read_repository(
         snapshot.checkout = read_checkout(root)
         snapshot.settings, snapshot.settings_problems = read_settings(root)
     for name, format_ in all_formats().items():
-        visit = Visit(root, (known or {}).get(name, ""), bool(snapshot.checkout.commit), progress)
+        visit = Visit(
+            root,
+            (known or {}).get(name, ""),
+            bool(snapshot.checkout.commit),
+            progress,
+            environment or {},
+        )
         snapshot.add(name, format_.kind, Reading() if snapshot.error else _read(format_, visit))
     return snapshot
 

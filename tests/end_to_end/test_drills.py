@@ -10,7 +10,7 @@ import pytest
 
 from stalework.services.batches import BATCH
 from tests.end_to_end import shop
-from tests.support.bd import name_a_database, record, stand_in_for_bd
+from tests.support.bd import REAL, name_a_database, record, stand_in_for_bd
 from tests.support.processes import PATIENCE, is_running, wait_until
 from tests.support.smtp import body
 
@@ -152,7 +152,7 @@ def test_a_sync_that_is_killed_between_two_batches_is_finished(stalework, smtp, 
     assert len(stalework.sql("SELECT id FROM stalework_bead")) == len(beads)
 
 
-@pytest.mark.bd
+@pytest.mark.parametrize("bd_repository", [REAL, "1.3-embedded"], indirect=True)
 def test_a_write_back_that_is_killed_halfway_is_finished_once(
     stalework,
     bd_repository,

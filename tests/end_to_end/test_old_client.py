@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from tests.end_to_end import shop
+from tests.support.bd import REAL
 from tests.support.processes import CHECKOUT
 from tests.support.programs import lacking, require
 from tests.support.shop import shop_checkout
@@ -72,7 +73,7 @@ def test_it_pushes_writes_back_and_sends_heartbeats(stalework, server, client, t
     assert stalework.sql(heard) == [(holder, "paused")]
 
 
-@pytest.mark.bd
+@pytest.mark.parametrize("bd_repository", [REAL], indirect=True)
 def test_it_carries_a_reassignment_out(stalework, server, client, bd_repository):
     bead = bd_repository.add(holder="Ash")
     client.run("sync", bd_repository.root, "--write")

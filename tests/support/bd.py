@@ -1,6 +1,7 @@
-"""Beads for tests: exports written by hand, and repositories behind the real `bd`.
+"""Beads for tests: exports written by hand, and repositories behind `bd`.
 
-A module that wants the `bd_repository` fixture imports it, and marks its tests `bd`.
+A module that wants the `bd_repository` fixture imports it. Each test that uses it runs against the
+real `bd` 0.62, and against the stand-in for 1.3 in both of its modes.
 """
 
 import json
@@ -10,11 +11,42 @@ import subprocess
 import sys
 import uuid
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
+from stalework.repository.beads import read_beads
+from stalework.repository.edits import ReassignBead
 from tests.support.programs import require
+
+REAL = pytest.param("0.62", marks=pytest.mark.bd)
+NEWER = ["1.3-embedded", "1.3-proxied-server"]
+_SEEN = datetime(2026, 1, 3, 1, 30, tzinfo=UTC)
+EDIT = ReassignBead(
+    at=_SEEN + timedelta(hours=1),
+    by="patrol",
+    bead="app-1",
+    assignee="Bob",
+    seen_assignee="Ann",
+    seen_status="in_progress",
+    seen_updated_at=_SEEN,
+    comment="--Ann's run exited.\nSee `log` $HOME",
+)
+
+
+def decide(repository, bead, assignee="Bob"):
+    """The change that a patrol would ask for, having just read the repository."""
+    [seen] = [found for found in read_beads(repository.root).items if found.id == bead]
+    return replace(
+        EDIT,
+        at=datetime.now(UTC),
+        bead=bead,
+        assignee=assignee,
+        seen_updated_at=seen.updated_at,
+        seen_heartbeat_at=seen.heartbeat_at,
+    )
 
 
 def record(id="app-1", **fields):
@@ -64,26 +96,43 @@ def stand_in_for_bd(monkeypatch, folder, code):
     return program
 
 
+def install_newer_bd(monkeypatch, folder):
+    program = folder / "newer" / "bd"
+    program.parent.mkdir()
+    program.write_text(
+        f"#!{sys.executable} -IS\n{Path(__file__).with_name('newer_bd.py').read_text()}"
+    )
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+
+
 @dataclass
 class BdRepository:
     root: Path
     prefix: str
+    version: str
 
     @classmethod
-    def create(cls, root):
+    def create(cls, root, version="0.62", *options):
         require("bd")
         # Left to itself, `bd` would start a database server that outlives the test.
-        if "BEADS_DOLT_SERVER_PORT" not in os.environ:
+        if version == "0.62" and "BEADS_DOLT_SERVER_PORT" not in os.environ:
             stop = pytest.fail if os.environ.get("CI") else pytest.skip
             stop("needs a database behind bd: run under tests/tools/with-bd")
         subprocess.run([require("git"), "init", "-q", root], check=True)
-        repository = cls(root, f"t{uuid.uuid4().hex[:8]}")
-        repository.run("init", "--prefix", repository.prefix, "--skip-hooks", "--skip-agents")
+        repository = cls(root, f"t{uuid.uuid4().hex[:8]}", version)
+        repository.run(
+            "init", "--prefix", repository.prefix, "--skip-hooks", "--skip-agents", *options
+        )
         return repository
 
-    def run(self, *arguments, actor="tester"):
+    def run(self, *arguments, actor="tester", **variables):
         done = subprocess.run(
-            ["bd", "--actor", actor, *arguments], cwd=self.root, capture_output=True, text=True
+            ["bd", "--actor", actor, *arguments],
+            cwd=self.root,
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
         )
         assert done.returncode == 0, done.stderr
         return done.stdout
@@ -97,15 +146,28 @@ class BdRepository:
         return bead
 
     def claim(self, bead, holder):
-        self.run("update", "--claim", bead, actor=holder)
+        """A lease from the very second of a decision would count as newer than the decision."""
+        self.run("update", "--claim", bead, actor=holder, NEWER_BD_LAG="2")
+
+    def release(self, bead):
+        """As its holder would."""
+        self.run("update", "--assignee=", "--status=open", bead, actor=self.show(bead)["assignee"])
+
+    def comments(self, bead):
+        return [(each["author"], each["text"]) for each in self.show(bead).get("comments", [])]
 
     def comment(self, bead, author, text):
         self.run("comments", "add", "--author", author, "--", bead, text)
 
     def show(self, bead):
-        return json.loads(self.run("show", "--json", "--", bead))[0]
+        flags = [] if self.version == "0.62" else ["--include-comments"]
+        return json.loads(self.run("show", "--json", *flags, "--", bead))[0]
 
 
-@pytest.fixture
-def bd_repository(tmp_path):
-    return BdRepository.create(tmp_path / "repository")
+@pytest.fixture(params=[REAL, *NEWER])
+def bd_repository(request, tmp_path, monkeypatch):
+    version, _, mode = request.param.partition("-")
+    if not mode:
+        return BdRepository.create(tmp_path / "repository")
+    install_newer_bd(monkeypatch, tmp_path)
+    return BdRepository.create(tmp_path / "repository", version, f"--mode={mode}")

@@ -50,7 +50,7 @@ class BeadSerializer(serializers.ModelSerializer[Bead]):
 
 class BeadFilterSerializer(serializers.Serializer[Any]):
     stale = DurationField(default=None, help_text="In progress, and idle for longer than this.")
-    status = KeyField(default=None, help_text="With `stale`, it replaces `in_progress`.")
+    status = KeyField(default=None, help_text="With `stale`, instead of those in progress.")
     assignee = KeyField(default=None, allow_blank=True, help_text="Empty for beads with no holder.")
 
     def validate_status(self, status: str | None) -> str | None:

@@ -30,6 +30,14 @@ def all_formats() -> dict[str, Format[Any]]:
     return {name: resolve_name(path)() for name, path in FORMATS.items()}
 
 
+def checkout_environment() -> dict[str, str]:
+    """What a command's environment says about the checkout that it is given.
+
+    A server never applies its own, which would send all of its projects to one place.
+    """
+    return {k: v for each in all_formats().values() for k, v in each.variables().items()}
+
+
 def format_for(edit: Edit) -> Format[Any] | None:
     """The format that an edit names; if it names none, the first that can write it."""
     if edit.format:

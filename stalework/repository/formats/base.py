@@ -1,7 +1,7 @@
 """What a format has to say about itself, and what it is given to work with."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, Generic, TypeVar
@@ -29,6 +29,8 @@ class Visit:
     """The source's last fingerprint. While it still matches, nothing need be parsed."""
     in_git: bool = False
     progress: Callable[[int], None] | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """The formats' `variables`, as they were for whoever named this checkout."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,18 @@ class Round:
     write: bool
     held: bool = False
     """An earlier edit of the same item still waits, so the files may show the state before it."""
+    environment: Mapping[str, str] = field(default_factory=dict)
     _found: dict[object, Any] = field(default_factory=dict)
 
-    def once(self, look: Callable[[Path], Found]) -> Found:
-        """What `look` finds in the checkout, asked only the first time in this round."""
-        if look not in self._found:
-            self._found[look] = look(self.root)
-        found: Found = self._found[look]
+    def once(self, look: Callable[[Path], Found], *, key: object = None) -> Found:
+        """What `look` finds in the checkout, asked only the first time in this round.
+
+        A function that is made anew for each edit needs a `key` by which it is known again.
+        """
+        key = key or look
+        if key not in self._found:
+            self._found[key] = look(self.root)
+        found: Found = self._found[key]
         return found
 
     def save(self, rewrites: Sequence[Rewrite]) -> Result:
@@ -86,6 +93,10 @@ class Format(ABC, Generic[Item]):
     @abstractmethod
     def read(self, visit: Visit) -> Reading[Item]:
         """Bad input becomes problems in the reading."""
+
+    def variables(self) -> dict[str, str]:
+        """Those of this process's environment variables that say where its items are."""
+        return {}
 
     def writes(self, edit: Edit) -> bool:
         return isinstance(edit, self.edits)

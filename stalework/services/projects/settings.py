@@ -34,7 +34,14 @@ def create_project(*, slug: str, name: str = "", by: object, now: datetime) -> P
 
 
 @transaction.atomic
-def register(path: Path, *, slug: str = "", write: bool, now: datetime) -> Project:
+def register(
+    path: Path,
+    *,
+    slug: str = "",
+    write: bool,
+    environment: Mapping[str, str] | None = None,
+    now: datetime,
+) -> Project:
     """The project that watches `path`. Without a slug, a new one is named after the folder."""
     path = path.expanduser().resolve()
     project = None if slug else Project.objects.filter(path=str(path)).first()
@@ -51,6 +58,8 @@ def register(path: Path, *, slug: str = "", write: bool, now: datetime) -> Proje
                 field="project",
             )
     set_path(project, path=str(path), write=write, by=COMMAND_LINE, now=now)
+    if environment is not None and assign(project, environment=dict(environment)):
+        project.save(update_fields=["environment"])
     return project
 
 
@@ -79,7 +88,8 @@ def set_path(project: Project, *, path: str, write: bool, by: object, now: datet
     lock_project(project.pk)
     sources = project.sources.all()
     if assign(project, path=path):
-        project.save(update_fields=["path"])
+        project.environment = {}
+        project.save(update_fields=["path", "environment"])
         sources.update(fingerprint="")
         history.record(project, "path changed", path or "None", by=by, now=now)
     # Sources that nothing reads any more have to turn late, like those that are pushed.

@@ -46,7 +46,12 @@ def is_read_here(project: Project) -> bool:
 
 
 def read_local(project: Project, progress: Progress = None) -> Snapshot:
-    return read_repository(Path(project.path), known=fingerprints(project), progress=progress)
+    return read_repository(
+        Path(project.path),
+        known=fingerprints(project),
+        progress=progress,
+        environment=project.environment,
+    )
 
 
 def sync_local(project: Project, *, now: datetime, progress: Progress = None) -> Snapshot:
@@ -84,6 +89,7 @@ def write_back(project: Project, *, now: datetime) -> None:
                 write=project.write_back,
                 is_still_wanted=is_pending,
                 report=report,
+                environment=project.environment,
             )
 
 

@@ -1,4 +1,4 @@
-"""The patrol against the real tracker."""
+"""The patrol against the real `bd` 0.62, and the stand-in for 1.3."""
 # ruff: noqa: F811
 
 import time
@@ -15,8 +15,6 @@ from stalework.services.beads.decisions import reassign
 from stalework.services.sources import sync
 from tests.support.bd import bd_repository, stand_in_for_bd  # noqa: F401
 from tests.support.commands import remote, run  # noqa: F401
-
-pytestmark = pytest.mark.bd
 
 
 @pytest.fixture
@@ -50,7 +48,7 @@ def test_a_fresh_claim_between_the_patrol_and_the_write_wins(world, claimed, rev
     tracker, key = claimed
     world.patrol()
     reassign([world.bead(key)], assignee="Blue", by=reviewer, now=timezone.now())
-    tracker.run("update", "--assignee=", "--status=open", key)
+    tracker.release(key)
     tracker.claim(key, "Cyan")
     sync.write_back(world.project, now=timezone.now())
     change = Change.objects.get()
@@ -85,6 +83,27 @@ def test_a_comment_refuses_the_write_unless_the_decision_saw_it(
     reassign([world.bead(key)], assignee="Blue", by=reviewer, now=timezone.now())
     sync.write_back(world.project, now=timezone.now())
     assert Change.objects.get().state == state
+
+
+def test_a_projects_own_statuses_count_by_their_category(world, claimed, reviewer):
+    tracker, key = claimed
+    blocker = tracker.add(2)
+    tracker.run("config", "set", "status.custom", "review:wip,shipped:done")
+    tracker.run("dep", "add", key, blocker)
+    tracker.run("update", "--status=review", key)
+    tracker.run("update", "--status=shipped", blocker)
+    world.skip("1h")
+    world.patrol()
+    assert (world.bead(key).level, world.bead(key).blocked_by) == ("stale", "")
+    assert len(world.escalations()) == 1
+    for command in ("check", "list --stale 30m"):
+        assert key in run(f"{command} {tracker.root}").stdout
+    [result] = reassign([world.bead(blocker)], assignee="", by=reviewer, now=timezone.now())
+    assert result.reason == "It is already shipped"
+    assert sync.read_local(world.project).beads.state == "unchanged"
+    tracker.run("config", "set", "status.custom", "review:frozen,shipped:done")
+    world.patrol()
+    assert (world.bead(key).level, world.escalations()) == ("ok", [])
 
 
 @pytest.mark.usefixtures("remote", "reviewer")
@@ -158,7 +177,7 @@ class TestThroughARemoteSync:
 
     def test_a_claim_at_the_last_moment_wins(self, bd_repository, orphan, monkeypatch):
         def claim():
-            bd_repository.run("update", "--assignee=", "--status=open", orphan)
+            bd_repository.release(orphan)
             bd_repository.claim(orphan, "Cyan")
 
         self.before_the_write(monkeypatch, claim)

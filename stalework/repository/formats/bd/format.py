@@ -5,7 +5,7 @@ from pathlib import Path
 from stalework.repository.edits import ReassignBead, Result
 from stalework.repository.formats.base import Format, Passage, Round, Visit
 from stalework.repository.formats.bd.read import read_beads
-from stalework.repository.formats.bd.source import find_source
+from stalework.repository.formats.bd.source import find_source, own_variables
 from stalework.repository.formats.bd.write import reassign_command, reassign_in
 from stalework.repository.snapshot import BeadFacts, Reading
 
@@ -19,8 +19,13 @@ class Bd(Format[BeadFacts]):
     def find(self, root: Path) -> list[str]:
         return [path] if (path := find_source(root).path) else []
 
+    def variables(self) -> dict[str, str]:
+        return own_variables()
+
     def read(self, visit: Visit) -> Reading[BeadFacts]:
-        return read_beads(visit.root, known=visit.known, progress=visit.progress)
+        return read_beads(
+            visit.root, known=visit.known, progress=visit.progress, environment=visit.environment
+        )
 
     def apply(self, edit: ReassignBead, round_: Round) -> Result:
         return reassign_in(round_, edit)

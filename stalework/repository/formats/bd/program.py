@@ -1,26 +1,29 @@
-"""Calls to the `bd` program."""
+"""Calls to the `bd` program, from 0.62 to 1.3."""
 
 import os
 import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from stalework.repository.files import UnreadableError, clean, inside
+import msgspec
+
+from stalework.repository.files import UnreadableError, clean
 from stalework.repository.formats.bd.document import read_document
+from stalework.repository.formats.bd.workspace import Workspace
 from stalework.repository.programs import ProgramError, run_program
 
 CALL_TIMEOUT = 30
 EXPORT_TIMEOUT = 120
 LONGEST_COMPLAINT = 300
-LAST_TOUCHED = ".beads/last-touched"
+LAST_TOUCHED = "last-touched"
 
-_OTHER_DATABASE = ("BEADS_DIR", "BEADS_DB", "BD_DB")
+_OTHER_DATABASE = ("BEADS_DB", "BD_DB")
 """Set in the shell that started Stalework, these would send every repository to one database."""
-_NO_SUCH_BEAD = re.compile(rb"no issue found matching|ambiguous (?:issue )?ID", re.IGNORECASE)
+_NO_DATABASE = r'no beads database found|database "[^"]*" not found'
 
 
 class BdError(ProgramError):
@@ -31,70 +34,126 @@ class BdError(ProgramError):
         said = clean(said[:LONGEST_COMPLAINT]).rstrip(".") or "it gave no reason"
         super().__init__(f"bd failed with status {done.returncode}: {said}.")
         self.status = done.returncode
-        self.no_such_bead = bool(_NO_SUCH_BEAD.search(done.stderr + done.stdout))
+        self._output = (done.stderr + done.stdout).decode(errors="replace")
+
+    def says(self, pattern: str) -> bool:
+        """`bd` exits with 1 for nearly everything, so only its words tell failures apart."""
+        return bool(re.search(pattern, self._output, re.IGNORECASE))
+
+    @property
+    def no_database(self) -> bool:
+        return self.says(_NO_DATABASE)
 
 
-def run_bd(
-    root: Path, *arguments: str, timeout: float | None = None, stdout: IO[bytes] | None = None
-) -> bytes:
-    env = {name: value for name, value in os.environ.items() if name not in _OTHER_DATABASE}
-    done = run_program(
-        ["bd", *arguments], timeout=timeout or CALL_TIMEOUT, cwd=root, env=env, stdout=stdout
-    )
-    if done.returncode:
-        raise BdError(done)
-    return done.stdout
+class _Status(msgspec.Struct):
+    name: str
+    category: str = ""
 
 
-@contextmanager
-def exported(root: Path) -> Iterator[IO[bytes]]:
-    """The database's export, in a temporary file."""
-    with TemporaryFile() as file:
-        run_bd(root, "--readonly", "export", timeout=EXPORT_TIMEOUT, stdout=file)
-        file.seek(0)
-        yield file
+class _Statuses(msgspec.Struct):
+    custom_statuses: list[_Status] | None = None
+    data: "_Statuses | None" = None
+    """Where the answer is if `bd` is set to wrap its JSON."""
 
 
-def show(root: Path, bead: str) -> dict[str, Any] | None:
-    """The bead's record, with its comments. Call it only within `keeping_last_touched`."""
-    return next(iter(_records(root, "show", bead, key="id")), None)
+@dataclass(frozen=True)
+class Tracker:
+    """One database, reached through `bd`."""
+
+    workspace: Workspace
+    is_proxied: bool = False
+
+    def run(
+        self, *arguments: str, timeout: float | None = None, stdout: IO[bytes] | None = None
+    ) -> bytes:
+        entrance = self.workspace.entrance
+        env = {name: value for name, value in os.environ.items() if name not in _OTHER_DATABASE}
+        env |= {"BEADS_DIR": str(entrance), "BD_DISABLE_METRICS": "1"}
+        done = run_program(
+            ["bd", *arguments],
+            timeout=timeout or CALL_TIMEOUT,
+            cwd=entrance.parent,
+            env=env,
+            stdout=stdout,
+        )
+        if done.returncode:
+            raise BdError(done)
+        return done.stdout
+
+    @property
+    def _readonly(self) -> tuple[str, ...]:
+        """Behind its proxy, `bd` refuses the flag."""
+        return () if self.is_proxied else ("--readonly",)
+
+    @contextmanager
+    def exported(self) -> Iterator[IO[bytes]]:
+        """The database's export, in a temporary file."""
+        with TemporaryFile() as file:
+            self.run(*self._readonly, "export", timeout=EXPORT_TIMEOUT, stdout=file)
+            file.seek(0)
+            yield file
+
+    def categories(self) -> dict[str, str]:
+        """The category of each of the project's own statuses."""
+        try:
+            output = self.run(*self._readonly, "statuses", "--json")
+            answer = msgspec.json.decode(output, type=_Statuses)
+        except BdError as error:
+            if error.says("unknown command"):
+                return {}
+            raise
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise ProgramError("bd statuses did not print the JSON that was expected.") from error
+        return {each.name: each.category for each in (answer.data or answer).custom_statuses or ()}
+
+    def show(self, bead: str) -> dict[str, Any] | None:
+        """The bead's record, with its comments. Call it only within `keeping_last_touched`."""
+        record = next(iter(self._records("show", bead, key="id")), None)
+        if record and only_counts_comments(record):
+            record["comments"] = self.comments_of(bead)
+            if not record["comments"]:
+                raise ProgramError(f"bd counts comments on {bead}, but gave none of them.")
+        return record
+
+    def comments_of(self, bead: str) -> list[dict[str, Any]]:
+        """`bd show` could fetch many at once, but even read-only it sets the last touched bead."""
+        return self._records("comments", bead, key="issue_id")
+
+    def _records(self, command: str, bead: str, *, key: str) -> list[dict[str, Any]]:
+        try:
+            output = self.run(*self._readonly, command, "--json", "--", bead)
+        except BdError as error:
+            if error.says(
+                rf"no issue found matching|issue {re.escape(bead)} not found|ambiguous (issue )?ID"
+            ):
+                return []
+            raise
+        found = [record for _, record in read_document([output])]
+        records = [record for record in found if isinstance(record, dict) and key in record]
+        if not output.strip() or len(records) < len(found):
+            raise ProgramError(f"bd {command} did not print the JSON that was expected.")
+        # For an id that is gone, `bd` answers with any bead whose id begins the same way.
+        return [record for record in records if record[key] == bead]
+
+    @contextmanager
+    def keeping_last_touched(self, bead: str) -> Iterator[None]:
+        """Put back the note of the last touched bead, on which an agent's bare `bd close` acts."""
+        before = self._last_touched()
+        try:
+            yield
+        finally:
+            after = self._last_touched()
+            if after != before and after.strip() == bead.encode():
+                with suppress(OSError, UnreadableError):
+                    self.workspace.path(LAST_TOUCHED).write_bytes(before)
+
+    def _last_touched(self) -> bytes:
+        try:
+            return self.workspace.path(LAST_TOUCHED).read_bytes()
+        except (OSError, UnreadableError):
+            return b""
 
 
-def comments_of(root: Path, bead: str) -> list[dict[str, Any]]:
-    """`bd show` could fetch many at once, but even read-only it sets the last touched bead."""
-    return _records(root, "comments", bead, key="issue_id")
-
-
-def _records(root: Path, command: str, bead: str, *, key: str) -> list[dict[str, Any]]:
-    try:
-        output = run_bd(root, "--readonly", command, "--json", "--", bead)
-    except BdError as error:
-        if error.no_such_bead:
-            return []
-        raise
-    found = [record for _, record in read_document([output])]
-    records = [record for record in found if isinstance(record, dict) and key in record]
-    if not output.strip() or len(records) < len(found):
-        raise ProgramError(f"bd {command} did not print the JSON that was expected.")
-    # For an id that is gone, `bd` answers with any bead whose id begins the same way.
-    return [record for record in records if record[key] == bead]
-
-
-@contextmanager
-def keeping_last_touched(root: Path, bead: str) -> Iterator[None]:
-    """Put back `bd`'s note of the last touched bead, on which an agent's bare `bd close` acts."""
-    before = _last_touched(root)
-    try:
-        yield
-    finally:
-        after = _last_touched(root)
-        if after != before and after.strip() == bead.encode():
-            with suppress(OSError, UnreadableError):
-                inside(root, LAST_TOUCHED).write_bytes(before)
-
-
-def _last_touched(root: Path) -> bytes:
-    try:
-        return inside(root, LAST_TOUCHED).read_bytes()
-    except (OSError, UnreadableError):
-        return b""
+def only_counts_comments(record: dict[str, Any]) -> bool:
+    """True of 0.62's `export`, and of `show` from 1.0.5 on."""
+    return bool(record.get("comment_count")) and not record.get("comments")

@@ -1,42 +1,58 @@
 """Reads a repository's beads, from its database if it has one."""
 
 import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 import msgspec
 
-from stalework.repository.files import UnreadableError, fingerprint
+from stalework.repository.files import UnreadableError, cause, fingerprint
 from stalework.repository.formats.bd.comments import add_comments, lacks_comments
-from stalework.repository.formats.bd.export import Export, Progress, read_export, unreadable
-from stalework.repository.formats.bd.facts import bead_from_record
-from stalework.repository.formats.bd.source import Source, find_source
-from stalework.repository.formats.bd.stream import read_blocks
+from stalework.repository.formats.bd.export import Bead, Export, Progress, read_export, unreadable
+from stalework.repository.formats.bd.facts import bead_from_record, is_custom
+from stalework.repository.formats.bd.program import BdError, Tracker
+from stalework.repository.formats.bd.source import READ_EXPORT, Source, find_source
+from stalework.repository.formats.bd.stream import check_size, read_blocks
 from stalework.repository.formats.bd.summary import (
     Summary,
     summaries_from_lines,
     summary_from_record,
 )
+from stalework.repository.formats.bd.workspace import Workspace
+from stalework.repository.programs import ProgramError
 from stalework.repository.report import Report, quoted
 from stalework.repository.snapshot import BeadFacts, Reading
 
 _Found = tuple[str, Export[BeadFacts] | None]
 """A fingerprint, and what was read unless that fingerprint was already known."""
 
+summarize = partial(read_export, convert=summary_from_record, shortcut=summaries_from_lines)
+
 
 def read_beads(
-    root: Path, *, known: str = "", progress: Progress | None = None
+    root: Path,
+    *,
+    known: str = "",
+    progress: Progress | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> Reading[BeadFacts]:
     """Read every bead. A failing `bd` makes the source unreadable: the file may be long stale."""
-    source = find_source(root)
-    if not source.path:
+    source = find_source(root, environment)
+    if not (source.workspace and source.path):
         return Reading(
             state="unreadable" if source.problems else "absent",
             origin=source.origin,
             problems=list(source.problems),
         )
-    read = _read_database if source.is_database else _read_file
     try:
-        mark, export = read(source, known, progress)
+        if source.tracker:
+            mark, export = _read_database(source, source.tracker, known, progress)
+        else:
+            mark, export = _read_files(source, source.workspace, known, progress)
     except UnreadableError as error:
         mark, export = "", unreadable(source.path, str(error))
     if export is None:
@@ -54,31 +70,56 @@ def read_beads(
 
 def read_summaries(source: Source, *, progress: Progress | None = None) -> Export[Summary]:
     """Read just what the bead query needs, which is several times faster."""
+    if not source.workspace:
+        return Export()
+    if not source.tracker:
+        return _merged(source.workspace, source.exports, partial(summarize, progress=progress))
     try:
-        with source.open() as file:
-            return read_export(
-                file,
-                source.path,
-                summary_from_record,
-                shortcut=summaries_from_lines,
-                progress=progress,
-            )
+        with _exported(source, source.tracker) as file:
+            export = summarize(file, source.path, progress=progress)
+            _distrust_emptiness(source, source.tracker, export)
+            if _has_custom_status(export.beads.values()):
+                _categorize(export.beads.values(), source.tracker.categories())
     except UnreadableError as error:
         return unreadable(source.path, str(error))
+    return export
 
 
-def _read_file(source: Source, known: str, progress: Progress | None) -> _Found:
+def _read_files(
+    source: Source, workspace: Workspace, known: str, progress: Progress | None
+) -> _Found:
     # Taken first, so that a change during the read shows next time.
-    mark = fingerprint([source.root / source.path])
+    mark = fingerprint(workspace.folder / name for name in source.exports)
     if mark and source.problems:
-        mark = hashlib.sha256(msgspec.json.encode([mark, source.problems])).hexdigest()
-    with source.open() as file:
-        if mark and mark == known:
-            return mark, None
-        return mark, read_export(file, source.path, bead_from_record, progress=progress)
+        mark = _digest([mark, source.problems])
+    if mark and mark == known:
+        return mark, None
+    read = partial(read_export, convert=bead_from_record, progress=progress)
+    return mark, _merged(workspace, source.exports, read)
 
 
-def _read_database(source: Source, known: str, progress: Progress | None) -> _Found:
+def _merged(
+    workspace: Workspace, names: Iterable[str], read: Callable[[IO[bytes], str], Export[Bead]]
+) -> Export[Bead]:
+    def read_one(name: str) -> Export[Bead]:
+        try:
+            with workspace.path(name).open("rb") as file:
+                check_size(os.fstat(file.fileno()).st_size)
+                return read(file, workspace.shown(name))
+        except (OSError, UnreadableError) as error:
+            why = cause(error) if isinstance(error, OSError) else str(error)
+            return unreadable(workspace.shown(name), why)
+
+    exports = map(read_one, names)
+    merged = next(exports, Export())
+    for export in exports:
+        merged.absorb(export)
+    return merged
+
+
+def _read_database(
+    source: Source, tracker: Tracker, known: str, progress: Progress | None
+) -> _Found:
     commented: list[BeadFacts] = []
 
     def convert(record: object) -> BeadFacts:
@@ -87,18 +128,79 @@ def _read_database(source: Source, known: str, progress: Progress | None) -> _Fo
             commented.append(bead)
         return bead
 
-    with source.open() as file:
+    with _exported(source, tracker) as file:
         # The export counts each bead's comments, so a new one changes the digest too.
         digest = hashlib.sha256()
         for block in read_blocks(file):
             digest.update(block)
-        if digest.hexdigest() == known:
+        # Where there are custom statuses, a digest of their categories follows.
+        mark = digest.hexdigest()
+        if known == mark or (
+            known.startswith(mark) and known == mark + _digest(tracker.categories())
+        ):
             return known, None
         file.seek(0)
         export = read_export(file, source.path, convert, progress=progress)
-        missed = add_comments(source.root, commented)
+        _distrust_emptiness(source, tracker, export)
+        if _has_custom_status(export.beads.values()):
+            categories = tracker.categories()
+            _categorize(export.beads.values(), categories)
+            mark += _digest(categories)
+        missed = add_comments(tracker, [bead for bead in commented if bead.category != "done"])
     report = Report(source.path)
     for bead in missed:
         report.add(f"bd gave no comments for {quoted(bead.id)}, so it may be less idle than shown.")
     export.problems += report.problems
-    return "" if missed else digest.hexdigest(), export
+    # An empty database is looked at afresh each time, since a pull may put an export beside it.
+    return mark if export.beads and not missed else "", export
+
+
+@contextmanager
+def _exported(source: Source, tracker: Tracker) -> Iterator[IO[bytes]]:
+    """The export's bytes. Any failure in the block is raised as UnreadableError."""
+    try:
+        with tracker.exported() as file:
+            check_size(os.fstat(file.fileno()).st_size)
+            yield file
+    except OSError as error:
+        raise UnreadableError(cause(error)) from error
+    except ProgramError as error:
+        why = str(error).removesuffix(".")
+        if isinstance(error, BdError) and error.no_database:
+            why = "bd finds no database, as in a fresh clone. Run `bd bootstrap` to set one up"
+        raise UnreadableError(why + _other_way(source, tracker)) from error
+
+
+def _distrust_emptiness(source: Source, tracker: Tracker, export: Export[Bead]) -> None:
+    """In a fresh clone, `bd` can make an empty database, and then exports nothing with success."""
+    if export.beads or not export.complete:
+        return
+    beside = _merged(tracker.workspace, source.exports, summarize)
+    if not beside.complete or any(bead.status != "tombstone" for bead in beside.beads.values()):
+        raise UnreadableError(
+            "the database is empty, but the export beside it is not. Run `bd bootstrap` if this "
+            f"is a fresh clone, or remove an export that is obsolete{_other_way(source, tracker)}"
+        )
+
+
+def _other_way(source: Source, tracker: Tracker) -> str:
+    if not source.exports:
+        return ""
+    return f". To read {tracker.workspace.shown(source.exports[0])} instead, set {READ_EXPORT}=1"
+
+
+def _has_custom_status(beads: Iterable[Bead]) -> bool:
+    return any(map(is_custom, {bead.status for bead in beads}))
+
+
+def _categorize(beads: Iterable[Bead], categories: Mapping[str, str]) -> None:
+    for bead in beads:
+        match categories.get(bead.status):
+            case "wip":
+                bead.category = "wip"
+            case "done":
+                bead.category = "done"
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()

@@ -20,6 +20,8 @@ class Summary(msgspec.Struct, gc=False, kw_only=True):
     assignee: Annotated[str, msgspec.Meta(max_length=LONGEST_KEY)] = ""
     updated_at: Annotated[datetime, msgspec.Meta(tz=True)]
     defer_until: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
+    category: Literal["", "wip", "done"] = msgspec.field(name="_category", default="")
+    """Set from `bd statuses`. No export has it."""
     kind: Literal["issue"] = msgspec.field(name="_type", default="issue")
 
 

@@ -1,6 +1,7 @@
 """Reassigns and releases beads through `bd`. An export is never edited."""
 
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,20 +9,26 @@ from stalework.repository.edits import PRECISION, ReassignBead, Result
 from stalework.repository.files import clean
 from stalework.repository.formats.base import Round
 from stalework.repository.formats.bd.facts import ACTOR, BeadError, bead_from_record, read_comments
-from stalework.repository.formats.bd.program import BdError, keeping_last_touched, run_bd, show
+from stalework.repository.formats.bd.program import BdError, Tracker
 from stalework.repository.formats.bd.read import read_summaries
-from stalework.repository.formats.bd.source import Source, find_source
+from stalework.repository.formats.bd.source import READ_EXPORT, Source, find_source
 from stalework.repository.formats.bd.summary import Summary
 from stalework.repository.programs import ProgramError
 from stalework.repository.snapshot import BeadFacts
 from stalework.repository.times import format_time
 
 CONDITION_FAILED = 13
+FROZEN = 14
 
 
 def reassign_command(edit: ReassignBead) -> str:
-    """The command with which a person can make the change."""
-    return shlex.join(["bd", *_update_arguments(edit, [])])
+    """The shell command with which a person can make the change.
+
+    `bd` 1.3 refuses it without the conditions, and 0.62 with them.
+    """
+    conditions = [f"--if-assignee={edit.seen_assignee}", f"--if-status={edit.seen_status}"]
+    newer, older = (shlex.join(["bd", *_update_arguments(edit, each)]) for each in (conditions, []))
+    return f"if bd update --help | grep -q if-assignee; then {newer}; else {older}; fi"
 
 
 def reassign(root: Path, edit: ReassignBead, *, write: bool) -> Result:
@@ -30,26 +37,30 @@ def reassign(root: Path, edit: ReassignBead, *, write: bool) -> Result:
 
 
 def reassign_in(round_: Round, edit: ReassignBead) -> Result:
-    root, source = round_.root, round_.once(find_source)
-    if not (round_.write and source.is_database):
+    source = round_.once(partial(find_source, environment=round_.environment), key=find_source)
+    if not (round_.write and source.tracker):
         return _observe(round_, source, edit)
     try:
-        with keeping_last_touched(root, edit.bead):
-            return _write(root, edit)
+        with source.tracker.keeping_last_touched(edit.bead):
+            return _write(source, source.tracker, edit)
     except ProgramError as error:
+        if isinstance(error, BdError) and error.status == FROZEN:
+            return "waiting", (
+                "bd takes no writes while its MIGRATION-FREEZE file is there. "
+                "The change will be made once the migration is over."
+            )
         return "waiting", f"{error} The change will be tried again."
     except BeadError as error:
         return "waiting", f"bd's record of {edit.bead} cannot be read: {error}."
 
 
-def _unclosed_beads(root: Path) -> dict[str, Summary]:
-    source = find_source(root)
-    beads = read_summaries(source).beads if source.path else {}
+def _unclosed_beads(source: Source) -> dict[str, Summary]:
+    beads = read_summaries(source).beads
     return {id_: bead for id_, bead in beads.items() if bead.status != "closed"}
 
 
 def _observe(round_: Round, source: Source, edit: ReassignBead) -> Result:
-    bead = round_.once(_unclosed_beads).get(edit.bead)
+    bead = round_.once(lambda _: _unclosed_beads(source), key=_unclosed_beads).get(edit.bead)
     # An export older than the decision may show the same holder from an earlier time.
     if bead and _shows(bead, edit) and bead.updated_at > edit.seen_updated_at - PRECISION:
         return "present", ""
@@ -57,20 +68,27 @@ def _observe(round_: Round, source: Source, edit: ReassignBead) -> Result:
         why = "Write-back is off"
     elif source.lacks_bd:
         why = "bd is not installed where the repository is synced"
+    elif source.skips_database:
+        why = f"{READ_EXPORT} is set, and an export is never edited"
+    elif source.problems and not source.workspace:
+        why = f"The beads were not found ({str(source.problems[0]).removesuffix('.')})"
     else:
         why = "The repository has no bd database, and an export is never edited"
     return "waiting", f"{why}. To make the change yourself, run: {reassign_command(edit)}"
 
 
-def _write(root: Path, edit: ReassignBead) -> Result:
+def _write(source: Source, tracker: Tracker, edit: ReassignBead) -> Result:
     # Asked first, to keep the time between the comparison and the update short.
-    usage = run_bd(root, "update", "--help")
-    record = show(root, edit.bead)
+    usage = tracker.run("update", "--help")
+    record = tracker.show(edit.bead)
     if record is None:
+        # An empty database has no bead at all, and the decision must outlast it.
+        if not (export := read_summaries(source)).beads and export.problems:
+            return "waiting", str(export.problems[0])
         return "refused", f"{edit.bead} no longer exists in bd."
     bead = bead_from_record(record)
     if _shows(bead, edit):
-        return "written" if _explain(root, edit, record) else "present", ""
+        return "written" if _explain(tracker, edit, record) else "present", ""
     if objection := _objection(bead, edit):
         return "refused", objection
     conditions = [
@@ -79,23 +97,24 @@ def _write(root: Path, edit: ReassignBead) -> Result:
         if f"--if-{name}".encode() in usage
     ]
     try:
-        run_bd(root, *_update_arguments(edit, conditions))
+        tracker.run(*_update_arguments(edit, conditions))
     except BdError as error:
         if error.status != CONDITION_FAILED:
             raise
-        return "refused", f"{edit.bead} changed hands or status just before the write."
-    return _confirm(root, edit)
+        return _confirm(tracker, edit, "{bead} changed just before the write: it is now {state}.")
+    return _confirm(tracker, edit, "After the write, bd shows {bead} as {state}.")
 
 
-def _confirm(root: Path, edit: ReassignBead) -> Result:
-    record = show(root, edit.bead)
+def _confirm(tracker: Tracker, edit: ReassignBead, refusal: str) -> Result:
+    """Read the bead back, since an update that did nothing can succeed."""
+    record = tracker.show(edit.bead)
     if record is None:
         return "refused", f"{edit.bead} was deleted during the write."
     bead = bead_from_record(record)
     if _shows(bead, edit):
-        _explain(root, edit, record)
+        _explain(tracker, edit, record)
         return "written", ""
-    return "refused", f"After the write, bd shows {edit.bead} as {_describe(bead)}."
+    return "refused", refusal.format(bead=edit.bead, state=_describe(bead))
 
 
 def _update_arguments(edit: ReassignBead, conditions: list[str]) -> list[str]:
@@ -128,7 +147,7 @@ def _describe(bead: BeadFacts) -> str:
     return f"{bead.status}, held by {bead.assignee or 'nobody'}"
 
 
-def _explain(root: Path, edit: ReassignBead, record: dict[str, Any]) -> bool:
+def _explain(tracker: Tracker, edit: ReassignBead, record: dict[str, Any]) -> bool:
     """Add the comment that says why, unless an earlier try did. True if it was added now."""
     text = clean(edit.comment).strip()
     if not text or any(
@@ -138,5 +157,5 @@ def _explain(root: Path, edit: ReassignBead, record: dict[str, Any]) -> bool:
         for comment in read_comments(record.get("comments"))
     ):
         return False
-    run_bd(root, "--actor", ACTOR, "comments", "add", f"--author={ACTOR}", "--", edit.bead, text)
+    tracker.run("--actor", ACTOR, "comments", "add", f"--author={ACTOR}", "--", edit.bead, text)
     return True

@@ -12,11 +12,11 @@ def test_a_folder_without_beads_says_what_was_sought(tmp_path):
     assert ".beads/issues.jsonl" in reading.origin
 
 
-def test_the_older_file_is_read_only_without_the_newer(tmp_path):
+def test_the_older_name_is_read_too(tmp_path):
     write_export(tmp_path, record("old-1"), name="beads.jsonl")
     assert read_beads(tmp_path).origin == ".beads/beads.jsonl"
     write_export(tmp_path, record("new-1"))
-    assert [bead.id for bead in read_beads(tmp_path).items] == ["new-1"]
+    assert [bead.id for bead in read_beads(tmp_path).items] == ["new-1", "old-1"]
 
 
 @pytest.mark.parametrize(("lines", "state"), [([], "read"), ([b"nonsense"], "unreadable")])

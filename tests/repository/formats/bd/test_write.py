@@ -1,45 +1,27 @@
-import shlex
-from datetime import UTC, datetime, timedelta
+import subprocess
+from datetime import timedelta
 
 import pytest
 from msgspec.structs import replace
 
 from stalework.repository.beads import read_beads, reassign, reassign_command
-from stalework.repository.edits import ReassignBead
 from stalework.repository.formats.bd import program
 from tests.support import bd as real_bd
-from tests.support.bd import name_a_database, record, stand_in_for_bd, write_export
+from tests.support.bd import EDIT, decide, name_a_database, record, stand_in_for_bd, write_export
 from tests.support.checkout import Checkout
 
 bd_repository = real_bd.bd_repository
-SEEN = datetime(2026, 1, 3, 1, 30, tzinfo=UTC)
-EDIT = ReassignBead(
-    at=SEEN + timedelta(hours=1),
-    by="patrol",
-    bead="app-1",
-    assignee="Bob",
-    seen_assignee="Ann",
-    seen_status="in_progress",
-    seen_updated_at=SEEN,
-    comment="--Ann's run exited.\nSee `log` $HOME",
-)
 
 
-def decide(repository, bead, assignee="Bob"):
-    """The change that a patrol would ask for, having just read the repository."""
-    [seen] = [found for found in read_beads(repository.root).items if found.id == bead]
-    return replace(
-        EDIT, at=datetime.now(UTC), bead=bead, assignee=assignee, seen_updated_at=seen.updated_at
-    )
+def paste(root, edit):
+    return subprocess.run(["sh", "-c", reassign_command(edit)], cwd=root).returncode
 
 
-def comments(repository, bead):
-    return [(c["author"], c["text"]) for c in repository.show(bead).get("comments", [])]
-
-
-def test_the_command_to_copy_keeps_names_as_text():
-    words = shlex.split(reassign_command(replace(EDIT, assignee="a'; $(b)", bead="-x y")))
-    assert words == ["bd", "--actor", "stalework", "update", "--assignee=a'; $(b)", "--", "-x y"]
+def test_the_command_to_copy_keeps_names_as_text(tmp_path, monkeypatch, capfd):
+    stand_in_for_bd(monkeypatch, tmp_path, "print(arguments)")
+    paste(tmp_path, replace(EDIT, assignee="a'; $(b)", bead="-x y"))
+    words = ["--actor", "stalework", "update", "--assignee=a'; $(b)", "--", "-x y"]
+    assert capfd.readouterr().out == f"{words}\n"
 
 
 def test_an_export_is_never_edited(tmp_path):
@@ -84,30 +66,7 @@ def test_trouble_with_bd_leaves_the_change_waiting(tmp_path, monkeypatch, code, 
     assert cause in reason
 
 
-NEWER_BD = """
-import json
-if "--help" in arguments: print("--if-assignee --if-status")
-elif "show" in arguments: print(json.dumps([%r]))
-else: sys.exit(13 if {"--if-assignee=Ann", "--if-status=in_progress"} < set(arguments) else 1)
-"""
-
-
-@pytest.mark.parametrize(
-    ("heartbeat", "cause"),
-    [("02:00", "just before the write"), ("02:15", "lease renewed"), ("02:31", "lease renewed")],
-)
-def test_a_newer_bds_conditions_and_leases_refuse(tmp_path, monkeypatch, heartbeat, cause):
-    name_a_database(tmp_path)
-    shown = record(assignee="Ann", heartbeat_at=f"2026-01-03T{heartbeat}:00Z")
-    stand_in_for_bd(monkeypatch, tmp_path, NEWER_BD % shown)
-    edit = replace(EDIT, seen_heartbeat_at=datetime(2026, 1, 3, 2, tzinfo=UTC))
-    result, reason = reassign(tmp_path, edit, write=True)
-    assert result == "refused"
-    assert cause in reason
-
-
-@pytest.mark.bd
-class TestWithTheRealBd:
+class TestWithEachBd:
     def test_a_comment_is_read_as_activity_and_changes_the_fingerprint(self, bd_repository):
         bead = bd_repository.add(holder="Ann")
         known = read_beads(bd_repository.root).fingerprint
@@ -132,20 +91,20 @@ class TestWithTheRealBd:
         shown = bd_repository.show(bead)
         assert results == ["waiting", "written", "present", "present"]
         assert (shown.get("assignee", ""), shown["status"]) == (assignee, status)
-        assert comments(bd_repository, bead) == [("stalework", EDIT.comment)]
+        assert bd_repository.comments(bead) == [("stalework", EDIT.comment)]
         assert read_beads(bd_repository.root).items[0].commented_at is None
 
     def test_a_retry_adds_the_comment_that_a_crash_left_out(self, bd_repository):
         bead = bd_repository.add(holder="Ann")
         edit = decide(bd_repository, bead)
-        bd_repository.run(*shlex.split(reassign_command(edit))[1:])
+        paste(bd_repository.root, edit)
         assert reassign(bd_repository.root, edit, write=True)[0] == "written"
-        assert comments(bd_repository, bead) == [("stalework", EDIT.comment)]
+        assert bd_repository.comments(bead) == [("stalework", EDIT.comment)]
 
     def test_a_fresh_claim_is_never_overwritten(self, bd_repository):
         bead = bd_repository.add(holder="Ann")
         edit = decide(bd_repository, bead)
-        bd_repository.run("update", "--assignee=", "--status=open", bead)
+        bd_repository.release(bead)
         bd_repository.claim(bead, "Cat")
         result, reason = reassign(bd_repository.root, edit, write=True)
         assert (result, bd_repository.show(bead)["assignee"]) == ("refused", "Cat")
@@ -178,7 +137,7 @@ class TestWithTheRealBd:
         edit = decide(bd_repository, bead)
         stand_in_for_bd(monkeypatch, tmp_path, "'--assignee=Bob' in arguments or real(*arguments)")
         assert reassign(bd_repository.root, edit, write=True)[0] == "refused"
-        assert comments(bd_repository, bead) == []
+        assert bd_repository.comments(bead) == []
 
     def test_an_agents_bare_command_still_acts_on_its_own_bead(self, bd_repository):
         stalled = bd_repository.add(1, holder="Ann")
@@ -186,5 +145,60 @@ class TestWithTheRealBd:
         live = bd_repository.add(2, holder="Cat")
         edit = decide(bd_repository, stalled)
         assert reassign(bd_repository.root, edit, write=True)[0] == "written"
-        bd_repository.run("update", "--title=Mine", actor="Cat")
-        assert bd_repository.show(live)["title"] == "Mine"
+        assert (bd_repository.root / ".beads/last-touched").read_text().strip() == live
+        if bd_repository.version == "0.62":  # Without a terminal, 1.3 wants an id.
+            bd_repository.run("update", "--title=Mine", actor="Cat")
+            assert bd_repository.show(live)["title"] == "Mine"
+
+    @pytest.mark.parametrize(("assignee", "status"), [("Bob B", "in_progress"), ("", "open")])
+    def test_the_command_to_copy_works(self, bd_repository, assignee, status):
+        bead = bd_repository.add(holder="Ann")
+        assert paste(bd_repository.root, decide(bd_repository, bead, assignee)) == 0
+        shown = bd_repository.show(bead)
+        assert (shown.get("assignee", ""), shown["status"]) == (assignee, status)
+
+
+@pytest.mark.parametrize("bd_repository", real_bd.NEWER, indirect=True)
+class TestWithTheNewerBd:
+    def test_a_claim_just_before_the_update_wins_and_is_named(
+        self, bd_repository, tmp_path, monkeypatch
+    ):
+        bead = bd_repository.add(holder="Ann")
+        edit = decide(bd_repository, bead)
+        claim = f"real('update', '--force', '--assignee=Cat', {bead!r})"
+        code = f"if '--assignee=Bob' in arguments: {claim}\nsys.exit(real(*arguments))"
+        stand_in_for_bd(monkeypatch, tmp_path, code)
+        result, reason = reassign(bd_repository.root, edit, write=True)
+        assert (result, bd_repository.show(bead)["assignee"]) == ("refused", "Cat")
+        assert "just before the write: it is now in_progress, held by Cat" in reason
+
+    def test_the_command_to_copy_spares_a_new_holder(self, bd_repository):
+        bead = bd_repository.add(holder="Ann")
+        edit = decide(bd_repository, bead)
+        bd_repository.run("update", "--force", "--assignee=Cat", "--status=hooked", bead)
+        assert paste(bd_repository.root, edit) == 13
+        assert bd_repository.show(bead)["assignee"] == "Cat"
+
+    @pytest.mark.parametrize("decided", [-1, 15])
+    def test_a_renewed_lease_refuses_the_change(self, bd_repository, decided):
+        bead = bd_repository.add(holder="Ann")
+        edit = decide(bd_repository, bead)
+        bd_repository.run("heartbeat", bead, actor="Ann")
+        edit.at += timedelta(minutes=decided)
+        result, reason = reassign(bd_repository.root, edit, write=True)
+        assert (result, "lease renewed" in reason) == ("refused", True)
+
+    def test_a_change_waits_out_a_migration(self, bd_repository):
+        edit = decide(bd_repository, bd_repository.add(holder="Ann"))
+        (freeze := bd_repository.root / ".beads/MIGRATION-FREEZE").touch()
+        result, reason = reassign(bd_repository.root, edit, write=True)
+        assert (result, "MIGRATION-FREEZE" in reason) == ("waiting", True)
+        freeze.unlink()
+        assert reassign(bd_repository.root, edit, write=True)[0] == "written"
+
+    def test_no_call_reports_usage(self, bd_repository, monkeypatch):
+        monkeypatch.delenv("BD_DISABLE_METRICS", raising=False)
+        bead = bd_repository.add(holder="Ann")
+        (reports := bd_repository.root / ".beads/usage-reports").unlink()
+        assert reassign(bd_repository.root, decide(bd_repository, bead), write=True)[0] == "written"
+        assert not reports.exists()
