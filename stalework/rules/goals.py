@@ -50,8 +50,8 @@ _SAYS = Sentences(
         (Level.STALE, Cause.STUCK): "No progress after {count}{evidence}",
         (Level.STALE, Cause.BLOCKED): "Blocked {where}",
         (Level.STALE, Cause.DEFERRED): (
-            "A person deferred it at iteration {iteration}, but its loop has gone on. "
-            "Stop the loop, unless they resume the goal"
+            "Deferred at iteration {iteration}, but its loop has gone on. "
+            "Stop the loop until a person resumes the goal"
         ),
         (Level.WARNING, Cause.BLOCKED): "Blocked {where}",
         (Level.WARNING, Cause.PAUSED): "Held while its agent is paused. Blocked {where}",

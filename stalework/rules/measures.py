@@ -17,6 +17,7 @@ _WITH_UNIT = re.compile(
     \D*+""",
     re.VERBOSE,
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]*+[mK]")
 _NOTHING = frozenset({"", "-", "?", "n/a", "na", "null", "unknown"})
 
 
@@ -31,7 +32,7 @@ def number_in(value: Measure | None) -> float | None:
     """The number, also of `85%`, `1,200 ms` or `29 of 50 tests`. Not of `1.2.3`."""
     if not isinstance(value, str):
         return value
-    if not (found := _WITH_UNIT.fullmatch(value.strip())):
+    if not (found := _WITH_UNIT.fullmatch(_COLOUR.sub("", value).strip())):
         return None
     grouped = found["grouped"]
     number = float(re.sub(r"[,\s_]", "", grouped) if grouped else found["plain"].replace(",", "."))

@@ -10,6 +10,7 @@ from stalework.rules.measures import find_direction, read_measure
         ("1,200 ms", 1200), ("1\N{NO-BREAK SPACE}200", 1200), ("0,125", 0.125), ("$5", 5),
         ("-3 dB", -3), ("29/50", 29), ("29 of 50 tests", 29), ("2e3 rows", 2000),
         ("1.2.3", "1.2.3"), ("2026-01-31", "2026-01-31"), ("1m30s", "1m30s"), ("FAIL", "FAIL"),
+        ("\x1b[31m30 errors\x1b[0m", 30),
         ("1e999 ms", "1e999 ms"), ("N/A", None), ("", None), (0, 0),
     ],
 )  # fmt: skip
