@@ -8,6 +8,7 @@ from django.utils import timezone
 
 def judge_again(apps: Any, schema_editor: Any) -> None:
     apps.get_model("stalework", "Goal").objects.filter(gone_at=None).update(due_at=timezone.now())
+    apps.get_model("stalework", "Source").objects.filter(key="goals").update(fingerprint="")
 
 
 class Migration(migrations.Migration):

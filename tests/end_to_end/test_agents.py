@@ -63,8 +63,10 @@ def test_an_agent_runs_its_whole_loop_over_mcp(stalework, tmp_path):
         await call(client, "answer_message", **answer)
         assert (await call(client, "list_stale_work"))["beads"] == []
 
+        tried = {"goal": "types", "result": "failed", "value": "3 errors", "direction": "lower"}
         for _ in range(4):
-            goal = await call(client, "report_attempt", goal="types", result="failed", value=3)
+            goal = await call(client, "report_attempt", **tried)
+        assert (goal["current"], goal["direction"]) == (3, "lower")
         assert (goal["level"], goal["pattern"]) == ("stale", "plateau")
         assert (await call(client, "get_guidance", goal="types"))["iteration"] == 4
 
