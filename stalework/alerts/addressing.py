@@ -90,12 +90,10 @@ def _store(addressed: Sequence[Addressed]) -> None:
 
 
 def _schedule_reminders(project: Project, alerts: QuerySet[Alert], now: datetime) -> None:
-    policy = project.policy.alerts
-    Escalation.objects.open(now).filter(
-        pk__in=alerts.values("escalation"),
-        severity__lt=Severity.LOW,
-        reminders__lt=policy.max_reminders,
-    ).update(due_at=now + policy.remind_after)
+    told = Escalation.objects.filter(pk__in=alerts.values("escalation"), carried_until=None)
+    told = told.filter(state=Escalation.State.OPEN)
+    told.update(timed_from=now)
+    told.retime(project.policy.alerts)
 
 
 def _ids(alerts: QuerySet[Alert]) -> list[int]:

@@ -17,6 +17,7 @@ from stalework.cli.output import (
     show_progress,
 )
 from stalework.repository.snapshot import Problem
+from stalework.rules.verdict import counted
 
 if TYPE_CHECKING:
     from stalework.models import Project
@@ -99,6 +100,8 @@ def _print(project: "Project", report: "Report", dry_run: bool) -> None:
     title = f"{project.slug} (dry run: nothing was changed)" if dry_run else project.slug
     if rows:
         print_table(("Kind", "Item", "Would be" if dry_run else "Action", "Why"), rows, title)
+    elif report.ran and (failing := project.changes.failing().count()):
+        print_text(f"{title}: writing still fails for {counted(failing, 'change')}.")
     elif report.ran:
         print_text(f"{title}: nothing new to do.")
 

@@ -9,6 +9,8 @@ from django.utils import timezone
 from stalework.models.watched import About, AboutQuerySet
 from stalework.repository.edits import Edit
 
+FAILING = "failing_changes"
+"""Among a project's counts, while any change cannot be written."""
 _TITLES = {
     "answer": "New answer",
     "accept": "Known gap marker",
@@ -61,6 +63,7 @@ class Change(About):
     reason = models.TextField(blank=True, help_text="Why it waits, or was refused or cancelled.")
     reverted = models.BooleanField(default=False, help_text="The files showed it, and now do not.")
     failing = models.BooleanField(default=False, help_text="The last try to write it failed.")
+    retried_at = models.DateTimeField(null=True, blank=True)
     offered_at = models.DateTimeField(null=True, blank=True)
     written_at = models.DateTimeField(null=True, blank=True)
     settled_at = models.DateTimeField(null=True, blank=True)

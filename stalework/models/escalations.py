@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self
+from functools import cache
+from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
 
 from stalework.models.carriers import CARRIERS, ending
 from stalework.models.watched import SEVERITIES, About, AboutQuerySet
+from stalework.rules.policy import AlertPolicy
+from stalework.rules.verdict import Severity
 
 KINDS = ("gap", "goal", "bead", "source", "agent")
 UNRESOLVED = models.Q(resolved_at=None)
@@ -49,6 +52,16 @@ class EscalationQuerySet(AboutQuerySet["Escalation"]):
     def with_carrier(self) -> Self:
         return self.select_related("change", "message", "consultation")
 
+    def retime(self, policy: AlertPolicy) -> None:
+        """Set when each is next reminded or lapses, by the settings as they are now."""
+        timed, since = self.filter(timed_from__isnull=False), models.F("timed_from")
+        timed.filter(state=Escalation.State.ACKNOWLEDGED).update(due_at=since + policy.lapse_after)
+        is_reminded = models.Q(severity__lt=Severity.LOW, reminders__lt=policy.max_reminders)
+        reminder = models.When(is_reminded, then=since + policy.remind_after)
+        timed.filter(state=Escalation.State.OPEN).update(
+            due_at=models.Case(reminder, output_field=models.DateTimeField())
+        )
+
     def past_carrier(self, now: datetime) -> Self:
         """Those whose carrier has ended or is overdue, with the key of its `ending`, if any."""
         carried = Escalation.objects.filter(carried_at__isnull=False).values("pk")
@@ -58,9 +71,13 @@ class EscalationQuerySet(AboutQuerySet["Escalation"]):
 
 def _is_under_way(now: datetime | None) -> models.Q:
     """A list of keys, so that the inbox still reads all other rows from its index alone."""
-    in_time = Escalation.objects.filter(carried_until__gt=now or timezone.now())
-    going = in_time.alias(ending=ending(successions=False)).filter(ending="")
-    return models.Q(pk__in=going.values("pk"))
+    return models.Q(pk__in=_not_ended().filter(carried_until__gt=now or timezone.now()))
+
+
+@cache
+def _not_ended() -> "models.QuerySet[Escalation, Any]":
+    """Only ever a subquery. Building it takes longer than running it."""
+    return Escalation.objects.alias(ending=ending(successions=False)).filter(ending="").values("pk")
 
 
 class Escalation(About):
@@ -95,6 +112,9 @@ class Escalation(About):
     reminders = models.PositiveSmallIntegerField(default=0)
     due_at = models.DateTimeField(
         null=True, blank=True, help_text="The next reminder, or the end of a snooze or a lapse."
+    )
+    timed_from = models.DateTimeField(
+        null=True, blank=True, help_text="When it was last mailed, or acknowledged."
     )
     version = models.PositiveIntegerField(default=1)
 
@@ -171,6 +191,10 @@ class Escalation(About):
             return None
         what = CARRIERS[self.carrier].what.format(e=self)
         return UnderWay(self.carrier, what, self.carried_by, self.carried_at, self.carried_until)
+
+    def next_reminder(self, policy: AlertPolicy, now: datetime) -> datetime | None:
+        is_reminded = self.severity < Severity.LOW and self.reminders < policy.max_reminders
+        return now + policy.remind_after if is_reminded else None
 
     @property
     def full_reason(self) -> str:

@@ -6,29 +6,38 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import (
+    Case,
     Count,
     Exists,
     F,
+    IntegerField,
     Max,
     Min,
     OuterRef,
     Prefetch,
+    Q,
     QuerySet,
     Subquery,
     Sum,
     TextField,
     Value,
+    When,
 )
 from django.db.models.functions import Cast
 
 from stalework.models import Attempt, Bead, Escalation, Iteration, Project
+from stalework.rules.causes import Cause
 
 ORDERS = {
     "rank": ("worst", "-held_up", "since", "newest"),
-    "age": ("since", "newest"),
+    "age": ("-iterations", "since", "newest"),
     "item": ("name", "newest"),
     "latest": ("-newest",),
 }
+TIMED_CAUSES = (Cause.IDLE, Cause.AGE, Cause.UNDELIVERED)
+"""With these a gap or a goal has stalled for a time, and otherwise for a number of iterations."""
+TIMED = 2**31 - 1
+"""In place of their iterations, this sorts the rows that show a time ahead of the others."""
 NAMED = 3
 """How many of a group's beads its row names."""
 
@@ -44,6 +53,9 @@ class Row:
     held_up: int
     since: datetime
     name: str = ""
+    iterations: int = 0
+    asked: int = 0
+    """The number of the holder's latest question."""
 
     @property
     def is_group(self) -> bool:
@@ -72,6 +84,17 @@ def rank(
     columns = ["newest", "size", "worst", "held_up", "since"]
     if any(field.endswith("name") for field in order):
         columns.append("name")
+    if any(field.endswith("iterations") for field in order):
+        columns.append("iterations")
+        is_timed = Q(resolved_at__isnull=False) | Q(cause__in=TIMED_CAUSES)
+        iterations = Case(
+            When(is_timed, then=TIMED),
+            When(gap__stale_count__gt=0, then="gap__stale_count"),
+            When(goal__iteration__gt=0, then="goal__iteration"),
+            default=TIMED,
+            output_field=IntegerField(),
+        )
+        singles = singles.annotate(iterations=iterations)
     if not grouped:
         return singles.values(*columns).order_by(*order)
     groups = (
@@ -84,6 +107,7 @@ def rank(
             held_up=Sum("holds_up"),
             since=Min("stalled_since"),
             name=Min(Cast("holder", TextField())),
+            iterations=Min(Value(TIMED)),
         )
     )
     return singles.values(*columns).union(groups.values(*columns), all=True).order_by(*order)
@@ -109,13 +133,14 @@ def load_rows(summaries: Sequence[dict[str, Any]], escalations: QuerySet[Escalat
     for summary in summaries:
         # A group that was resolved between the two queries has no lead.
         if lead := loaded.get(leads[summary["newest"]]):
-            subjects = members.get(summary["newest"], (lead.pk, lead.subject))[1:]
-            rows.append(Row(lead=lead, subjects=list(filter(None, subjects)), **summary))
+            _, asked, *subjects = members.get(summary["newest"], (lead.pk, 0, lead.subject))
+            named = list(filter(None, subjects))
+            rows.append(Row(lead=lead, subjects=named, asked=asked, **summary))
     return rows
 
 
 def _first_members(groups: Sequence[int], escalations: QuerySet[Escalation]) -> dict[int, Any]:
-    """For each group: its lead's key, then the ids of its first beads."""
+    """For each group: its lead's key, its latest question, then the ids of its first beads."""
     if not groups:
         return {}
     members = escalations.filter(
@@ -130,6 +155,7 @@ def _first_members(groups: Sequence[int], escalations: QuerySet[Escalation]) -> 
         .values_list(
             "pk",
             Subquery(members.values("pk")[:1]),
+            Subquery(members.order_by("-question_number").values("question_number")[:1]),
             *(Subquery(members.values("subject")[place : place + 1]) for place in range(NAMED)),
         )
     )

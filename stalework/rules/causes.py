@@ -18,6 +18,8 @@ class Cause(StrEnum):
     """Also of a goal, whose loop has gone on although a person deferred it."""
     ESCALATED = "escalated"
     RUNS_ON = "runs_on"
+    UNDELIVERED = "undelivered"
+    """Of an escalation only: a decision about its gap did not reach the files."""
 
     # Goals
     STUCK = "stuck"

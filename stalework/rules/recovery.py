@@ -100,7 +100,9 @@ def plan_recovery(
     # An agent that exited may have started again while nobody was listening.
     is_unproven = presence in _UNPROVEN or (presence is Presence.DEAD and holder.probe != "dead")
     if grace_until and now <= grace_until and holder.heartbeat_at and is_unproven:
-        return Plan(replace(verdict, escalate=False, changes_at=grace_until), ping=ping)
+        return Plan(
+            replace(verdict, escalate=False, provisional=True, changes_at=grace_until), ping=ping
+        )
     if counts_as_dead(presence, policy) and not situation.change_pending:
         safeguards = find_safeguards(bead, holder, situation, policy, now)
         if not safeguards:

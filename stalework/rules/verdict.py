@@ -37,6 +37,8 @@ class Verdict:
     """For a reason that begins with the idle time: the rest of it."""
     question_number: int = 0
     """Which of a waiting agent's questions this is."""
+    provisional: bool = False
+    """It does not escalate only because its holder has had no chance to report yet."""
 
 
 @dataclass(frozen=True)

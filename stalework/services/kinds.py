@@ -51,6 +51,7 @@ class Kind:
     applied: Callable[[Project, Sequence[Change], datetime], None] | None = None
     refused: Callable[[Change, datetime], None] = _nothing
     cancelled: Callable[[Change, datetime], None] = _nothing
+    failed_or_mended: Callable[[Project, Sequence[Change], datetime], None] | None = None
     why_no_retry: str = ""
 
 
@@ -66,6 +67,7 @@ KINDS = (
         # Flags and refined questions serve the loop where it runs.
         needs_merging=lambda change: not change.automatic,
         cancelled=undo_decision,
+        failed_or_mended=gap_verdicts.review_decided,
     ),
     Kind(
         names=(Goal.kind,),

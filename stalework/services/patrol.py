@@ -24,6 +24,7 @@ from stalework.services.sources.sync import Progress, is_read_here, read_local, 
 from stalework.services.sweep import sweep
 
 SCHEDULER_SLACK = timedelta(minutes=1)
+FAILURES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -158,4 +159,8 @@ def _report(project: Project, last_event: int) -> Report:
         if source.is_failing and not is_told:
             found.append(Problem(path=source.origin or project.path, message=source.error))
         problems += found
+    problems += [
+        Problem(path=project.slug, message=f"{each} cannot be written: {each.reason}", warning=True)
+        for each in project.changes.failing().order_by("pk")[:FAILURES_SHOWN]
+    ]
     return Report(True, list(project.events.filter(pk__gt=last_event).order_by("pk")), problems)

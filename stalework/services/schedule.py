@@ -30,6 +30,7 @@ def is_out_of_reach(project: Project, now: datetime) -> bool:
 
 def reconsider(project: Project, *, now: datetime) -> None:
     """Make every item that could be stalled due, since what its verdict rests on has changed."""
+    project.escalations.unresolved().retime(project.policy.alerts)
     project.gaps.present().update(due_at=now)
     project.goals.present().update(due_at=now)
     Bead.objects.in_progress(project).update(due_at=now)

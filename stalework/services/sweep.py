@@ -3,7 +3,9 @@
 from datetime import datetime
 
 from stalework.models import Project
+from stalework.models.changes import FAILING
 from stalework.services.agents.verdicts import sweep_waiting_agents
+from stalework.services.changes.failures import reconsider_failures
 from stalework.services.escalations.decisions import follow_up
 from stalework.services.escalations.under_way import follow_carriers
 from stalework.services.kinds import KINDS
@@ -14,11 +16,12 @@ from stalework.services.sources.verdicts import sweep_sources
 def sweep(project: Project, *, now: datetime) -> None:
     """Judge, escalate and act."""
     looked_at = sweep_sources(project, now)
+    reconsider_failures(project, now)
     looked_at += sum(kind.sweep(project, now) for kind in KINDS)
     looked_at += sweep_waiting_agents(project, now)
     looked_at += follow_carriers(project, now=now)
     looked_at += follow_up(project, now=now)
-    if looked_at or not project.counts:
+    if looked_at or not project.counts or project.counts.get(FAILING):
         recount(project, now=now)
     else:
         keep_tally(project, now=now)

@@ -66,6 +66,7 @@ PAGES = {
     "/known-gaps/": {"GET": SIGNED_IN},
     "/known-gaps/export.csv": {"GET": SIGNED_IN},
     "/known-gaps/export.md": {"GET": SIGNED_IN},
+    "/changes/{id}/results/": {"GET": VIEWER},
     "/changes/{id}/cancel/": {"POST": REVIEWER},
     "/changes/{id}/retry/": {"POST": REVIEWER},
     # Goals

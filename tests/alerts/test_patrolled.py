@@ -2,12 +2,15 @@
 
 import re
 from datetime import timedelta
+from functools import partial
 
+import pytest
 from django.utils import timezone
 
 from stalework.alerts import outbox
 from stalework.demo.tracker import Tracker
 from stalework.models import Project
+from stalework.services.escalations import decisions
 from stalework.services.patrol import patrol
 from tests.conftest import NOW
 from tests.support.smtp import body
@@ -56,3 +59,21 @@ def test_an_ignored_escalation_is_mailed_twice_more(project, reviewer, smtp, clo
         "[shop] Reminder: 1 stale bead",
         "[shop] Last reminder: 1 stale bead",
     ]
+
+
+@pytest.mark.parametrize(
+    ("put_off", "hours"),
+    [(partial(decisions.snooze, duration=timedelta(hours=6)), 6), (decisions.acknowledge, 24)],
+    ids=["a snooze wakes", "an acknowledgement lapses"],
+)
+def test_what_was_put_off_is_mailed_again(project, reviewer, smtp, clock, tmp_path, put_off, hours):
+    stall(project, tmp_path, 1)
+    patrol_and_deliver()
+    put_off(list(project.escalations.all()), by=reviewer, now=timezone.now())
+    clock.shift(timedelta(hours=hours, minutes=-5))
+    patrol_and_deliver()
+    assert (len(smtp.messages), Project.objects.get().counts["inbox"]) == (1, 0)
+    clock.shift(timedelta(minutes=5))
+    patrol_and_deliver()
+    assert Project.objects.get().counts["inbox"] == 1
+    assert [each["Subject"] for each in smtp.messages[1:]] == ["[shop] Open again: 1 stale bead"]

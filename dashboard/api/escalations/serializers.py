@@ -62,12 +62,20 @@ class EscalationQuery(serializers.Serializer[Any]):
     cause = serializers.ChoiceField([each.value for each in Cause if each], required=False)
 
 
-class SnoozeSerializer(serializers.Serializer[Any]):
+class SeenEscalationSerializer(serializers.Serializer[Any]):
+    version = serializers.IntegerField(
+        required=False,
+        min_value=1,
+        help_text="The escalation's, as you read it. If it has changed since, the answer is 409.",
+    )
+
+
+class SnoozeSerializer(SeenEscalationSerializer):
     def get_fields(self) -> dict[str, Any]:
-        return {"for": DurationField()}
+        return {"for": DurationField(), **super().get_fields()}
 
 
-class AssignmentSerializer(serializers.Serializer[Any]):
+class AssignmentSerializer(SeenEscalationSerializer):
     to = serializers.EmailField(allow_blank=True, help_text="A member's email, or empty for none.")
 
 

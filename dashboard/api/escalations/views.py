@@ -1,5 +1,7 @@
 """Escalations: the inbox, and what a reviewer does in it."""
 
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -11,6 +13,7 @@ from dashboard.api.escalations.serializers import (
     EscalationSerializer,
     EventSerializer,
     RemarkSerializer,
+    SeenEscalationSerializer,
     SnoozeSerializer,
 )
 from stalework.models import Escalation, User
@@ -26,6 +29,11 @@ class EscalationAPIView(ProjectAPIView):
 
     def chosen(self, id: int) -> list[Escalation]:
         return [self.find(self.escalations(), pk=id)]
+
+    def signed(self, id: int, body: dict[str, Any]) -> dict[str, Any]:
+        """Who acts, when, and on which version."""
+        seen = {id: body["version"]} if "version" in body else None
+        return {"by": self.caller, "now": self.now, "seen_versions": seen}
 
     def show_one(self, id: int) -> Response:
         return self.show(EscalationSerializer, self.find(self.escalations(), pk=id))
@@ -65,10 +73,13 @@ class HistoryView(EscalationAPIView):
 
 
 class AcknowledgeView(EscalationAPIView):
-    @extend_schema(operation_id="acknowledge", request=None, responses=EscalationSerializer)
+    @extend_schema(
+        operation_id="acknowledge", request=SeenEscalationSerializer, responses=EscalationSerializer
+    )
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Stop its reminders. It opens again later if the item is still stalled."""
-        decisions.acknowledge(self.chosen(id), by=self.caller, now=self.now)
+        chosen, body = self.chosen(id), self.read_body(SeenEscalationSerializer)
+        decisions.acknowledge(chosen, **self.signed(id, body))
         return self.show_one(id)
 
 
@@ -76,16 +87,21 @@ class SnoozeView(EscalationAPIView):
     @extend_schema(operation_id="snooze", request=SnoozeSerializer, responses=EscalationSerializer)
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Put it aside for a time."""
-        chosen, duration = self.chosen(id), self.read_body(SnoozeSerializer)["for"]
-        decisions.snooze(chosen, duration=duration, by=self.caller, now=self.now)
+        chosen, body = self.chosen(id), self.read_body(SnoozeSerializer)
+        decisions.snooze(chosen, duration=body["for"], **self.signed(id, body))
         return self.show_one(id)
 
 
 class ReopenView(EscalationAPIView):
-    @extend_schema(operation_id="reopen_escalation", request=None, responses=EscalationSerializer)
+    @extend_schema(
+        operation_id="reopen_escalation",
+        request=SeenEscalationSerializer,
+        responses=EscalationSerializer,
+    )
     def post(self, request: Request, slug: str, id: int) -> Response:
-        """Undo an acknowledgement or a snooze."""
-        decisions.reopen(self.chosen(id), by=self.caller, now=self.now)
+        """Undo an acknowledgement or a snooze, or take one that is under way back to the inbox."""
+        chosen, body = self.chosen(id), self.read_body(SeenEscalationSerializer)
+        decisions.reopen(chosen, **self.signed(id, body))
         return self.show_one(id)
 
 
@@ -95,11 +111,12 @@ class AssignView(EscalationAPIView):
     )
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Give it to a reviewer or an admin of the project."""
-        chosen, email = self.chosen(id), self.read_body(AssignmentSerializer)["to"]
+        chosen, body = self.chosen(id), self.read_body(AssignmentSerializer)
+        email = body["to"]
         member = User.objects.filter(memberships__project=self.project, email__iexact=email).first()
         if email and member is None:
             raise RefusedError(f"{email} is not a member of {self.project}.", field="to")
-        decisions.assign(chosen, to=member, by=self.caller, now=self.now)
+        decisions.assign(chosen, to=member, **self.signed(id, body))
         return self.show_one(id)
 
 

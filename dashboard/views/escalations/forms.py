@@ -6,6 +6,7 @@ import django_filters
 from django import forms
 from django.db.models import QuerySet
 
+from dashboard.views.escalations.search import search
 from dashboard.views.fields import DurationField, choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.models import Escalation, User
@@ -21,8 +22,6 @@ SNOOZES = (("1h", "1 hour"), ("4h", "4 hours"), ("1d", "1 day"), ("1w", "1 week"
 
 
 class InboxFilter(ProjectFilterSet):
-    search_fields = ("title", "subject", "holder", "reason")
-
     state = django_filters.ChoiceFilter(choices=STATES, method="in_state", empty_label=None)
     kind = django_filters.ChoiceFilter(
         choices=[(kind, f"{kind.capitalize()}s") for kind in KINDS], empty_label="All kinds"
@@ -33,6 +32,9 @@ class InboxFilter(ProjectFilterSet):
         empty_label="Any severity",
     )
     mine = django_filters.BooleanFilter(label="Mine", method="my_own", widget=forms.CheckboxInput)
+
+    def search(self, rows: Rows, name: str, text: str) -> Rows:  # type: ignore[override]
+        return search(rows, text)
 
     def in_state(self, rows: Rows, name: str, state: str) -> Rows:
         return rows.unresolved() if state == UNRESOLVED else rows.in_standing(state)
@@ -45,10 +47,11 @@ class InboxFilter(ProjectFilterSet):
 
 
 class GroupFilter(InboxFilter):
-    """One holder's beads. `newest` leaves out any that escalated after the person looked."""
+    """One holder's beads. `newest` and `asked` leave out what came after the person looked."""
 
     holder = django_filters.CharFilter(required=True, strip=False)
     newest = django_filters.NumberFilter("pk", "lte", required=True, min_value=1, max_value=10**18)
+    asked = django_filters.NumberFilter("question_number", "lte", min_value=0, max_value=10**9)
 
 
 class ActionForm(forms.Form):

@@ -106,7 +106,7 @@ class Inbox(ListPage):
         asked = filters.form.cleaned_data
         if asked["mine"] or asked["severity"] or asked["kind"] not in ("", Bead.kind):
             return {}
-        fields = ("title", "key", "assignee", "reason")
+        fields = ("title", "key", "assignee", "reason", "labels")
         beads = matching(unescalated_beads(projects), asked["q"], fields)
         found = list(beads.prefetch_related("project")[: UNESCALATED_SHOWN + 1])
         return {

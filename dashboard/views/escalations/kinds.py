@@ -10,6 +10,8 @@ from stalework.rules.verdict import Severity, counted
 
 SEVERITY_TONES = {Severity.CRITICAL: "red", Severity.HIGH: "amber", Severity.LOW: "grey"}
 VALUES_SHOWN = 8
+NO_DATA = "No data"
+UNDELIVERED = "Not in the files"
 
 
 class Words:
@@ -37,6 +39,8 @@ class GapWords(Words):
     @property
     def wording(self) -> Wording:
         gap = self.escalation.gap
+        if self.escalation.cause == Cause.UNDELIVERED:
+            return Wording(self.tone, UNDELIVERED, "Inspect")
         return Wording(self.tone, gap.get_priority_display(), "Decide") if gap else super().wording
 
     @property
@@ -54,6 +58,7 @@ class GapWords(Words):
 
 
 class GoalWords(Words):
+    PLAIN_TAG = "Stuck"
     TAGS: dict[str, str] = {
         Cause.IDLE: "Idle",
         Cause.REDISCOVERY: "Re-discovery",
@@ -69,7 +74,7 @@ class GoalWords(Words):
         if tag := self.TAGS.get(self.escalation.cause):
             return Wording(self.tone, tag, "Decide")
         button = "Read advice" if goal.guidance else "Decide"
-        return Wording(self.tone, goal.pattern.capitalize() or "Stuck", button)
+        return Wording(self.tone, goal.pattern.capitalize() or self.PLAIN_TAG, button)
 
     @property
     def why(self) -> str:
@@ -97,7 +102,7 @@ class HolderWords(Words):
 class SourceWords(Words):
     @property
     def wording(self) -> Wording:
-        return Wording(self.tone, "No data", "Inspect")
+        return Wording(self.tone, NO_DATA, "Inspect")
 
 
 WORDS: dict[str, type[Words]] = {

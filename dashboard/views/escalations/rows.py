@@ -12,8 +12,7 @@ from dashboard.views.escalations.kinds import Words, words_for
 from dashboard.views.escalations.selection import group_url
 from stalework.models import Escalation
 from stalework.models.escalations import UNDER_WAY
-from stalework.queries.escalations import Row
-from stalework.rules.causes import Cause
+from stalework.queries.escalations import TIMED_CAUSES, Row
 from stalework.rules.verdict import counted
 
 
@@ -41,7 +40,9 @@ class ShownRow:
     def group(self) -> str:
         lead = self.row.lead
         own = {"project": lead.project.slug, "state": self.standing, "holder": lead.holder}
-        return urlencode({**self.filters, **own, "newest": self.row.newest})
+        return urlencode(
+            {**self.filters, **own, "newest": self.row.newest, "asked": self.row.asked}
+        )
 
     @cached_property
     def url(self) -> str:
@@ -58,5 +59,5 @@ class ShownRow:
         lead, count = self.row.lead, self.words.iterations
         if lead.resolved_at:
             return duration(lead.resolved_at - lead.stalled_since)
-        is_counted = count and lead.cause not in (Cause.IDLE, Cause.AGE)
+        is_counted = count and lead.cause not in TIMED_CAUSES
         return counted(count, "iteration") if is_counted else ""

@@ -15,6 +15,7 @@ from dashboard.views.escalations.forms import SNOOZES, ActionForm
 from dashboard.views.escalations.selection import group_url, selected_escalations
 from dashboard.views.panels import is_htmx
 from dashboard.views.posting import refusals, status_of
+from stalework.forms import seen_versions
 from stalework.models import Escalation, Role, User
 from stalework.models.escalations import UNDER_WAY
 from stalework.rules.durations import format_duration
@@ -44,24 +45,26 @@ def controls_context(request: HttpRequest, escalation: Escalation) -> dict[str, 
     }
 
 
-def _carry_out(chosen: list[Escalation], asked: dict[str, Any], by: User) -> str:
+def _carry_out(
+    chosen: list[Escalation], asked: dict[str, Any], by: User, seen: dict[int, int]
+) -> str:
     """Do what was asked, and say what was done."""
     now, what = timezone.now(), counted(len(chosen), "escalation")
     match asked["action"]:
         case "acknowledge":
-            decisions.acknowledge(chosen, by=by, now=now)
+            decisions.acknowledge(chosen, by=by, now=now, seen_versions=seen)
             return f"Acknowledged {what}."
         case "snooze":
-            decisions.snooze(chosen, duration=asked["duration"], by=by, now=now)
+            decisions.snooze(chosen, duration=asked["duration"], by=by, now=now, seen_versions=seen)
             return f"Snoozed {what} for {format_duration(asked['duration'])}."
         case "assign":
-            decisions.assign(chosen, to=asked["to"], by=by, now=now)
+            decisions.assign(chosen, to=asked["to"], by=by, now=now, seen_versions=seen)
             return f"Assigned {what} to {asked['to'] or 'nobody'}."
         case "comment":
             decisions.comment(chosen, text=asked["text"], by=by, now=now)
             return f"Commented on {what}."
         case _:
-            decisions.reopen(chosen, by=by, now=now)
+            decisions.reopen(chosen, by=by, now=now, seen_versions=seen)
             return f"Reopened {what}."
 
 
@@ -70,11 +73,12 @@ def act(request: HttpRequest) -> HttpResponse:
     """A panel's controls are drawn again. The bulk bar, and a refusal, only get a message."""
     chosen = list(selected_escalations(request, Role.REVIEWER))
     form = ActionForm(request.POST, people=reviewers_of({each.project_id for each in chosen}))
+    seen = seen_versions(",".join(request.POST.getlist("version")))
     if not chosen:
         form.add_error(None, "Nothing is selected, or it has changed since. Select it again.")
     if form.is_valid():
         with refusals(form):
-            messages.success(request, _carry_out(chosen, form.cleaned_data, user_of(request)))
+            messages.success(request, _carry_out(chosen, form.cleaned_data, user_of(request), seen))
     if form.errors:
         messages.error(request, form.problem)
     if not is_htmx(request):

@@ -8,8 +8,9 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, OuterRef
 
 from stalework.models import WATCHED, Escalation, Project, Source
+from stalework.models.changes import FAILING
 from stalework.queries.sources import SourceHealth, judge_sources
-from stalework.rules.verdict import earliest
+from stalework.rules.verdict import counted, earliest
 
 SLACK = timedelta(minutes=1)
 """What a patrol may take beyond its interval, on a busy machine."""
@@ -30,6 +31,7 @@ class Health:
     """The last patrol of the project that has waited longest."""
     patrol_doubts: list[Doubt]
     source_doubts: list[Doubt]
+    write_doubts: list[Doubt]
     sources: int
     current_sources: int
     changes_at: datetime | None
@@ -37,7 +39,7 @@ class Health:
 
     @property
     def doubts(self) -> list[Doubt]:
-        return self.patrol_doubts + self.source_doubts
+        return self.patrol_doubts + self.source_doubts + self.write_doubts
 
 
 def total_counts(projects: Sequence[Project]) -> Counter[str]:
@@ -56,7 +58,7 @@ def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
         for each in judged
         if (text := each.trouble(by_id[each.source.project_id]))
     ]
-    counted = _counted_sources(judged)
+    found = _counted_sources(judged)
     deadlines = [patrol_deadline(project) for project in projects] + [
         source.synced_at + source.period for source in sources if source.synced_at and source.period
     ]
@@ -67,8 +69,13 @@ def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
             Doubt(project, text) for project in projects if (text := _patrol_trouble(project, now))
         ],
         source_doubts=doubts,
-        sources=len(counted),
-        current_sources=sum(each.is_current for each in counted),
+        write_doubts=[
+            Doubt(each, f"Writing fails: {counted(size, 'change')} to {each} cannot be written.")
+            for each in projects
+            if (size := each.counts.get(FAILING))
+        ],
+        sources=len(found),
+        current_sources=sum(each.is_current for each in found),
         changes_at=earliest(*(moment for moment in deadlines if moment and moment >= now)),
     )
 

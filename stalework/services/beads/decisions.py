@@ -24,8 +24,6 @@ from stalework.services.escalations.under_way import set_under_way
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol
 
-_CHANGED = "It changed after you opened it; look at it again"
-
 
 @dataclass(frozen=True)
 class Result:
@@ -192,9 +190,14 @@ def _why_over(bead: Bead) -> str:
     return f"It is already {bead.status}" if bead.is_finished else ""
 
 
+def _why_changed(bead: Bead) -> str:
+    standing = f"{bead.status}, held by {bead.assignee or 'nobody'}"
+    return f"It changed after you opened it, and is now {standing}; look at it again"
+
+
 def _ping_obstacle(bead: Bead, seen_version: int | None) -> str:
     if seen_version not in (None, bead.version):
-        return _CHANGED
+        return _why_changed(bead)
     return _why_over(bead) if bead.assignee else "Nobody holds it, so there is nobody to ping"
 
 
@@ -204,7 +207,7 @@ def _obstacle(bead: Bead, assignee: str, seen_version: int | None) -> str:
     if bead.pending_assignee is not None:
         return f"A change to {bead.pending_assignee or 'nobody'} is pending; cancel that first"
     if seen_version is not None and bead.version != seen_version:
-        return _CHANGED
+        return _why_changed(bead)
     if bead.assignee == assignee and (assignee or bead.status == "open"):
         return f"{assignee} already holds it" if assignee else "It is already open and unassigned"
     return ""

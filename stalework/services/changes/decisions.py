@@ -7,8 +7,8 @@ from django.db import transaction
 from stalework.models import Change
 from stalework.services import history
 from stalework.services.batches import assign
+from stalework.services.changes.outcomes import after_failing_or_mending
 from stalework.services.changes.queue import PROGRESS, settle
-from stalework.services.escalations.under_way import bring_back
 from stalework.services.kinds import kind_of
 from stalework.services.refusals import ConflictError, RefusedError, lock_project
 
@@ -26,7 +26,7 @@ def cancel_change(change: Change, *, by: object, now: datetime) -> Change:
         raise ConflictError("This change has been written to a checkout, so it is too late.")
     settle(change, State.CANCELLED, f"Cancelled by {by}", by=by, now=now)
     kind_of(change.kind).cancelled(change, now)
-    bring_back(change.project, now=now)
+    after_failing_or_mending(change.project, [change], now)
     return change
 
 
@@ -45,6 +45,8 @@ def retry_change(change: Change, *, by: object, now: datetime) -> Change:
     if later.exclude(state__in=(State.CANCELLED, State.REFUSED)).exists():
         raise RefusedError("A later decision has taken its place.")
     assign(change, state=State.PENDING, reason="", reverted=False, offered_at=None, settled_at=None)
-    change.save(update_fields=PROGRESS)
+    change.retried_at = now
+    change.save(update_fields=[*PROGRESS, "retried_at"])
     history.record(change.item, "change retried", str(change), by=by, now=now)
+    after_failing_or_mending(change.project, [change], now)
     return change

@@ -6,13 +6,15 @@ from datetime import datetime
 
 from django.db import transaction
 
-from stalework.models import Change, Project
+from stalework.models import Change, Escalation, Project
 from stalework.repository.edits import Outcome, PendingEdit
+from stalework.rules.causes import Cause
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
 from stalework.services.changes.queue import PROGRESS, settle, settle_overtaken
 from stalework.services.escalations.under_way import bring_back
-from stalework.services.kinds import kind_of
+from stalework.services.kinds import KINDS, kind_of
+from stalework.services.projects.counts import recount
 from stalework.services.refusals import lock_project
 from stalework.services.schedule import request_patrol
 
@@ -43,6 +45,7 @@ def record_outcomes(
     lock_project(project.pk)
     changes = project.changes.select_related("bead").in_bulk([each.change for each in outcomes])
     applied = defaultdict(list)
+    before = {pk: (each.state, each.failing) for pk, each in changes.items()}
     for outcome in outcomes:
         change = changes.get(outcome.change)
         if change is None:
@@ -59,8 +62,29 @@ def record_outcomes(
         if kind.applied:
             kind.applied(project, theirs, now)
             request_patrol(project.pk, now=now)
-    if any(each.failing or each.state == State.REFUSED for each in changes.values()):
-        bring_back(project, now=now)
+    # One that is applied may have been overdue. A bead's hand-over has seen to its own.
+    moved = [
+        each
+        for pk, each in changes.items()
+        if before[pk] != (each.state, each.failing)
+        and (before[pk][1] or each.state != State.APPLIED or _is_escalated(each))
+    ]
+    if moved:
+        after_failing_or_mending(project, moved, now)
+
+
+def after_failing_or_mending(project: Project, changes: Sequence[Change], now: datetime) -> None:
+    """Show it at once. The next patrol would come to the same by itself."""
+    for kind in KINDS:
+        if kind.failed_or_mended and (theirs := [c for c in changes if c.kind in kind.names]):
+            kind.failed_or_mended(project, theirs, now)
+    bring_back(project, now=now)
+    recount(project, now=now)
+
+
+def _is_escalated(change: Change) -> bool:
+    undelivered = Escalation.objects.unresolved().filter(cause=Cause.UNDELIVERED)
+    return bool(change.gap_id) and undelivered.filter(gap=change.gap_id).exists()
 
 
 def _take(

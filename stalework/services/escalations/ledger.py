@@ -7,13 +7,17 @@ from typing import Any
 
 from stalework.models import Agent, Alert, Bead, Escalation, Event, Gap, Goal, Source
 from stalework.models.watched import about
+from stalework.repository.questions import is_unrelated
 from stalework.rules.causes import Cause
 from stalework.rules.verdict import Level, Severity, Verdict
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
 
-URGENT_CAUSES = frozenset({Cause.WAITING, Cause.RUNS_ON, Cause.REDISCOVERY})
+URGENT_CAUSES = frozenset({Cause.WAITING, Cause.RUNS_ON, Cause.REDISCOVERY, Cause.UNDELIVERED})
 """A new question for people, so an escalation that turns into one of these is mailed afresh."""
+
+_BY_IDLE_TIME = frozenset({Cause.ALIVE, Cause.UNKNOWN, Cause.NOBODY, Cause.PERSON})
+"""With these, a bead needs a person only while it is past the threshold as that is now."""
 
 _FACTS = ("title", "holder", "severity", "reason", "detail", "cause", "question_number", "holds_up")
 _LIFE = ("state", "decided_at", "resolved_at", "resolution", "reminders", "due_at", "version")
@@ -36,14 +40,18 @@ class Finding:
     severity: Severity
     holder: str = ""
     holds_up: int = 0
+    decided_by: str = ""
+    """Whose decision has failed, if that is the cause."""
 
     def sustains(self, escalation: Escalation) -> bool:
         """Whether an escalation that is already there still has its cause."""
         if self.verdict.cause == Cause.PAUSED:
             # Or each pause would wipe out an acknowledgement, and its end would be mailed.
             return escalation.state != Escalation.State.OPEN
-        reassured = self.verdict.cause in (Cause.ALIVE, Cause.PAUSED)
-        return self.verdict.escalate or (self.verdict.level is Level.STALE and not reassured)
+        if self.verdict.escalate or self.verdict.provisional:
+            return True
+        # Such as a dead agent's bead, which the patrol is about to move but has not yet.
+        return self.verdict.level is Level.STALE and self.verdict.cause not in _BY_IDLE_TIME
 
     @property
     def facts(self) -> dict[str, object]:
@@ -77,7 +85,7 @@ class Ledger:
         )
         self.opened.append(escalation)
         self.note(escalation, "escalated", escalation.reason)
-        self.alert(escalation, Alert.Kind.OPENED)
+        self.alert(escalation, Alert.Kind.OPENED, finding.decided_by)
 
     def move(self, escalation: Escalation, action: str, text: str = "", **values: object) -> None:
         assign(escalation, version=escalation.version + 1, **values)
@@ -87,7 +95,7 @@ class Ledger:
     def reopen(
         self, escalation: Escalation, why: str, decided_by: str = "", **values: object
     ) -> None:
-        fresh = {"state": Escalation.State.OPEN, "reminders": 0, "due_at": None}
+        fresh = {"state": Escalation.State.OPEN, "reminders": 0, "due_at": None, "timed_from": None}
         self.move(escalation, "reopened", why, **fresh | {"carried_until": None} | values)
         self.alert(escalation, Alert.Kind.REOPENED, decided_by)
 
@@ -131,7 +139,7 @@ class Ledger:
 
     def save(self) -> None:
         Escalation.objects.bulk_create(self.opened)
-        saved = (*_FACTS, *_LIFE, *NO_CARRIER, "came_back", "assigned_to")
+        saved = (*_FACTS, *_LIFE, *NO_CARRIER, "came_back", "timed_from", "assigned_to")
         save_rows(list(self.changed.values()), saved)
         history.record_all(self.events)
         Alert.objects.bulk_create(self.alerts)
@@ -167,17 +175,31 @@ def reconcile(
 def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
     cause = finding.verdict.cause
     turned_urgent = cause in URGENT_CAUSES and cause != escalation.cause
-    asks_again = (
-        cause in (Cause.WAITING, Cause.BLOCKED)
-        and (escalation.state != Escalation.State.OPEN or escalation.carrier)
-        and (finding.holder, finding.verdict.question_number)
-        != (escalation.holder, escalation.question_number)
-    )
+    is_different = _is_another_question(escalation, finding)
+    was_put_aside = escalation.state != Escalation.State.OPEN or escalation.carrier
     # Those who follow only the graver severity have not heard of it yet.
     grew_graver = finding.severity < escalation.severity
+    if is_different or finding.item.title != escalation.title:
+        escalation.version += 1
     if assign(escalation, **finding.facts):
         ledger.changed[escalation.pk] = escalation
-    if turned_urgent or asks_again:
-        ledger.reopen(escalation, escalation.reason, came_back="", **NO_CARRIER)
+    if turned_urgent or (is_different and was_put_aside):
+        ledger.reopen(escalation, escalation.reason, finding.decided_by, came_back="", **NO_CARRIER)
     elif grew_graver:
         ledger.reopen(escalation, escalation.reason)
+    elif is_different:
+        assign(escalation, came_back="")
+
+
+def _is_another_question(escalation: Escalation, finding: Finding) -> bool:
+    """Whether someone who put it aside did so over something else."""
+    cause = finding.verdict.cause
+    if finding.holder != escalation.holder:
+        return True
+    if cause in (Cause.WAITING, Cause.BLOCKED):
+        return finding.verdict.question_number != escalation.question_number
+    is_reworded = escalation.kind == Gap.kind and escalation.title != finding.item.title
+    if is_reworded and is_unrelated(escalation.title, finding.item.title):
+        return True
+    had_one_question = escalation.kind == Source.kind or escalation.cause == Cause.UNDELIVERED
+    return had_one_question and cause != escalation.cause

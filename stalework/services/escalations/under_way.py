@@ -88,6 +88,7 @@ def _carry(ledger: Ledger, escalation: Escalation, carrier: Carrier, project: Pr
         carrier.what.format(e=escalation),
         state=Escalation.State.OPEN,
         due_at=None,
+        timed_from=None,
         came_back="",
         carrier=carrier.code,
         carried_until=ledger.now + carrier.allowance(policy.alerts),

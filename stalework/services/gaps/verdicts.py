@@ -6,9 +6,10 @@ from functools import partial
 
 from django.db.models import prefetch_related_objects
 
-from stalework.models import Gap, Project
+from stalework.models import Change, Gap, Project
 from stalework.rules.gaps import OPEN_STATUSES, judge_gap, standing_status
 from stalework.rules.verdict import Verdict
+from stalework.services.changes.failures import with_failures
 from stalework.services.escalations.ledger import Finding
 from stalework.services.escalations.review import each_due, keep_verdicts, leave_due, review
 
@@ -30,7 +31,7 @@ def judge_gaps(project: Project, gaps: Sequence[Gap], *, now: datetime) -> list[
             gap.stale_count = state.stale_count
         findings.append(Finding(gap, verdict, gap.severity))
     keep_verdicts(gaps, findings, ("status", "stale_count"), now)
-    return findings
+    return with_failures(project, findings, now)
 
 
 def judge_ahead(project: Project, gaps: list[Gap], now: datetime) -> list[Finding]:
@@ -44,3 +45,8 @@ def judge_due(project: Project, now: datetime) -> int:
 
 
 review_gaps = partial(review, judge_ahead)
+
+
+def review_decided(project: Project, changes: Sequence[Change], now: datetime) -> None:
+    """After people's changes have failed, or have stopped failing."""
+    review_gaps(list(project.gaps.filter(pk__in=[each.gap_id for each in changes])), now=now)

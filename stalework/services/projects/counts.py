@@ -6,6 +6,7 @@ from django.db.models import Count, F, Sum
 from django.db.models.functions import Greatest
 
 from stalework.models import WATCHED, Project, Tally
+from stalework.models.changes import FAILING
 from stalework.rules.verdict import Level
 
 
@@ -20,6 +21,8 @@ def recount(project: Project, *, now: datetime) -> None:
     counts["held_up"] = stale_beads.aggregate(total=Sum("holds_up", default=0))["total"]
     holders = project.escalations.open(now).values_list("holder")
     counts["inbox"] = sum(1 if holder else rows for holder, rows in holders.annotate(Count("pk")))
+    if failing := project.changes.failing().count():
+        counts[FAILING] = failing
     project.counts = counts
     Project.objects.filter(pk=project.pk).update(counts=counts, revision=F("revision") + 1)
     keep_tally(project, now=now)

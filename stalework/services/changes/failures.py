@@ -1,0 +1,69 @@
+"""A decision settles a gap at once. If its change then fails, the gap needs a person again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from stalework.models import Change, Gap, Project
+from stalework.queries.changes import undelivered_decisions
+from stalework.rules.causes import Cause
+from stalework.rules.gaps import CLOSED_STATUSES
+from stalework.rules.verdict import Level, Verdict
+from stalework.services.escalations.ledger import Finding
+
+
+def with_failures(project: Project, findings: list[Finding], now: datetime) -> list[Finding]:
+    """Escalate the gaps whose decision has failed. The decision stands, and so does the verdict."""
+    failures = _failures(project, now, [finding.item for finding in findings])
+    return [
+        replace(finding, verdict=failure[1], decided_by=failure[0].by)
+        if (failure := failures.get(finding.item.pk)) and not finding.verdict.escalate
+        else finding
+        for finding in findings
+    ]
+
+
+def reconsider_failures(project: Project, now: datetime) -> None:
+    """Make the gaps due whose decision has failed, or had."""
+    escalated = project.escalations.unresolved().filter(cause=Cause.UNDELIVERED, gap__isnull=False)
+    if gaps := {*_failures(project, now), *escalated.values_list("gap", flat=True)}:
+        Gap.objects.filter(pk__in=gaps).update(due_at=now)
+
+
+def _failures(
+    project: Project, now: datetime, gaps: Sequence[object] | None = None
+) -> dict[int, tuple[Change, Verdict]]:
+    changes = undelivered_decisions().filter(project=project, gap__isnull=False)
+    if gaps is not None:
+        changes = changes.filter(gap__in=gaps)
+    if not project.write_back:
+        # Nothing was promised to be written, so nothing can be late.
+        changes = changes.filter(state=Change.State.REFUSED)
+    found = {}
+    for change in changes.select_related("gap__source").order_by("-pk"):
+        if change.gap and (why := _why_failed(project, change, change.gap, now)):
+            reason = f"{change.title} by {change.by} {why}. {change.reason}".strip()
+            since = change.settled_at or change.at
+            verdict = Verdict(Level.STALE, reason, Cause.UNDELIVERED, True, since)
+            found[change.gap.pk] = change, verdict
+    return found
+
+
+def _why_failed(project: Project, change: Change, gap: Gap, now: datetime) -> str:
+    policy, waited = project.policy.alerts, now - (change.retried_at or change.at)
+    if change.state == Change.State.REFUSED:
+        # With nothing left to write to, people have to be told, but have nothing to put right.
+        is_moot = gap.gone_at or (
+            gap.source_status in CLOSED_STATUSES and change.action != "reopen"
+        )
+        if is_moot and now - (change.settled_at or change.at) >= policy.lapse_after:
+            return ""
+        return "was undone in the files" if change.reverted else "was refused"
+    if change.failing:
+        return "could not be written"
+    if change.written_at:
+        return "has not been merged in time" if waited >= policy.lapse_after else ""
+    allowance = policy.delivery_deadline
+    if gap.source and gap.source.period:
+        allowance += gap.source.period
+    return "has not reached the files in time" if waited >= allowance else ""
