@@ -19,6 +19,20 @@ VARIABLES = (
 """What the MCP server takes from the agent's environment, which programs pass on only if told."""
 
 
+@dataclass(frozen=True)
+class Hook:
+    """One handler in a program's settings. Its command is `hook.command_line(..., wakes=wakes)`."""
+
+    event: str
+    timeout: timedelta = timedelta(seconds=10)
+    wakes: bool = False
+    """It waits for mail in the background, and is installed with `"asyncRewake": true`."""
+
+
+PERMISSION_HOOK = Hook("PermissionRequest", timedelta(seconds=150))
+"""It waits only in a checkout that allows `approve`, and gives up before this timeout."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Program:
     name: str
@@ -26,6 +40,7 @@ class Program:
     label: str
     hooks_file: str
     """The user's own file, so that every worktree is covered and no repository is changed."""
+    hooks: tuple[Hook, ...]
     after_tool_events: tuple[str, ...]
     """Each has to take `additionalContext`, or the mail that its hook collects is lost."""
     end_event: str

@@ -1,11 +1,28 @@
 """Claude Code, as its documentation describes it."""
 
-from stalework.connect.programs.base import Program, mcp_servers_json
+from datetime import timedelta
+
+from stalework.connect.programs.base import PERMISSION_HOOK, Hook, Program, mcp_servers_json
 
 PROGRAM = Program(
     name="claude",
     label="Claude Code",
     hooks_file="~/.claude/settings.json",
+    hooks=(
+        Hook("SessionStart"),
+        Hook("UserPromptSubmit"),
+        Hook("PreToolUse"),
+        Hook("PostToolUse"),
+        Hook("PostToolUseFailure"),
+        PERMISSION_HOOK,
+        Hook("Notification"),
+        Hook("Elicitation"),
+        Hook("Stop"),
+        Hook("StopFailure"),
+        Hook("SessionEnd", timedelta(seconds=3)),
+        Hook("Stop", timedelta(hours=24, minutes=1), wakes=True),
+        Hook("StopFailure", timedelta(hours=24, minutes=1), wakes=True),
+    ),
     after_tool_events=("PostToolUse", "PostToolUseFailure"),
     end_event="SessionEnd",
     trust_step="Accept the folder's trust dialog. Until then an interactive session runs no hook.",

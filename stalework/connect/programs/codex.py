@@ -3,12 +3,30 @@
 import json
 from datetime import timedelta
 
-from stalework.connect.programs.base import MCP_ARGUMENTS, MCP_COMMAND, VARIABLES, Program
+from stalework.connect.programs.base import (
+    MCP_ARGUMENTS,
+    MCP_COMMAND,
+    PERMISSION_HOOK,
+    VARIABLES,
+    Hook,
+    Program,
+)
 
 PROGRAM = Program(
     name="codex",
     label="Codex",
     hooks_file="~/.codex/hooks.json",
+    hooks=(
+        Hook("SessionStart"),
+        Hook("UserPromptSubmit"),
+        Hook("PreToolUse"),
+        Hook("PostToolUse"),
+        PERMISSION_HOOK,
+        Hook("PostModelRequest"),
+        Hook("Stop"),
+        Hook("Interrupt", timedelta(seconds=3)),
+        Hook("SessionEnd", timedelta(seconds=3)),
+    ),
     after_tool_events=("PostToolUse",),
     end_event="SessionEnd",
     longest_end_timeout=timedelta(seconds=3),

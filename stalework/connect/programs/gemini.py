@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from stalework.connect.programs.base import Program, mcp_servers_json
+from stalework.connect.programs.base import Hook, Program, mcp_servers_json
 
 _SETTINGS = "~/.gemini/settings.json"
 
@@ -10,6 +10,15 @@ PROGRAM = Program(
     name="gemini",
     label="Gemini CLI",
     hooks_file=_SETTINGS,
+    hooks=(
+        Hook("SessionStart"),
+        Hook("BeforeAgent"),
+        Hook("BeforeTool"),
+        Hook("AfterTool"),
+        Hook("Notification"),
+        Hook("AfterAgent"),
+        Hook("SessionEnd"),
+    ),
     after_tool_events=("AfterTool",),
     end_event="SessionEnd",
     timeout_unit=timedelta(milliseconds=1),
