@@ -40,7 +40,7 @@ class Program:
     label: str
     hooks_file: str
     """The user's own file, so that every worktree is covered and no repository is changed."""
-    hooks: tuple[Hook, ...]
+    hooks: tuple[Hook, ...] = ()
     after_tool_events: tuple[str, ...]
     """Each has to take `additionalContext`, or the mail that its hook collects is lost."""
     end_event: str
