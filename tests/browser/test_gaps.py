@@ -11,7 +11,7 @@ from stalework.cli.main import cli
 from stalework.models import KnownGap
 from tests.conftest import PASSWORD
 from tests.support.checkout import SPEC_PATH
-from tests.support.gaps import accept, connect, run_patrol
+from tests.support.gaps import accept, connect, gap, run_patrol
 
 QUESTION = "Failed sign-ins are handled"
 
@@ -138,3 +138,39 @@ def test_a_loop_is_stopped_from_a_gap_and_resumed_on_the_specs_page(
     check_accessibility()
     page.locator("#loop").get_by_role("button", name="Resume the loop").click()
     expect(page.locator("#loop")).to_contain_text("The agent is told to continue")
+
+
+def test_a_selection_in_conflict_drops_a_gap_and_keeps_the_reason(
+    page, checkout, check_accessibility
+):
+    page.goto("/gaps/")
+    for key in ("G-001", "G-002", checkout.marker().id):
+        page.get_by_label(f"Select {key}").check()
+    page.get_by_role("button", name="Decide").click()
+    page.get_by_role("button", name="Document known gap (3)").click()
+    expect(page.locator("#panel")).to_contain_text("The reason is missing")
+    page.get_by_label("Reason", exact=True).fill("After the launch")
+    expect(page.locator("#panel")).not_to_contain_text("The reason is missing")
+    accept("G-002", by="first@example.com")
+    page.get_by_role("button", name="Document known gap (3)").click()
+    expect(page.locator("#panel")).to_contain_text("first@example.com")
+    check_accessibility()
+    page.get_by_role("button", name="Leave out G-002").click()
+    page.get_by_role("button", name="Document known gap (2)").click()
+    expect(page.locator("#panel")).to_contain_text("2 gaps accepted as known")
+    assert KnownGap.objects.filter(reason="After the launch").count() == 2
+
+
+def test_advice_becomes_the_answer_and_the_line_follows_a_stop(page, project, checkout):
+    advice = {"approach": "Lock it after five tries", "steps": ["Count them"]}
+    gap().consultations.create(project=project, iteration=4, state="answered", advice=advice)
+    page.goto("/gaps/")
+    page.get_by_role("link", name=QUESTION).click()
+    page.get_by_role("link", name="Use as the answer").click()
+    expect(page.get_by_label("Your answer")).to_have_value(re.compile("five tries\n1. Count"))
+    page.get_by_role("button", name="Edit by hand").click()
+    page.get_by_role("button", name="Stop the loop").click()
+    expect(page.locator("#loop-notice")).to_contain_text("The loop is terminated")
+    run_patrol(project)
+    line = checkout.gaps()["G-001"].line
+    expect(page.locator("#loop-notice")).to_contain_text(f"index.md:{line},")

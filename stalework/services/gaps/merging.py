@@ -26,7 +26,7 @@ def store_gap(gap: Gap, facts: GapFacts, intake: Intake) -> None:
         gap.version += 1
         history.record(gap, "reworded", f"It was: {gap.question}", now=now)
     # A gap that only its old block tells of has not been asked again.
-    gap.from_earlier_run = gap.from_earlier_run and facts.phase == Gap.Phase.MARKER
+    gap.from_earlier_run = gap.from_earlier_run and facts.phase == "marker"
     if _closed_again(gap, facts):
         gap.decided_over = ""
     if gap.decided_status in CLOSED_STATUSES and intake.source and not intake.pushed:
