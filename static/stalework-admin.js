@@ -1,3 +1,5 @@
+import "./script/drafts.js";
+
 // Django leaves the halves of a date and time, and the cells of an inline table, without labels.
 // A row that is added later is a copy of a hidden one, which is named here too.
 for (const field of document.querySelectorAll(".datetime input, .tabular td :is(input, select, textarea)")) {

@@ -6,3 +6,4 @@ import "./script/panel.js";
 import "./script/keys.js";
 import "./script/times.js";
 import "./script/buttons.js";
+import "./script/drafts.js";

@@ -66,6 +66,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "dashboard.submissions.once.forms_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -75,6 +76,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "dashboard.middleware.in_place_answers",
+    "dashboard.submissions.expiry.back_to_the_form",
     "dashboard.middleware.own_time_zone",
     "axes.middleware.AxesMiddleware",
 ]
@@ -85,6 +87,7 @@ TEMPLATES = [
         "DIRS": [_assets / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": ["dashboard.submissions.tag"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -123,6 +126,7 @@ LOGOUT_REDIRECT_URL = "/login/"
 # Safe defaults
 
 CSRF_TRUSTED_ORIGINS = [STALEWORK_BASE_URL]
+CSRF_FAILURE_VIEW = "dashboard.submissions.expiry.csrf_failure"
 CSRF_COOKIE_NAME = "stalework_csrf"
 SESSION_COOKIE_NAME = "stalework_session"
 CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https

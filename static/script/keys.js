@@ -1,7 +1,7 @@
 // The keyboard. templates/parts/keys.html lists these for people.
 import { TYPED, on, one } from "./page.js";
 import { closePanel, coversList, isPanelOpen, openPanel } from "./panel.js";
-import { clearSelection, currentRow, makeCurrent, neighbour, showSelection, ticked } from "./selection.js";
+import { clearSelection, currentRow, makeCurrent, neighbour, showSelection, tickAgain, ticked } from "./selection.js";
 
 function move(step) {
   const row = neighbour(step);
@@ -19,11 +19,23 @@ function tick() {
   showSelection();
 }
 
-function act(action) {
-  const button = one(`#bulk [name=action][value=${action}]`);
-  if (!button) return;
-  if (!ticked().length) tick();
-  if (ticked().length) button.click();
+// Each press is a request of its own, and frees the selection at once, so the next need not wait.
+async function act(action) {
+  if (!one(`#bulk [name=action][value=${action}]`)) return;
+  const selection = ticked();
+  if (!selection.length) tick();
+  if (!ticked().length) return;
+  const values = new FormData(one("#bulk"));
+  values.set("action", action);
+  clearSelection();
+
+  const source = document.body.appendChild(document.createElement("div"));
+  source.toggleAttribute("data-by-key");
+  source.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+    if (xhr.status !== 200) tickAgain(selection);
+  });
+  await htmx.ajax("POST", one("#bulk").getAttribute("action"), { source, values, swap: "none" }).catch(() => {}); // requests.js reports it.
+  source.remove();
 }
 
 function stepBack() {

@@ -100,7 +100,7 @@ function applyFilters(form) {
   // An empty value is only worth keeping where it switches a default off.
   const defaults = form.dataset.filters.split(" ");
   const query = new URLSearchParams([...new FormData(form)].filter(([name, value]) => value || defaults.includes(name)));
-  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
+  history.replaceState(history.state, "", query.size ? `?${query}` : location.pathname);
   redraw({ force: true }).catch(showConnection);
 }
 

@@ -21,10 +21,23 @@ export function openPanel(link, { focus = true } = {}) {
   htmx.ajax("GET", link.href, { source: panel(), target: panel() }).catch(() => {}); // requests.js reports it.
 }
 
-export function closePanel() {
+function emptyPanel() {
+  htmx.trigger(panel(), "htmx:abort");
   panel().replaceChildren();
   if (currentRow()) one("a", currentRow())?.focus();
 }
+
+// A panel that covers the list looks like a page, so it gets a step in the history for Back to undo.
+function addHistoryStep() {
+  if (coversList() && !history.state?.panel) history.pushState({ panel: true }, "");
+}
+
+export function closePanel() {
+  emptyPanel();
+  if (history.state?.panel) history.back();
+}
+
+addEventListener("popstate", () => coversList() && !history.state?.panel && emptyPanel());
 
 on("click", "a[data-panel]", (link, event) => {
   if (!one(".side") || event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -57,6 +70,7 @@ document.addEventListener("written", ({ detail: { succeeded, sent, sender } }) =
 
 document.addEventListener("htmx:afterSwap", ({ detail: { target, requestConfig, xhr } }) => {
   if (target !== panel()) return;
+  addHistoryStep();
   const asker = requestConfig.elt;
   const isFromBulkBar = Boolean(asker.closest("#bulk"));
   if (asker === panel() || asker.matches("[data-first]") || isFromBulkBar) {

@@ -1,4 +1,4 @@
-// Every HTMX request: its CSRF token, and what happens when it fails. A failure swaps nothing,
+// Every HTMX request: its CSRF token and key, and what happens when it fails. A failure swaps nothing,
 // so whatever was typed stays where it is.
 import { on, one } from "./page.js";
 import { clearToasts, signInLink, toast } from "./toasts.js";
@@ -9,15 +9,32 @@ const KEPT = "What you typed is still here.";
 // Signing in again replaces the token, so the cookie is newer than the page.
 const csrfToken = () => document.cookie.match(/(?:^|; )stalework_csrf=([^;]+)/)?.[1] ?? one("[data-csrf]").dataset.csrf;
 
+// The server acts once on what is sent twice under one key. The key lasts until an answer comes, so
+// trying again after a lost answer is safe, and doing the same again on purpose works.
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+let key = newKey();
+addEventListener("pageshow", () => (key = newKey()));
+
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   delete detail.parameters.csrfmiddlewaretoken;
-  if (detail.verb !== "get") detail.headers["X-CSRFToken"] = csrfToken();
+  delete detail.parameters.form_key;
+  delete detail.parameters.form_page;
+  if (detail.verb === "get") return;
+  detail.headers["X-CSRFToken"] = csrfToken();
+  const isPreview = detail.triggeringEvent?.type === "input";
+  if (!isPreview) detail.parameters.form_key = key;
 });
 
 on("submit", "form", (form) => {
   const field = one("[name=csrfmiddlewaretoken]", form);
-  if (field) field.value = csrfToken();
+  if (!field) return;
+  field.value = csrfToken();
+  if (!form.elements.form_key) field.after(Object.assign(document.createElement("input"), { type: "hidden", name: "form_key" }));
+  form.elements.form_key.value = key;
 });
+
+// After a quick answer, a double click's second half would press whatever took the button's place.
+on("click", "form[method=post] [type=submit]", (_, event) => event.detail > 1 && event.preventDefault());
 
 // A double click must not send a decision twice.
 document.addEventListener("htmx:confirm", (event) => {
@@ -33,6 +50,7 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
 // "written" follows any write. `succeeded` tells a decision from a preview or a refusal.
 document.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr, requestConfig } }) => {
   if (requestConfig.verb === "get") return;
+  if (requestConfig.formData.has("form_key") && xhr.status < 400) key = newKey();
   const toasts = xhr.getResponseHeader("HX-Trigger") ?? "";
   const succeeded = xhr.status < 300 && toasts.includes('"level": "success"');
   document.dispatchEvent(new CustomEvent("written", { detail: { succeeded, sent: requestConfig.formData, sender: requestConfig.elt } }));

@@ -2,7 +2,7 @@
 import { all, on, one } from "./page.js";
 
 let currentId = "";
-let currentPlace = -1;
+let order = []; // The rows' ids, as they stood when one last became current.
 
 const boxes = () => all("[form=bulk][type=checkbox]");
 export const ticked = () => boxes().filter((box) => box.checked);
@@ -35,17 +35,25 @@ export function clearSelection() {
   document.dispatchEvent(new Event("unselected"));
 }
 
+// The list may have been drawn again since these were ticked.
+export function tickAgain(earlier) {
+  for (const box of boxes()) box.checked ||= earlier.some(({ name, value }) => name === box.name && value === box.value);
+  showSelection();
+}
+
 export function makeCurrent(row) {
   currentRow()?.classList.remove("current");
   row.classList.add("current");
   currentId = row.id;
-  currentPlace = all("[data-row]").indexOf(row);
+  order = all("[data-row]").map((each) => each.id);
 }
 
-// When the current row has left the list, the one that took its place is next.
+// When the current row has left the list, perhaps with others, the nearest that stayed is next.
 export function neighbour(step) {
   const rows = all("[data-row]");
-  const place = currentRow() || currentPlace < 0 ? currentPlace + step : currentPlace + Math.min(step, 0);
+  const above = order.slice(0, Math.max(order.indexOf(currentId), 0));
+  const vacated = rows.findLastIndex((row) => above.includes(row.id)) + 1;
+  const place = currentRow() ? rows.indexOf(currentRow()) + step : vacated + Math.min(step, 0);
   return rows[Math.max(0, Math.min(place, rows.length - 1))];
 }
 
@@ -56,13 +64,14 @@ function restore() {
   showSelection();
 }
 
+on("focusin", "[data-row]", makeCurrent);
 on("change", "[form=bulk]", showSelection);
 on("change", "[data-select-all]", (master) => tickAll(master.checked));
 on("click", "[data-clear-selection]", clearSelection);
 document.addEventListener("redrawn", restore);
-document.addEventListener("written", ({ detail: { succeeded, sent } }) => {
+document.addEventListener("written", ({ detail: { succeeded, sent, sender } }) => {
   const wasAboutSelection = ["escalation", "group", "gap", "bead"].some((name) => sent.has(name));
-  if (!succeeded || !wasAboutSelection || sent.has("controls")) return;
+  if (!succeeded || !wasAboutSelection || sent.has("controls") || sender.matches("[data-by-key]")) return;
   tickAll(false);
   if (sent.get("action") === "comment") all("#bulk textarea").forEach((field) => (field.value = ""));
 });

@@ -11,7 +11,8 @@ function arrange(element) {
 }
 
 export function signInLink() {
-  return Object.assign(document.createElement("a"), { href: "/login/", target: "_blank", textContent: "Sign in again in a new tab" });
+  const href = `/login/?${new URLSearchParams({ next: location.pathname + location.search })}`;
+  return Object.assign(document.createElement("a"), { href, target: "_blank", textContent: "Sign in again in a new tab" });
 }
 
 export function toast(level, ...content) {

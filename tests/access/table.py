@@ -217,3 +217,37 @@ API = {
 }
 
 TABLE = LINKS | PAGES | ADMIN_SITE | API
+
+NEW_PASSWORD = "new_password1=a+new+passphrase&new_password2=a+new+passphrase"
+CHANGED_PASSWORD = f"old_password=correct+horse+battery&{NEW_PASSWORD}"
+FILLED = {
+    "/invitation/{invitation}/": "password=a+new+passphrase&confirmation=a+new+passphrase",
+    "/password/set/{password}/": NEW_PASSWORD,
+    "/login/": "username=root@example.com&password=correct+horse+battery",
+    "/password/": CHANGED_PASSWORD,
+    "/password/reset/": "email=root@example.com",
+    "/gaps/decide/?gap={id}": "action=accept&reason=Later&decision=Go+on&version={Gap}",
+    "/gaps/consult/?gap={id}": "prompt_{id}=Why&version={Gap}",
+    "/gaps/{id}/consult/": "prompt=Why&version={Gap}",
+    "/goals/{id}/decide/?action=defer": "note=Later&version={Goal}",
+    "/consultations/{id}/answer/": "approach=Try+less&confidence=medium",
+    "/beads/reassign/?bead={id}": "action=ping",
+    "/beads/reassign/?agent={id}": "action=release",
+    "/beads/reassign/?escalation={id}": "action=release",
+    "/agents/{id}/switches/": "backup=on",
+    "/agents/{id}/reply/": "text=Yes",
+    "/new-project/": "name=Till&slug=till",
+    "/projects/shop/members/": "email=guest@example.com&role=viewer",
+    "/projects/shop/tokens/": "name=ci&role=agent",
+    "/projects/shop/delete/": "slug=shop",
+    "/alerts/": "time_zone=UTC&project-{id}=1",
+    "/projects/shop/alerts/channels/": (
+        "name=Pager&kind=webhook&address=https://pager.example/&least_severity=1"
+    ),
+    "/admin/password_change/": CHANGED_PASSWORD,
+    "/admin/stalework/bead/": "action=ping&_selected_action={id}&assignee=Ash",
+    "/admin/stalework/agent/add/": "project={id}&name=BlueLake",
+    "/admin/stalework/membership/{id}/change/": "role=viewer",
+    "/admin/stalework/membership/{id}/delete/": "post=yes",
+}
+"""What a person types into a form, beside its row's query. `{Gap}` is the version of that row."""
