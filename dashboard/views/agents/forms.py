@@ -24,7 +24,7 @@ class ReplyForm(forms.Form):
         """Carry the question that the page shows, also when it shows a refused reply again."""
         self.initial["question_number"] = agent.open_question_number
         if self.is_bound:
-            self.data = dict(self.data.items()) | self.initial
+            self.data = dict(self.data.items()) | dict(self.initial)
 
 
 class AgentFilter(ProjectFilterSet):

@@ -38,7 +38,7 @@ def render_bead(
         "explanation": explain(bead, now),
         "agent": agent,
         "answer": agent.replies().last() if agent and agent.question else None,
-        "is_unreadable": source in bead.project.sources.on_hold(),
+        "is_unreadable": source is not None and source in bead.project.sources.on_hold(),
         "is_late": bool(source and source.is_late(now)),
         "signs": _signs(bead),
         "comments": msgspec.convert(bead.comments, list[Comment])[::-1],
