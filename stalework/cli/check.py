@@ -21,6 +21,7 @@ from stalework.repository.formats import checkout_environment
 from stalework.repository.read import read_repository
 from stalework.repository.snapshot import Snapshot
 from stalework.repository.verdicts import bead_verdicts, gap_verdicts, goal_verdicts
+from stalework.rules.beads import BUILT_IN_STATUSES
 from stalework.rules.durations import format_duration
 from stalework.rules.policy import SETTINGS, Policy
 from stalework.rules.verdict import Level, Verdict, counted
@@ -62,6 +63,7 @@ def command(path: Path, now: datetime | None, stuck_threshold: int | None, as_js
 
     _print_sources(snapshot)
     _print_uncounted(snapshot)
+    _print_unwatched(snapshot, policy)
     print_problems(problems)
     if as_json:
         rows = [{key: getattr(problem, key) for key in _PROBLEM_KEYS} for problem in problems]
@@ -125,6 +127,16 @@ def _print_uncounted(snapshot: Snapshot) -> None:
         print_notice(
             f"Neither the files nor git say when {counted(undated, 'open gap')} began. "
             "`stalework serve` and `sync` count from when they first see a gap."
+        )
+
+
+def _print_unwatched(snapshot: Snapshot, policy: Policy) -> None:
+    """An export does not say what a project's own statuses mean."""
+    statuses = {bead.status for bead in snapshot.items("beads") if not bead.category}
+    if unknown := sorted(statuses - BUILT_IN_STATUSES - policy.patrol.active):
+        print_notice(
+            f"Beads with these statuses were not judged: {', '.join(unknown[:10])}. "
+            "Name those that mean work in progress in patrol.active_statuses."
         )
 
 

@@ -9,6 +9,14 @@ from stalework.rules.policy import PatrolPolicy
 from stalework.rules.verdict import Level, Sentences, Severity, Verdict
 
 FINISHED_STATUSES = frozenset({"closed", "tombstone"})
+BUILT_IN_STATUSES = FINISHED_STATUSES | {
+    "open",
+    "in_progress",
+    "blocked",
+    "deferred",
+    "hooked",
+    "pinned",
+}
 WIP, DONE = "wip", "done"
 """The categories that a tracker gives to a project's own statuses."""
 CLOCK_TOLERANCE = timedelta(minutes=1)

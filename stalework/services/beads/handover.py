@@ -20,7 +20,7 @@ from stalework.services.schedule import request_patrol
 
 _MOVED = (
     "assignee", "status", "updated_at", "digest", "version", "pending_assignee", "reassigned_at",
-    "reassignments", "previous_assignee", "superseded_at",
+    "reassignments", "previous_assignee", "superseded_at", "category",
 )  # fmt: skip
 
 
@@ -76,7 +76,8 @@ def call_off(bead: Bead, *, retry: bool, now: datetime) -> None:
 def _move(bead: Bead, edit: ReassignBead, *, automatic: bool, now: datetime) -> None:
     if bead.updated_at <= edit.seen_updated_at:
         bead.assignee = edit.assignee
-        bead.status = bead.status if edit.assignee else "open"
+        if not edit.assignee:
+            bead.status, bead.category = "open", ""
     if not bead.source_id:
         bead.updated_at = now
     bead.previous_assignee, bead.superseded_at = edit.seen_assignee, edit.seen_updated_at

@@ -5,11 +5,13 @@ from datetime import timedelta
 
 import pytest
 from click.testing import CliRunner
+from django.db import connection
 from django.utils import timezone
 
 from stalework.cli.main import cli
 from stalework.queries.beads.explanations import bead_query, explain
 from stalework.repository.beads import BeadError, bead_from_mapping
+from stalework.services.beads.decisions import reassign
 from tests.support.work import ago, bead, link
 
 
@@ -93,3 +95,24 @@ def test_the_links_that_block_work(world, kind, blocker):
     world.export(bead(dependencies=link("app-1", "app-2", kind)), bead("app-2", status="open"))
     world.patrol()
     assert world.bead().blocked_by == blocker
+
+
+def test_check_names_the_statuses_that_it_cannot_judge(world):
+    world.export(bead(status="review"), bead("app-2", status="blocked"))
+    assert "not judged: review." in CliRunner().invoke(cli, ["check", str(world.root)]).stderr
+    (world.root / "stalework.yaml").write_text("patrol:\n  active_statuses: [review]")
+    assert "not judged" not in CliRunner().invoke(cli, ["check", str(world.root)]).stderr
+
+
+def test_a_released_bead_loses_its_custom_category(world, reviewer):
+    world.enter(bead(status="review"))
+    world.project.beads.update(category="wip")
+    reassign([world.bead()], assignee="", by=reviewer, now=timezone.now())
+    assert (world.bead().status, world.bead().is_in_progress) == ("open", False)
+
+
+def test_work_in_progress_is_found_by_index(world):
+    if connection.vendor != "sqlite":
+        pytest.skip("PostgreSQL reads a table this small whole")
+    plan = world.project.beads.model.objects.in_progress(world.project).explain()
+    assert ("bead_wip" in plan, "bead_status" in plan) == (True, True), plan

@@ -9,13 +9,13 @@ from stalework.repository.files import clean
 from stalework.repository.report import quoted
 from stalework.repository.snapshot import LONGEST_KEY, BeadFacts, Comment
 from stalework.repository.times import parse_time
+from stalework.rules.beads import BUILT_IN_STATUSES
 
 ACTOR = "stalework"
 """The name under which Stalework changes beads and comments on them."""
 FINISHED = frozenset({"closed", "tombstone"})
 KEPT_COMMENTS = 5
 
-_STATUSES = FINISHED | {"open", "in_progress", "blocked", "deferred", "hooked", "pinned"}
 _IDLE_STATUSES = frozenset({"tombstone", "pinned"})
 _IDLE_TYPES = frozenset({"agent", "role", "rig", "message", "event"})
 _IDLE_FLAGS = ("ephemeral", "wisp", "pinned", "is_template")
@@ -106,14 +106,14 @@ def is_undated(data: object) -> bool:
 
 
 def is_custom(status: str) -> bool:
-    return status not in _STATUSES
+    return status not in BUILT_IN_STATUSES
 
 
 @lru_cache(maxsize=256)
 def read_status(text: str) -> str:
     """`bd`'s own statuses in their usual spelling; a project's own as they are."""
     folded = text.strip().lower().replace("-", "_").replace(" ", "_")
-    return folded if folded in _STATUSES else text.strip()
+    return folded if folded in BUILT_IN_STATUSES else text.strip()
 
 
 @lru_cache(maxsize=4096)

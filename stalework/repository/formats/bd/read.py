@@ -111,7 +111,7 @@ def _merged(
             return unreadable(workspace.shown(name), why)
 
     exports = map(read_one, names)
-    merged = next(exports, Export())
+    merged: Export[Bead] = next(exports, Export[Bead]())
     for export in exports:
         merged.absorb(export)
     return merged
