@@ -76,6 +76,9 @@ def report_loop(
             notices.append(f"{said.id} asks another question in {spec.index_path}. Save it there.")
             gaps.append(_as_stored(namesakes[-1]))
             continue
+        if not gap.pk and namesakes and _only_retitles(said, namesakes[-1]):
+            gap = namesakes[-1]
+            notices.append(f"{said.id} is a known gap, and keeps its question. Use a new id.")
         gaps.append(_believed(said, gap, report.iteration))
         if said.status == Gap.Status.KNOWN_GAP != gap.status:
             notices.append(f"{said.id} is not a known gap: only a reviewer can accept one.")
@@ -110,6 +113,16 @@ def _meant(said: GapReport, namesakes: Sequence[Gap]) -> Gap | None:
     references = current.references if said.references is None else said.references
     facts = replace(current, question=said.question or "", references=references, status="pending")
     return identity.meant(namesakes, facts)
+
+
+def _only_retitles(said: GapReport, gap: Gap) -> bool:
+    """Unlike a file, a loop that reports can be told that an accepted gap is not its to reword."""
+    is_alike = said.priority in (None, gap.priority) and said.references in (None, gap.references)
+    return (
+        is_alike
+        and gap.status == Gap.Status.KNOWN_GAP
+        and not (gap.from_earlier_run or gap.gone_at)
+    )
 
 
 def _is_new_run(report: LoopReport, spec: Spec, stored: Namesakes, now: datetime) -> bool:

@@ -75,14 +75,18 @@ def test_editing_by_hand_terminates_the_loop_until_a_reviewer_resumes(stale, rep
     assert lead.post(f"{SPEC}resume/").json()["action"] == "continue"
 
 
-def test_an_accepted_gap_stays_accepted_though_the_loop_omits_or_rewords_it(stale, report, lead):
+def test_an_accepted_gap_stays_accepted_whatever_the_loop_reports(stale, report, lead):
     accepted = lead.post(DECISIONS, ACCEPT).json()
     assert accepted["decision"]["text"].startswith("[KNOWN GAP: G-001]")
     assert accepted["known_gap"]["by"] == "token reviewer"
-    for loop in (report(5), report(6, gaps=[]), report(7, question="And if sign-in fails?")):
+    for loop in (report(5), report(6, gaps=[]), report(7, question="Another question")):
         assert [(g["status"], g["question"]) for g in loop["gaps"]] == [
             ("known_gap", GAP["question"])
         ]
+    assert "Use a new id" in loop["notices"][0]
+    assert (
+        report(8, question="Another question", references="FR-9")["gaps"][0]["status"] == "pending"
+    )
 
 
 def test_a_reopened_gap_stays_open_though_the_loop_omits_it_or_calls_it_known(stale, report, lead):

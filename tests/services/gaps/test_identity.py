@@ -52,6 +52,7 @@ def ask(request, project, tmp_path, clock):
             assert agent.post("sync/", body).status_code == 200
         elif way == "reported":
             said = {"id": "G-002", "question": question, "priority": "critical"}
+            said["references"] = "FR-002" if question == NEW else "FR-001"
             gaps = [said | {"first_seen_iteration": 1}] if question else []
             assert agent.put(ROUTE, {"iteration": iteration, "gaps": gaps}).status_code == 200
         run_patrol(project, 2)
