@@ -48,6 +48,14 @@ class Cause(StrEnum):
     NEEDS_REASSIGNING = "held"
     """Its holder is gone, and something forbids reassigning it without a person."""
 
+    # Runs, and the beads that they hold. One that waits for an answer is `WAITING`.
+    PERMISSION = "permission"
+    LOOPING = "looping"
+    STAYS_PAUSED = "stays_paused"
+    """It has had its time to go on by itself."""
+    TOO_FEW_AGENTS = "too_few_agents"
+    """Of a project, which has ready beads."""
+
     # Sources
     UNREADABLE = "unreadable"
     EMPTY = "empty"

@@ -84,11 +84,21 @@ class AlertPolicy:
 
 
 @dataclass(frozen=True)
+class AgentPolicy:
+    waiting_threshold: timedelta = _setting(
+        timedelta(minutes=2), "Time until a run that waits, or is dead with a bead, escalates"
+    )
+    expected: int = _setting(0, "Runs that should be at work while there are ready beads", least=0)
+    nudge: bool = _setting(True, "Tell a run that it loops, or has left its bead unfinished")
+
+
+@dataclass(frozen=True)
 class Policy:
     patrol: PatrolPolicy = PatrolPolicy()
     gaps: GapPolicy = GapPolicy()
     goals: GoalPolicy = GoalPolicy()
     alerts: AlertPolicy = AlertPolicy()
+    agents: AgentPolicy = AgentPolicy()
 
     def overridden(self, overrides: Mapping[str, object]) -> "Policy":
         """This policy with `overrides` on top. Raises ValueError for one that is not valid."""

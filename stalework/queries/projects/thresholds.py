@@ -77,6 +77,7 @@ _FIGURES: dict[str, Callable[[Project, Policy, datetime], Figures]] = {
     "gaps": _gaps,
     "goals": _goals,
     "alerts": _alerts,
+    "agents": _beads,
 }
 """By block. Each is given a project with the settings to try, and the policy that is in force."""
 
