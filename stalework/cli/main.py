@@ -20,6 +20,7 @@ COMMANDS = {
     "consult": ("consult", "Ask for advice on a stuck goal."),
     "attempt": ("attempt", "Record an iteration of a goal."),
     "heartbeat": ("heartbeat", "Report that an agent is alive, and get its messages."),
+    "hook": ("hook", "Take one hook event from an agent program."),
     "mcp": ("mcp", "Serve the agents' operations over MCP."),
     "project": ("project", "Add projects."),
     "user": ("user", "Add people."),

@@ -75,7 +75,13 @@ def _explaining_failures() -> Iterator[None]:
 
 
 def sync_remotely(
-    connection: Connection, project: str, root: Path, *, watch: bool, write: bool
+    connection: Connection,
+    project: str,
+    root: Path,
+    *,
+    watch: bool,
+    write: bool,
+    keeps_write_back: bool = False,
 ) -> Round:
     address = route(project, "sync")
     known = _understood(connection.get(address), Known).fingerprints
@@ -83,7 +89,9 @@ def sync_remotely(
         snapshot = read_repository(
             root, known=known, progress=progress, environment=checkout_environment()
         )
-    push = Push(snapshot=snapshot, watch=watch, write=write, edits=TAGS)
+    push = Push(
+        snapshot=snapshot, watch=watch, write=write, keeps_write_back=keeps_write_back, edits=TAGS
+    )
     reply = _understood(connection.upload(address, push), Reply)
 
     def is_pending(change: int) -> bool:

@@ -5,11 +5,11 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
+from stalework.connect.hook_run import WAKING_STATUS
+
 SCRIPT_FILE = "~/.config/stalework/hook.sh"
 MAIN = Path(__file__).with_name("hook_main.py")
 """Every command line holds this file's name, which tells Stalework's hooks from others."""
-WAKING_STATUS = 75
-"""How the waiting hook says that it has mail. Python itself exits 2 if the script is gone."""
 
 
 def command_line(machine_folder: Path, program: str, *, wakes: bool = False) -> str:

@@ -24,6 +24,8 @@ class Push(Struct, kw_only=True):
     snapshot: Snapshot
     watch: bool = False
     write: bool = False
+    keeps_write_back: bool = False
+    """The project's write-back stays as it is, whatever `write` says."""
     edits: tuple[str, ...] = FIRST_EDITS
     """The tags of the edits that the sender understands. It is handed no others."""
 

@@ -41,7 +41,7 @@ class SyncView(ProjectAPIView):
             self.project,
             push.snapshot,
             watch=push.watch,
-            write=push.write,
+            write=None if push.keeps_write_back else push.write,
             edits=push.edits,
             now=self.now,
         )

@@ -1,10 +1,12 @@
 """What Stalework has to know about an agent program, and the configuration that follows."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from stalework.connect import hook
+from stalework.connect.hook_run import PERMISSION_SECONDS
+from stalework.connect.programs.arguments import Driving
 
 HOOK_TIMEOUT = timedelta(seconds=30)
 MCP_COMMAND = "stalework"
@@ -29,7 +31,7 @@ class Hook:
     """It waits for mail in the background, and is installed with `"asyncRewake": true`."""
 
 
-PERMISSION_HOOK = Hook("PermissionRequest", timedelta(seconds=150))
+PERMISSION_HOOK = Hook("PermissionRequest", timedelta(seconds=PERMISSION_SECONDS + 30))
 """It waits only in a checkout that allows `approve`, and gives up before this timeout."""
 
 
@@ -51,6 +53,7 @@ class Program:
     caution: str = ""
     mcp_file: str
     mcp_configuration: str
+    driving: Driving = field(default_factory=Driving)
 
     @property
     def hook_configuration(self) -> str:

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from stalework.connect.programs.arguments import Driving
 from stalework.connect.programs.base import PERMISSION_HOOK, Hook, Program, mcp_servers_json
 
 PROGRAM = Program(
@@ -20,6 +21,7 @@ PROGRAM = Program(
         Hook("Stop"),
         Hook("StopFailure"),
         Hook("SessionEnd", timedelta(seconds=3)),
+        Hook("SessionStart", timedelta(hours=24, minutes=1), wakes=True),
         Hook("Stop", timedelta(hours=24, minutes=1), wakes=True),
         Hook("StopFailure", timedelta(hours=24, minutes=1), wakes=True),
     ),
@@ -28,4 +30,11 @@ PROGRAM = Program(
     trust_step="Accept the folder's trust dialog. Until then an interactive session runs no hook.",
     mcp_file=".mcp.json",
     mcp_configuration=mcp_servers_json(),
+    driving=Driving(
+        start=("-p",),
+        resume=("-p", "--resume", "{session}"),
+        attach=("--resume",),
+        headless_words=("-p", "--print"),
+        can_wake=True,
+    ),
 )

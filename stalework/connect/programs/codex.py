@@ -3,6 +3,7 @@
 import json
 from datetime import timedelta
 
+from stalework.connect.programs.arguments import Driving
 from stalework.connect.programs.base import (
     MCP_ARGUMENTS,
     MCP_COMMAND,
@@ -11,6 +12,7 @@ from stalework.connect.programs.base import (
     Hook,
     Program,
 )
+from stalework.connect.programs.codex_transcript import has_failed
 
 PROGRAM = Program(
     name="codex",
@@ -41,5 +43,14 @@ PROGRAM = Program(
         f"command = {json.dumps(MCP_COMMAND)}\n"
         f"args = {json.dumps(MCP_ARGUMENTS)}\n"
         f"env_vars = {json.dumps(VARIABLES, indent=2)}"
+    ),
+    driving=Driving(
+        start=("exec", "-"),
+        resume=("exec", "resume", "{session}", "-"),
+        attach=("resume",),
+        headless_words=("exec", "e"),
+        can_wake=True,
+        queue=("queue", "--thread", "{session}", "--message", "{text}"),
+        has_failed=has_failed,
     ),
 )

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from stalework.connect.programs.arguments import Driving
 from stalework.connect.programs.base import Hook, Program, mcp_servers_json
 
 _SETTINGS = "~/.gemini/settings.json"
@@ -29,4 +30,7 @@ PROGRAM = Program(
     ),
     mcp_file=_SETTINGS,
     mcp_configuration=mcp_servers_json(),
+    driving=Driving(
+        resume=("--resume", "{session}"), attach=("--resume",), headless_words=("-p", "--prompt")
+    ),
 )

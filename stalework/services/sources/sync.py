@@ -107,16 +107,21 @@ def receive_snapshot(
     *,
     now: datetime,
     watch: bool,
-    write: bool,
+    write: bool | None,
     edits: Collection[str] = TAGS,
 ) -> Receipt:
-    """Take a snapshot from another machine, and hand it the pending changes that it can make."""
+    """Take a snapshot from another machine, and hand it the pending changes that it can make.
+
+    A `write` of None leaves the project's write-back as it is.
+    """
     with turn_at(project, wait=True):
         project.refresh_from_db()
         is_watched = watch or bool(project.watched_until and now <= project.watched_until)
         period = _period(project, is_watched)
         notices = []
-        if is_watched and not watch:
+        if write is None:
+            write = project.write_back
+        elif is_watched and not watch:
             write = write or project.write_back  # A sync from CI does not speak for a watcher.
         if is_read_here(project):
             notices.append("From now on the project follows pushes, not its path on the server.")
