@@ -23,6 +23,7 @@ _NOUNS = {
     "goal": "stuck goal",
     "bead": "stale bead",
     "agent": "waiting agent",
+    "run": "stalled run",
     "source": "source problem",
     "consultation": "consultation request",
     "reassignment": "automatic reassignment",

@@ -10,14 +10,44 @@ from stalework.models.gaps import Attempt, Gap, KnownGap, Spec
 from stalework.models.goals import Goal, Iteration
 from stalework.models.history import Event, Tally
 from stalework.models.invitations import Invitation
+from stalework.models.machines import Command, Machine
 from stalework.models.people import Membership, Role, Token, User
 from stalework.models.projects import Project
+from stalework.models.runs import Claim, Run, RunSession, Step
 from stalework.models.sources import Source
 
 __all__ = [
-    "Agent", "Alert", "Attempt", "Bead", "Change", "Channel", "Consultation", "Delivery",
-    "Escalation", "Event", "Gap", "Goal", "Heartbeat", "Invitation", "Iteration", "KnownGap",
-    "Membership", "Message", "Project", "Role", "Source", "Spec", "Tally", "Token", "User",
+    "Agent",
+    "Alert",
+    "Attempt",
+    "Bead",
+    "Change",
+    "Channel",
+    "Claim",
+    "Command",
+    "Consultation",
+    "Delivery",
+    "Escalation",
+    "Event",
+    "Gap",
+    "Goal",
+    "Heartbeat",
+    "Invitation",
+    "Iteration",
+    "KnownGap",
+    "Machine",
+    "Membership",
+    "Message",
+    "Project",
+    "Role",
+    "Run",
+    "RunSession",
+    "Source",
+    "Spec",
+    "Step",
+    "Tally",
+    "Token",
+    "User",
 ]  # fmt: skip
 
 

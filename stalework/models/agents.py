@@ -130,6 +130,14 @@ class Message(models.Model):
         ANSWERED = "answered"
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="messages", db_index=False)
+    run = models.ForeignKey(
+        "Run",
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="messages",
+        help_text="The one run that it is for. Only that run's machine is given it.",
+    )
     bead = models.ForeignKey(
         "Bead", models.SET_NULL, null=True, blank=True, related_name="messages"
     )
@@ -144,6 +152,9 @@ class Message(models.Model):
     at = models.DateTimeField(default=timezone.now)
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
     delivered_at = models.DateTimeField(null=True, blank=True)
+    acted_at = models.DateTimeField(
+        null=True, blank=True, help_text="Its run's first activity after delivery."
+    )
     answer = models.TextField(blank=True)
     answered_at = models.DateTimeField(null=True, blank=True)
     error = models.TextField(blank=True, help_text="Why the ping command last failed.")

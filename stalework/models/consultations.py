@@ -71,6 +71,9 @@ class Consultation(models.Model):
     gap = models.ForeignKey(
         "Gap", models.CASCADE, null=True, blank=True, related_name="consultations"
     )
+    run = models.ForeignKey(
+        "Run", models.CASCADE, null=True, blank=True, related_name="consultations"
+    )
     purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.ADVICE)
     iteration = models.PositiveIntegerField(default=0)
     consultant = models.CharField(max_length=32)

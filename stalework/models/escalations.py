@@ -13,7 +13,7 @@ from stalework.models.watched import SEVERITIES, About, AboutQuerySet
 from stalework.rules.policy import AlertPolicy
 from stalework.rules.verdict import Severity
 
-KINDS = ("gap", "goal", "bead", "source", "agent")
+KINDS = ("gap", "goal", "bead", "source", "agent", "run")
 UNRESOLVED = models.Q(resolved_at=None)
 UNDER_WAY = "under_way"
 """The standing of an open escalation whose decision is on its way. It is never stored."""
@@ -50,7 +50,7 @@ class EscalationQuerySet(AboutQuerySet["Escalation"]):
         return self.annotate(standing=models.Case(derived, default="state"))
 
     def with_carrier(self) -> Self:
-        return self.select_related("change", "message", "consultation")
+        return self.select_related("change", "message", "consultation", "command")
 
     def retime(self, policy: AlertPolicy) -> None:
         """Set when each is next reminded or lapses, by the settings as they are now."""
@@ -129,6 +129,9 @@ class Escalation(About):
     consultation = models.ForeignKey(
         "Consultation", models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
     )
+    command = models.ForeignKey(
+        "Command", models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
+    )
     carried_by = models.CharField("decided by", max_length=255, blank=True)
     carried_at = models.DateTimeField(null=True, blank=True)
     carried_until = models.DateTimeField(
@@ -143,10 +146,19 @@ class Escalation(About):
 
     class Meta:
         constraints = [
+            *(
+                models.UniqueConstraint(
+                    fields=[kind], condition=UNRESOLVED, name=f"one_escalation_per_{kind}"
+                )
+                for kind in KINDS
+                if kind != "run"
+            ),
+            # Each bead that a run holds may have one too, which names the run.
             models.UniqueConstraint(
-                fields=[kind], condition=UNRESOLVED, name=f"one_escalation_per_{kind}"
-            )
-            for kind in KINDS
+                fields=["run"],
+                condition=UNRESOLVED & models.Q(kind="run"),
+                name="one_escalation_per_run",
+            ),
         ]
         indexes = [
             models.Index(fields=["project", "due_at"], name="escalation_due"),

@@ -69,7 +69,11 @@ class Watched(models.Model):
 class AboutQuerySet(models.QuerySet[Row]):
     def about(self, *items: Any) -> Self:
         """The rows about these items, which are of one kind."""
-        return self.filter(**{f"{items[0].kind}__in": items}) if items else self.none()
+        if not items:
+            return self.none()
+        found = self.filter(**{f"{items[0].kind}__in": items})
+        # A row about a bead may name the run that holds it.
+        return found.filter(kind="run") if items[0].kind == "run" else found
 
 
 class About(models.Model):
@@ -83,6 +87,8 @@ class About(models.Model):
     spec = models.ForeignKey("stalework.Spec", models.SET_NULL, null=True, blank=True)
     source = models.ForeignKey("stalework.Source", models.SET_NULL, null=True, blank=True)
     agent = models.ForeignKey("stalework.Agent", models.SET_NULL, null=True, blank=True)
+    run = models.ForeignKey("stalework.Run", models.SET_NULL, null=True, blank=True)
+    """Its item, or else the run that holds its bead."""
 
     class Meta:
         abstract = True

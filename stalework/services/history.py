@@ -5,10 +5,10 @@ from datetime import datetime
 
 from django.db.models import F
 
-from stalework.models import Agent, Bead, Escalation, Event, Gap, Goal, Project, Source, Spec
+from stalework.models import Agent, Bead, Escalation, Event, Gap, Goal, Project, Run, Source, Spec
 from stalework.models.watched import about
 
-Subject = Gap | Goal | Bead | Spec | Source | Agent | Project
+Subject = Gap | Goal | Bead | Spec | Source | Agent | Run | Project
 PATROL = "patrol"
 """Who acted, when nobody asked."""
 

@@ -110,6 +110,7 @@ WORDS: dict[str, type[Words]] = {
     "goal": GoalWords,
     "bead": HolderWords,
     "agent": HolderWords,
+    "run": HolderWords,
     "source": SourceWords,
 }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from stalework.models import Agent, Alert, Bead, Escalation, Event, Gap, Goal, Source
+from stalework.models import Agent, Alert, Bead, Escalation, Event, Gap, Goal, Run, Source
 from stalework.models.watched import about
 from stalework.repository.questions import is_unrelated
 from stalework.rules.causes import Cause
@@ -26,6 +26,7 @@ NO_CARRIER: dict[str, Any] = {
     "change": None,
     "message": None,
     "consultation": None,
+    "command": None,
     "carried_by": "",
     "carried_at": None,
     "carried_until": None,
@@ -35,7 +36,7 @@ NO_CARRIER: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Finding:
-    item: Gap | Goal | Bead | Source | Agent
+    item: Gap | Goal | Bead | Source | Agent | Run
     verdict: Verdict
     severity: Severity
     holder: str = ""

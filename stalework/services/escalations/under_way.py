@@ -7,7 +7,18 @@ from typing import TypeVar
 
 from django.db import transaction
 
-from stalework.models import Agent, Bead, Change, Consultation, Escalation, Gap, Goal, Message
+from stalework.models import (
+    Agent,
+    Bead,
+    Change,
+    Command,
+    Consultation,
+    Escalation,
+    Gap,
+    Goal,
+    Message,
+    Run,
+)
 from stalework.models.carriers import CARRIERS, Carrier
 from stalework.models.projects import Project
 from stalework.services.batches import assign, batch_transaction, batches
@@ -16,8 +27,8 @@ from stalework.services.projects.counts import recount
 from stalework.services.refusals import lock_project
 from stalework.services.schedule import request_patrol
 
-Decided = TypeVar("Decided", bound=Gap | Goal | Bead | Agent)
-Row = Change | Message | Consultation | None
+Decided = TypeVar("Decided", bound=Gap | Goal | Bead | Agent | Run)
+Row = Change | Message | Consultation | Command | None
 
 
 @transaction.atomic

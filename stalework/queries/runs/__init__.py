@@ -1,0 +1,1 @@
+"""Reads about hooked runs."""

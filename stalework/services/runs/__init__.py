@@ -1,0 +1,1 @@
+"""Hooked runs: what their machines report, and what is sent back."""
