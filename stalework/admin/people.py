@@ -14,8 +14,15 @@ from django.utils import timezone
 from stalework.admin.scope import BY_PROJECT, ScopedAdmin, signed_in
 from stalework.admin.site import site
 from stalework.models import Membership, Project, User
-from stalework.services.people.accounts import find_user, remove_member, set_role
-from stalework.services.people.leaving import take_back_access, token_notices
+from stalework.services.people.accounts import (
+    check_can_deactivate,
+    find_user,
+    remove_member,
+    save_standing,
+    set_role,
+)
+from stalework.services.people.leaving import token_notices
+from stalework.services.refusals import RefusedError
 
 
 class OneAccountEach(forms.ModelForm[User]):
@@ -36,6 +43,15 @@ class UserForm(OneAccountEach, UserChangeForm[User]):
     class Meta:
         model = User
         fields = ("email",)
+
+    def clean_is_active(self) -> bool:
+        is_active: bool = self.cleaned_data["is_active"]
+        try:
+            if not is_active:
+                check_can_deactivate(self.instance)
+        except RefusedError as refusal:
+            raise forms.ValidationError(str(refusal)) from refusal
+        return is_active
 
     def clean_time_zone(self) -> str:
         name: str = self.cleaned_data["time_zone"]
@@ -74,13 +90,13 @@ class UserAdmin(ScopedAdmin, auth_admin.UserAdmin[Any]):
         return ("joined_at", "last_login", *own)
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
         if {"is_active", "is_superuser"} & set(form.changed_data):
             now = timezone.now()
+            save_standing(obj, by=signed_in(request), now=now)
             for project in Project.objects.order_by("pk"):
-                take_back_access(project, user=obj, by=signed_in(request), now=now)
                 for notice in token_notices(project, user=obj, since=now):
                     self.message_user(request, f"{project}: {notice}", messages.WARNING)
+        super().save_model(request, obj, form, change)
 
 
 @admin.register(Membership, site=site)

@@ -66,12 +66,23 @@ class User(AbstractBaseUser, PermissionsMixin):
         return self.is_superuser or self.memberships.filter(role=Role.ADMIN).exists()
 
 
+class MembershipQuerySet(models.QuerySet["Membership"]):
+    def following(self) -> Self:
+        """Those of the people who get the project's alerts."""
+        return self.filter(alerts=True, user__is_active=True)
+
+
 class Membership(models.Model):
     project = models.ForeignKey("Project", models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=16, choices=MEMBER_ROLES)
     alerts = models.BooleanField(default=True)
     least_severity = models.PositiveSmallIntegerField(choices=SEVERITIES, default=int(Severity.LOW))
+    unsubscribed = models.BooleanField(
+        default=False, help_text="They switched the alerts off, so no new role switches them on."
+    )
+
+    objects = MembershipQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_membership")]
@@ -84,6 +95,10 @@ class TokenQuerySet(models.QuerySet["Token"]):
     def working(self) -> Self:
         return self.filter(revoked_at=None)
 
+    def made_by(self, user: User) -> Self:
+        """By account, since an address can change. The text counts where no account is known."""
+        return self.filter(models.Q(creator=user) | models.Q(creator=None, created_by=user.email))
+
 
 class Token(models.Model):
     project = models.ForeignKey("Project", models.CASCADE, related_name="tokens")
@@ -92,6 +107,7 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True, editable=False)
     prefix = models.CharField(max_length=12, editable=False)
     created_by = models.CharField(max_length=255, blank=True)
+    creator = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)

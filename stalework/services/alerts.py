@@ -93,7 +93,7 @@ def choose_alerts(
         if user.is_superuser and not membership.exists():
             project = Project.objects.get(pk=project_id)
             set_role(project, user=user, role=Role.ADMIN, by=user, now=now)
-        membership.update(alerts=True, least_severity=least)
+        membership.update(alerts=True, unsubscribed=False, least_severity=least)
     _move_summaries(user, now)
 
 
@@ -118,4 +118,4 @@ def _stop_following(memberships: QuerySet[Membership], now: datetime) -> None:
     following = memberships.filter(alerts=True)
     for membership in following.select_related("project", "user").order_by("project"):
         history.record(membership.project, "unsubscribed", by=membership.user, now=now)
-    following.update(alerts=False)
+    memberships.update(alerts=False, unsubscribed=True)

@@ -165,6 +165,7 @@ def test_roles_change_but_a_project_keeps_an_admin(client, project, project_admi
 def test_switching_an_account_off_revokes_its_tokens_that_can_decide(
     client, project, project_admin, superuser
 ):
+    project.memberships.create(user=superuser, role="admin")
     secrets = [
         create_token(project, name=role, role=role, by=project_admin, now=timezone.now())[1]
         for role in ("admin", "agent")

@@ -64,7 +64,7 @@ def _page(
         "channels": [
             (each, takes[each.least_severity]) for each in project.channels.order_by("pk")
         ],
-        "followers": project.memberships.filter(alerts=True, user__is_active=True).count(),
+        "followers": project.memberships.following().count(),
         "mail": mail_health([project]),
         "has_mail_server": settings.STALEWORK_EMAIL_CONFIGURED,
         "page": paginate(request, delivery_log(project)),

@@ -24,6 +24,8 @@ def _time_zones() -> list[tuple[str, str]]:
 
 
 class ChoicesForm(forms.Form):
+    """Only what differs from the page as it was drawn is saved, so an old page undoes nothing."""
+
     time_zone = forms.ChoiceField(choices=_time_zones, help_text="For the hour of the summary.")
     daily_summary = forms.BooleanField(
         required=False,
@@ -34,9 +36,7 @@ class ChoicesForm(forms.Form):
     def __init__(self, data: Any, *, user: User, projects: Sequence[Project]) -> None:
         initial = {"time_zone": user.time_zone, "daily_summary": user.daily_summary}
         super().__init__(data, initial=initial)
-        followed = dict(
-            user.memberships.filter(alerts=True).values_list("project", "least_severity")
-        )
+        followed = dict(user.memberships.following().values_list("project", "least_severity"))
         self.projects = {f"project-{project.pk}": project for project in projects}
         for name, project in self.projects.items():
             self.fields[name] = forms.ChoiceField(
@@ -45,9 +45,16 @@ class ChoicesForm(forms.Form):
                 initial=followed.get(project.pk, OFF),
             )
         self.order_fields(list(self.projects))
+        for name, field in self.fields.items():
+            # A client that does not say what it saw is compared with what is stored.
+            field.show_hidden_initial = data is None or self[name].html_initial_name in data
+
+    def chosen(self, name: str) -> Any:
+        return self.cleaned_data[name] if name in self.changed_data else self[name].initial
 
     def least_severities(self) -> dict[int, int | None]:
-        chosen = {project.pk: self.cleaned_data[name] for name, project in self.projects.items()}
+        changed = self.projects.keys() & self.changed_data
+        chosen = {self.projects[name].pk: self.cleaned_data[name] for name in changed}
         return {pk: None if least == OFF else int(least) for pk, least in chosen.items()}
 
 

@@ -27,8 +27,8 @@ def alert_settings(request: HttpRequest) -> HttpResponse:
         alerts.choose_alerts(
             user,
             least_severities=form.least_severities(),
-            time_zone=form.cleaned_data["time_zone"],
-            daily_summary=form.cleaned_data["daily_summary"],
+            time_zone=form.chosen("time_zone"),
+            daily_summary=form.chosen("daily_summary"),
             now=timezone.now(),
         )
         messages.success(request, "Your alerts are saved.")

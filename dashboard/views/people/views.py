@@ -9,13 +9,16 @@ from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.messages.views import SuccessMessageMixin
 from django.forms import Form
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.utils import timezone
+from django.utils.decorators import method_decorator
+from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 
 from dashboard.settings.sign_in import account_name
+from dashboard.submissions.origin import is_own
 from dashboard.views.access import user_of
 from dashboard.views.people import forms
 from dashboard.views.people.mail import mail_password_link
@@ -50,30 +53,43 @@ class ChangePassword(SuccessMessageMixin[Any], auth_views.PasswordChangeView):
     success_message = "Your password is changed. Your other devices are signed out."
 
 
-class SetPassword(SuccessMessageMixin[Any], auth_views.PasswordResetConfirmView):
+class SetPassword(
+    SuccessMessageMixin[Any], auth_views.RedirectURLMixin, auth_views.PasswordResetConfirmView
+):
     http_method_names = METHODS
     template_name = "people/password_set.html"
     form_class = forms.SetPasswordForm
     post_reset_login = True
     post_reset_login_backend = BACKEND
-    success_url = reverse_lazy("inbox")
+    next_page = "inbox"
     success_message = "Your password is set."
+
+    @method_decorator(login_not_required)
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        """Django drops the query when it moves the link's key out of the address."""
+        response = super().dispatch(request, *args, **kwargs)
+        if request.method != "POST" and "Location" in response and (page := _next_page(request)):
+            response["Location"] += f"?{urlencode({'next': page})}"
+        return response
 
     def form_valid(self, form: Any) -> HttpResponse:
         forget_failed_sign_ins(username=account_name(self.request, {"username": form.user.email}))
         return super().form_valid(form)
 
 
+def _next_page(request: HttpRequest) -> str:
+    page = request.GET.get("next", "")
+    return page if is_own(request, page) else ""
+
+
 @login_not_required
 @form_page
 def reset_password(request: HttpRequest) -> HttpResponse:
     """The answer is the same whether or not the address has an account."""
-    form = forms.EmailForm(posted(request))
+    form, page = forms.EmailForm(posted(request)), _next_page(request)
+    context = {"form": form, "can_mail": settings.STALEWORK_EMAIL_CONFIGURED, "next": page}
     if form.is_valid():
-        user = accounts.find_user(form.cleaned_data["email"])
-        if user and user.is_active:
-            mail_password_link(user)
-    context = {"form": form, "can_mail": settings.STALEWORK_EMAIL_CONFIGURED}
+        context["outcome"] = mail_password_link(form.cleaned_data["email"], next_page=page)
     return render(request, "people/password_reset.html", context, status=status_of(form))
 
 

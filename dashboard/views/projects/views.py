@@ -132,7 +132,7 @@ def _overview(request: HttpRequest, project: Project, **shown: Any) -> HttpRespo
         "summary": summary,
         "repository": repository,
         "is_read_here": is_read_here(project),
-        "has_audience": project.memberships.filter(alerts=True, user__is_active=True).exists(),
+        "has_audience": project.memberships.following().exists(),
         "command": sync_command(project),
         **agent_setup(project),
         "path_form": PathForm(initial={"path": project.path, "write": project.write_back}),

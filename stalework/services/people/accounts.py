@@ -15,7 +15,7 @@ from django.utils.http import urlsafe_base64_encode
 from stalework.locks import exclusive
 from stalework.models import Membership, Project, Role, User
 from stalework.models.people import MEMBER_ROLES
-from stalework.services.history import record
+from stalework.services.history import record, touch
 from stalework.services.people.leaving import take_back_access
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol
@@ -85,8 +85,10 @@ def set_role(project: Project, *, user: User, role: str, by: object, now: dateti
     if before == role:
         return member
     _keep_an_admin(member)
-    if before in ("", Role.VIEWER) or role == Role.VIEWER:
-        member.alerts = role != Role.VIEWER
+    if before in ("", Role.VIEWER):
+        member.alerts = role != Role.VIEWER and not member.unsubscribed
+    elif role == Role.VIEWER:
+        member.alerts, member.unsubscribed = False, not member.alerts
     member.role = role
     member.save()
     if before:
@@ -95,7 +97,7 @@ def set_role(project: Project, *, user: User, role: str, by: object, now: dateti
     else:
         record(project, "member added", f"{user}, as {role}", by=by, now=now)
     if role == Role.VIEWER:
-        _unassign(member)
+        _unassign(project, user)
     if member.alerts:
         # Alerts that had nobody to go to are addressed by the next patrol.
         request_patrol(project.pk, now=now)
@@ -107,9 +109,35 @@ def remove_member(project: Project, *, user: User, by: object, now: datetime) ->
     lock_project(project.pk)
     if member := project.memberships.filter(user=user).first():
         _keep_an_admin(member)
-        _unassign(member)
+        _unassign(project, user)
         member.delete()
         record(project, "member removed", str(user), by=by, now=now)
+        take_back_access(project, user=user, by=by, now=now)
+
+
+def check_can_deactivate(user: User) -> None:
+    for member in user.memberships.order_by("project"):
+        _keep_an_admin(member)
+
+
+@transaction.atomic
+def save_standing(user: User, *, by: object, now: datetime) -> None:
+    """Save `is_active` and `is_superuser`, and take back whatever they no longer allow."""
+    projects = list(Project.objects.order_by("pk"))
+    for project in projects:
+        lock_project(project.pk)
+    was_active = User.objects.filter(pk=user.pk, is_active=True).exists()
+    if not user.is_active:
+        check_can_deactivate(user)
+    user.save(update_fields=["is_active", "is_superuser"])
+    if user.is_active != was_active:
+        action = "member reactivated" if user.is_active else "member deactivated"
+        for member in user.memberships.order_by("project"):
+            record(member.project, action, str(user), by=by, now=now)
+    deciding = set(Project.objects.visible_to(user, Role.REVIEWER)) if user.is_active else set()
+    for project in projects:
+        if project not in deciding:
+            _unassign(project, user)
         take_back_access(project, user=user, by=by, now=now)
 
 
@@ -123,15 +151,15 @@ def _keep_an_admin(leaving: Membership) -> None:
         )
 
 
-def _unassign(member: Membership) -> None:
+def _unassign(project: Project, user: User) -> None:
     """An escalation must not wait for someone who can no longer decide it."""
-    theirs = member.project.escalations.unresolved().filter(assigned_to=member.user)
-    theirs.update(assigned_to=None)
+    if project.escalations.unresolved().filter(assigned_to=user).update(assigned_to=None):
+        touch(project.pk)
 
 
 def projects_without_followers() -> list[Project]:
     """Those whose alerts no person gets. A superuser gets none without joining."""
-    followed = Membership.objects.filter(alerts=True, user__is_active=True).values("project")
+    followed = Membership.objects.following().values("project")
     return list(Project.objects.exclude(pk__in=followed).order_by("slug"))
 
 

@@ -14,7 +14,7 @@ from django.urls import reverse
 from stalework.models import Invitation, Project, User
 from stalework.services.history import record
 from stalework.services.people import accounts
-from stalework.services.people.tokens import digest
+from stalework.services.people.tokens import account_of, digest
 from stalework.services.refusals import RefusedError, lock_project
 
 LIFETIME = timedelta(days=7)
@@ -33,7 +33,12 @@ def invite(
     project.invitations.filter(email__iexact=email).delete()
     key = secrets.token_urlsafe(32)
     invitation = project.invitations.create(
-        email=email, role=role, digest=digest(key), invited_by=str(by), expires_at=now + LIFETIME
+        email=email,
+        role=role,
+        digest=digest(key),
+        invited_by=str(by),
+        inviter=account_of(by),
+        expires_at=now + LIFETIME,
     )
     record(project, "invited", f"{email}, as {role}", by=by, now=now)
     return invitation, settings.STALEWORK_BASE_URL + reverse("invitation", args=[key])

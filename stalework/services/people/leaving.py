@@ -19,7 +19,7 @@ def take_back_access(project: Project, *, user: User, by: object, now: datetime)
     """Call it once the role has changed. Agents and syncs depend on their tokens, so those stay."""
     if user.is_active and Project.objects.visible_to(user, Role.ADMIN).contains(project):
         return
-    for invitation in project.invitations.filter(invited_by=str(user)):
+    for invitation in project.invitations.made_by(user):
         invitation.delete()
         record(project, "invitation withdrawn", invitation.email, by=by, now=now)
     for token in _beyond_role(project, user).working().filter(role__in=_DECIDING):
@@ -46,7 +46,7 @@ def _beyond_role(project: Project, user: User) -> TokenQuerySet:
         return project.tokens.none()
     member = project.memberships.filter(user=user, user__is_active=True).first()
     beyond = Role.at_least(member.role)[1:] if member else Role.values
-    return project.tokens.filter(created_by=str(user), role__in=beyond).order_by("pk")
+    return project.tokens.made_by(user).filter(role__in=beyond).order_by("pk")
 
 
 def _names(tokens: QuerySet[Token]) -> str:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from stalework.models import Project, Role, Token
+from stalework.models import Project, Role, Token, User
 from stalework.services.history import record
 from stalework.services.refusals import RefusedError
 
@@ -19,6 +19,11 @@ USE_PRECISION = timedelta(minutes=1)
 def digest(secret: str) -> str:
     """A fast hash is enough: the secrets are random, and too long to guess."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def account_of(by: object) -> User | None:
+    """`by` is a user, a token or a name."""
+    return by if isinstance(by, User) else User.objects.filter(email__iexact=str(by)).first()
 
 
 @transaction.atomic
@@ -40,6 +45,7 @@ def create_token(
         digest=digest(secret),
         prefix=secret[:9],
         created_by=str(by),
+        creator=account_of(by),
         created_at=now,
     )
     record(project, "token created", f"{name}, with the role {role}", by=by, now=now)
