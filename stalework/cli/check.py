@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from stalework.cli.locating import repository_at
 from stalework.cli.options import json_option, now_option
 from stalework.cli.output import (
     BAD_INPUT,
@@ -49,6 +50,7 @@ _COLUMNS = {
 @json_option
 def command(path: Path, now: datetime | None, stuck_threshold: int | None, as_json: bool) -> None:
     """Judge the gaps, goals and beads of a checkout. Exits 1 when something is stale."""
+    path = repository_at(path)
     with show_progress() as progress:
         snapshot = read_repository(path, progress=progress, environment=checkout_environment())
     if snapshot.error:
@@ -114,16 +116,19 @@ def _print_sources(snapshot: Snapshot) -> None:
             print_notice(f"Found no {kind}; looked for {reading.origin}")
 
 
-def _print_uncounted(snapshot: Snapshot) -> None:
+def _undated(snapshot: Snapshot) -> int:
     """With no memory of earlier runs, a gap that the files do not date never grows stale."""
-    undated = sum(
+    return sum(
         gap.status in ("pending", "clarifying", "resolving")
         and gap.restarted_at is None
         and (gap.first_seen_at if gap.phase == "marker" else gap.first_iteration) is None
         for spec in snapshot.items("specs")
         for gap in spec.gaps
     )
-    if undated:
+
+
+def _print_uncounted(snapshot: Snapshot) -> None:
+    if undated := _undated(snapshot):
         print_notice(
             f"Neither the files nor git say when {counted(undated, 'open gap')} began. "
             "`stalework serve` and `sync` count from when they first see a gap."
@@ -160,6 +165,8 @@ def _conclusion(snapshot: Snapshot, stale: int, unread: bool) -> str:
         return f"{counted(stale, 'item')} stale."
     if unread:
         return "Some input could not be read, so stale work may have been missed."
+    if _undated(snapshot) or any(problem.unjudged for problem in snapshot.problems):
+        return "Some work could not be judged, so it may be stale."
     for part in snapshot.parts:
         if part.reading.state == "read" and not part.reading.items:
             return f"{part.reading.origin} holds no {part.kind}, so none could be judged."

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from stalework.cli.database import variable
+from stalework.cli.locating import watched_at
 from stalework.cli.output import CommandError, print_notice, print_text
 from stalework.cli.site import Address, free_address, run_site
 from stalework.cli.sync_round import describe_emptiness
@@ -62,7 +63,7 @@ def command(
         open_database_for_workers()
         if demo:
             _build_demo()
-        _register(paths, write)
+        _register(list(dict.fromkeys(map(watched_at, paths))), write)
         _serve(address, processes, with_workers=not no_worker)
 
 

@@ -12,6 +12,7 @@ import click
 from stalework.cli import output
 from stalework.cli.connection import AwayError, connect, server_url
 from stalework.cli.identity import project_option
+from stalework.cli.locating import repository_at
 from stalework.cli.options import DURATION
 from stalework.cli.sync_round import Round
 from stalework.cli.syncing import register, sync_locally, sync_remotely
@@ -41,6 +42,7 @@ def command(
     root = path.resolve()
     with ExitStack() as stack:
         if server_url():
+            root = repository_at(root)
             slug = project or folder_slug(root)
             connection = stack.enter_context(connect())
             sync = partial(sync_remotely, connection, slug, root, watch=watch, write=write)

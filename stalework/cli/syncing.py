@@ -11,6 +11,7 @@ import msgspec
 
 from stalework.cli.connection import AwayError, Connection, route
 from stalework.cli.database import open_database
+from stalework.cli.locating import watched_at
 from stalework.cli.output import CommandError, show_progress
 from stalework.cli.sync_round import Round
 from stalework.repository.delivery import deliver_orders
@@ -30,6 +31,7 @@ def register(root: Path, *, slug: str, write: bool) -> "Project":
     from stalework.services.projects import settings
 
     with _explaining_failures():
+        root = watched_at(root)
         return settings.register(
             root, slug=slug, write=write, environment=checkout_environment(), now=datetime.now(UTC)
         )

@@ -1,6 +1,8 @@
 """What git knows about a checkout. Without git or a repository, nothing is known."""
 
 import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,12 +12,92 @@ from stalework.repository.snapshot import LONGEST_KEY, Checkout
 TIMEOUT_SECONDS = 10
 
 # A repository's own configuration can name programs for git to run. The commands here read only
-# commits, so no filter applies, and these switch off the monitor, the pager and any fetching.
-_OPTIONS = ("--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=false")
+# commits and names, so no filter applies, and these switch off the monitor, the pager and
+# any fetching.
+_OPTIONS = ("--no-pager", "-c", "core.fsmonitor=false")
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
 # Set when Stalework runs from a hook, where they may point at another repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _REMOTE = "refs/remotes/origin/"
+
+
+class GitError(Exception):
+    """The message is the cause, without a full stop."""
+
+
+@dataclass(frozen=True)
+class Line:
+    text: bytes
+    at: datetime | None
+    is_oldest: bool
+    """It comes from a commit before which the clone has none."""
+
+
+@dataclass(frozen=True)
+class History:
+    commits: dict[str, datetime | None] = field(default_factory=dict)
+    """Each committed file, with the time of its last commit if that is known."""
+    is_shallow: bool = False
+    trouble: str = ""
+    """Why git could not be asked, although this is a checkout."""
+
+
+def find_top(folder: Path) -> Path | None:
+    """The top of the checkout or worktree that a folder is in, even if git would refuse it."""
+    folder = folder.resolve()
+    return next((top for top in (folder, *folder.parents) if os.path.lexists(top / ".git")), None)
+
+
+def files_matching(root: Path, globs: Sequence[str]) -> list[str] | None:
+    """Without those that are ignored or in a nested repository. None if git cannot list them."""
+    top = find_top(root)
+    if top is None or (top != root.resolve() and _git(root, "check-ignore", ".")):
+        return None
+    patterns = (f":(glob){glob}" for glob in globs)
+    try:
+        names = _run(root, "ls-files", "-zco", "--exclude-standard", "--", *patterns)
+    except GitError:
+        return None
+    return [os.fsdecode(name) for name in names.split(b"\0") if name]
+
+
+def history_mark(root: Path, folders: Sequence[str]) -> str:
+    """Changes with a commit to the folders, and when a shallow clone is made whole."""
+    last = _log(root, folders, "-1", "--format=%H %P", ask=_git)
+    return (last + _git(root, "rev-parse", "--is-shallow-repository")).decode(errors="replace")
+
+
+def read_history(root: Path, folders: Sequence[str]) -> History:
+    if find_top(root) is None:
+        return History()
+    try:
+        is_shallow = _run(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+        options = (
+            "--format=%x01%ct %P",
+            "--name-only",
+            "-z",
+            "--relative",
+            "--no-renames",
+            "--root",
+        )
+        log = _log(root, folders, *options, ask=_run)
+    except GitError as error:
+        return History(trouble=str(error))
+    commits: dict[str, datetime | None] = {}
+    at = None
+    for part in log.split(b"\0"):
+        if part.startswith(b"\x01"):
+            seconds, _, parents = part[1:].partition(b" ")
+            at = None if is_shallow and not parents else _time(seconds)
+        else:
+            commits.setdefault(os.fsdecode(part.removeprefix(b"\n")), at)
+    return History(commits, is_shallow)
+
+
+def _log(root: Path, folders: Sequence[str], *options: str, ask: Callable[..., bytes]) -> bytes:
+    paths = (f":(literal){folder}" for folder in folders)
+    fixed = ("--no-show-signature", "--no-follow", "--ignore-missing")
+    return ask(root, "log", *options, *fixed, "HEAD", "--", *paths)
 
 
 def read_checkout(root: Path) -> Checkout:
@@ -30,16 +112,20 @@ def read_checkout(root: Path) -> Checkout:
     )
 
 
-def blame(root: Path, relative: str) -> list[tuple[bytes, datetime | None]]:
-    """Each line of the file as last committed, without its line feed, and when it was written."""
-    output = _git(root, "blame", "--line-porcelain", "--no-textconv", "-w", "HEAD", "--", relative)
+def blame(root: Path, relative: str) -> list[Line]:
+    """Each line of the file as last committed, without its line feed. Raises GitError."""
+    if not _git(root, "ls-tree", "HEAD", "--", f":(literal){relative}"):
+        return []
+    options = ("--line-porcelain", "--no-textconv", "--no-root", "-w")
     lines = []
-    written = None
-    for line in output.split(b"\n"):
+    written, is_oldest = None, False
+    for line in _run(root, "blame", *options, "HEAD", "--", relative).split(b"\n"):
         if line.startswith(b"author-time "):
-            written = _time(line.removeprefix(b"author-time "))
+            written, is_oldest = _time(line.removeprefix(b"author-time ")), False
+        elif line == b"boundary":
+            is_oldest = True
         elif line.startswith(b"\t"):
-            lines.append((line[1:], written))
+            lines.append(Line(line[1:], written, is_oldest))
     return lines
 
 
@@ -54,10 +140,20 @@ def _time(seconds: bytes) -> datetime | None:
 
 
 def _git(root: Path, *arguments: str) -> bytes:
+    try:
+        return _run(root, *arguments)
+    except GitError:
+        return b""
+
+
+def _run(root: Path, *arguments: str) -> bytes:
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     command = ["git", *_OPTIONS, "-C", str(root), *arguments]
     try:
         ran = run_program(command, env=environment | _ENVIRONMENT, timeout=TIMEOUT_SECONDS)
-    except ProgramError:
-        return b""
-    return b"" if ran.returncode else ran.stdout
+    except ProgramError as error:
+        raise GitError(str(error).removesuffix(".")) from error
+    if ran.returncode:
+        said = ran.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise GitError(f"git failed ({said or ran.returncode})")
+    return ran.stdout

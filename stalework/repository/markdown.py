@@ -8,6 +8,15 @@ from collections.abc import Sequence
 from stalework.repository.decoding import readable
 from stalework.repository.files import clean
 
+MARKER_WORDS = (
+    r"needs[\s_-]{1,9}+clarification|需要?澄清|待澄清|需要?釐清|待釐清|需要明确|要明確化|要確認"
+    r"|明確化が必要|명확화 ?필요|확인 ?필요|(?:требует(?:ся)?|нужно) уточнени[ея]"
+    r"|(?:necesita|requiere) (?:aclaraci|clarificaci)[oó]n|klärung (?:erforderlich|nötig)"
+    r"|(?:precisa|necessita) (?:de )?(?:esclarecimento|clarificação)|klärungsbedarf"
+    r"|à clarifier|clarification (?:requise|nécessaire)|cần làm rõ"
+)
+"""What a marker starts with, in Spec Kit and as agents translate it."""
+
 _ENTITY = r"&#?\w{1,8};"
 _MARKUP = re.compile(
     rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|`(?P<code>[^`]*+)`|(?P<entity>{_ENTITY})"
@@ -17,7 +26,10 @@ _MARKUP = re.compile(
 _STRUCK = re.compile(r"~~(?:[^~]|~(?!~))*+~~")
 _SPECIAL = re.compile(r"[\\`*~\[]|(?<![^\W_])_|(?<=\{)\{|(?<=\bA):")
 _AS_ENTITY = re.compile(
-    rf"(?={_ENTITY})&|<|(?<=--)>|\[(?=[\W_]{{0,9}}(?:needs|known|clarif))", re.IGNORECASE
+    rf"(?={_ENTITY})&|<|(?<=--)>"
+    rf"|[\[【\uff3b](?=[\W_]{{0,9}}(?:needs|known|clarif|{MARKER_WORDS}))"
+    r"|(?<!\[)(?-i:N(?=EEDS CLARIFICATION))",
+    re.IGNORECASE,
 )
 _UNSEEN = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)"
@@ -91,7 +103,7 @@ def header_lines(titles: Sequence[str]) -> list[str]:
 
 
 def _entity(character: str) -> str:
-    return "&#91;" if character == "[" else html.escape(character)
+    return html.escape(character) if character in "&<>" else f"&#{ord(character)};"
 
 
 def unquoted(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from stalework.repository.files import cause, clean
 from stalework.repository.formats import all_formats
 from stalework.repository.formats.base import Format, Visit
-from stalework.repository.git import read_checkout
+from stalework.repository.git import find_top, read_checkout
 from stalework.repository.settings import read_settings
 from stalework.repository.snapshot import Checkout, Problem, Reading, Snapshot
 
@@ -39,12 +39,18 @@ def read_repository(
         visit = Visit(
             root,
             (known or {}).get(name, ""),
-            bool(snapshot.checkout.commit),
             progress,
             environment or {},
         )
         snapshot.add(name, format_.kind, Reading() if snapshot.error else _read(format_, visit))
     return snapshot
+
+
+def find_root(folder: Path) -> Path:
+    """The nearest folder at or above this one that has a format, or else the checkout's top."""
+    top, formats = find_top(folder) or folder, all_formats().values()
+    below_top = (place for place in (folder, *folder.parents) if top in place.parents)
+    return next((place for place in below_top if any(f.is_at(place) for f in formats)), top)
 
 
 def has_sources(root: Path) -> bool:

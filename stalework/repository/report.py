@@ -25,6 +25,12 @@ class Report:
             Problem(path=clean(self.path), line=line, message=clean(message), warning=warning)
         )
 
+    def cannot_judge(self, message: str) -> None:
+        problem = Problem(
+            path=clean(self.path), message=clean(message), warning=True, unjudged=True
+        )
+        self.problems.append(problem)
+
     def unreadable(self, error: UnreadableError) -> None:
         self.add(f"Cannot be read: {error}.")
 

@@ -34,6 +34,8 @@ class Problem(Facts, kw_only=True):
     message: str
     warning: bool = False
     """True when nothing was lost, as with a merge conflict whose sides were both read."""
+    unjudged: bool = False
+    """A warning that something was read but cannot be judged, so it may be stale unseen."""
     clash: bool = False
     """Another source has an item with the same id, which no reader can tell by itself."""
 
@@ -121,7 +123,7 @@ class GapFacts(Facts, kw_only=True):
 
 class SpecFacts(Facts, kw_only=True):
     id: str
-    """The name of its folder."""
+    """Its folder's path without a leading `specs/`, and with colons for slashes."""
     title: str = ""
     spec_path: str = ""
     index_path: str = ""

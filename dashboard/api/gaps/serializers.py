@@ -51,8 +51,8 @@ class StandingDecisionSerializer(serializers.Serializer[Change]):
     text = serializers.SerializerMethodField(help_text="What it adds to the spec, as Markdown.")
 
     def get_text(self, change: Change) -> str:
-        path = change.payload["spec_path"]
-        return "".join(passage.text for passage in preview(change.edit) if passage.path == path)
+        index = change.payload["index_path"]
+        return "".join(passage.text for passage in preview(change.edit) if passage.path != index)
 
 
 class GapSerializer(serializers.ModelSerializer[Gap]):

@@ -27,7 +27,6 @@ class Visit:
     root: Path
     known: str = ""
     """The source's last fingerprint. While it still matches, nothing need be parsed."""
-    in_git: bool = False
     progress: Callable[[int], None] | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
     """The formats' `variables`, as they were for whoever named this checkout."""
@@ -71,6 +70,8 @@ class Passage(Struct, kw_only=True, frozen=True):
     text: str
     hint: str = ""
     """Where the text goes, and what else to change, for someone who does it by hand."""
+    remark: str = ""
+    """What the edit does to text that is already there."""
 
 
 class Format(ABC, Generic[Item]):
@@ -89,6 +90,10 @@ class Format(ABC, Generic[Item]):
     @abstractmethod
     def find(self, root: Path) -> list[str]:
         """Where the repository has this format. It is quick, and parses no item."""
+
+    def is_at(self, folder: Path) -> bool:
+        """Whether the format's own tool would take this very folder for a project's root."""
+        return bool(self.find(folder))
 
     @abstractmethod
     def read(self, visit: Visit) -> Reading[Item]:

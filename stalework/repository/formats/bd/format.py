@@ -1,11 +1,13 @@
 """The beads of `bd`, as a format."""
 
+import os
 from pathlib import Path
 
 from stalework.repository.edits import ReassignBead, Result
 from stalework.repository.formats.base import Format, Passage, Round, Visit
 from stalework.repository.formats.bd.read import read_beads
 from stalework.repository.formats.bd.source import find_source, own_variables
+from stalework.repository.formats.bd.workspace import FOLDER
 from stalework.repository.formats.bd.write import reassign_command, reassign_in
 from stalework.repository.snapshot import BeadFacts, Reading
 
@@ -21,6 +23,9 @@ class Bd(Format[BeadFacts]):
 
     def variables(self) -> dict[str, str]:
         return own_variables()
+
+    def is_at(self, folder: Path) -> bool:
+        return os.path.lexists(folder / FOLDER)
 
     def read(self, visit: Visit) -> Reading[BeadFacts]:
         return read_beads(

@@ -135,7 +135,11 @@ def _report_unread_database(source: Source, report: Report) -> None:
         why, cure = f"{READ_EXPORT} is set", "Unset it to read the database"
     path = source.path
     result = f"{path} was read, and may be out of date" if path else "no bead could be read"
-    report.add(f"Names a database, but {why}, so {result}. {cure}.", warning=bool(path))
+    message = f"Names a database, but {why}, so {result}. {cure}."
+    if path and not source.skips_database:
+        report.cannot_judge(message)
+    else:
+        report.add(message, warning=bool(path))
 
 
 def _doubled(workspace: Workspace, exports: tuple[str, ...]) -> list[Problem]:

@@ -1,10 +1,12 @@
 """Spec Kit's specs and their workflow indexes, as a format."""
 
+import os
 from pathlib import Path
 from typing import get_args
 
 from stalework.repository.edits import ResolveGap, Result
 from stalework.repository.formats.base import Format, Passage, Round, Visit
+from stalework.repository.formats.spec_kit.folders import FOLDER, OWN_FOLDER
 from stalework.repository.formats.spec_kit.preview import preview
 from stalework.repository.formats.spec_kit.read import find_spec_files, read_specs
 from stalework.repository.formats.spec_kit.write import AnySpecEdit, SpecFiles
@@ -20,8 +22,14 @@ class SpecKit(Format[SpecFacts]):
     def find(self, root: Path) -> list[str]:
         return find_spec_files(root)
 
+    def is_at(self, folder: Path) -> bool:
+        own = (f"{FOLDER}/", f"{OWN_FOLDER}/")
+        if folder.name == OWN_FOLDER or not any(os.path.lexists(folder / name) for name in own):
+            return False
+        return any(path.startswith(own) for path in self.find(folder))
+
     def read(self, visit: Visit) -> Reading[SpecFacts]:
-        return read_specs(visit.root, known=visit.known, in_git=visit.in_git)
+        return read_specs(visit.root, known=visit.known)
 
     def apply(self, edit: AnySpecEdit, round_: Round) -> Result:
         files = SpecFiles(round_.root, edit)

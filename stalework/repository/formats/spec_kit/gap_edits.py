@@ -14,7 +14,7 @@ from stalework.repository.edits import (
     ReopenGap,
     ResolveGap,
 )
-from stalework.repository.formats.spec_kit import passages
+from stalework.repository.formats.spec_kit import marker_edits, passages
 from stalework.repository.formats.spec_kit.cells import OPEN_STATUSES
 from stalework.repository.formats.spec_kit.index_edits import (
     GapDecision,
@@ -44,7 +44,14 @@ class GapGoneError(EditRefusedError):
 def answer_marker(spec: Spec, edit: AnswerGap | ResolveGap) -> None:
     if not _has_answer(spec, edit):
         _check(spec, edit)
+        if edit.references and spec.gaps[edit.gap].references not in ("", edit.references):
+            raise EditRefusedError(
+                f"{edit.gap} is now asked of {spec.gaps[edit.gap].references}, but this was "
+                f"decided about {edit.references}. Look at it again."
+            )
         spec.page.append_to(passages.CLARIFICATIONS, [passages.answer_line(edit)])
+        if isinstance(edit, AnswerGap):
+            marker_edits.put_answer(spec.page, edit.gap, passages.answer_of(edit))
 
 
 def answer(spec: Spec, edit: AnswerGap) -> None:
@@ -93,6 +100,7 @@ def reopen(spec: Spec, edit: ReopenGap) -> None:
         return
     for note in sorted(standing, key=lambda note: -note.start):
         _strike(spec.page, note, [] if stamped else [passages.reopened_line(edit)])
+    marker_edits.restore_marker(spec.page, edit.gap)
     if status and (later is None or status == "known_gap"):
         settle_row(spec.index.page, edit)
     if status and later is None:

@@ -210,7 +210,7 @@ class Index:
                 for gap in (queued.facts for queued in self.gaps.values())
             ):
                 message = f"No iteration is given under `## {title}`, so gaps cannot be counted."
-                self._report.add(message, warning=True)
+                self._report.cannot_judge(message)
 
     def _report_misplaced_queue(self) -> None:
         """A queue under a misspelled heading must not pass for an empty one."""

@@ -18,10 +18,10 @@ _HEADER = re.compile(
     _LEAD + r"(\[)[*_ ]*+(known[ _-]gap|clarification)[*_ ]*+[:\uff1a]((?:\\\[|[^\[\]])*+)\]",
     re.IGNORECASE,
 )
-_QUESTION = re.compile(_LEAD + r"(Q)[*_]*+:(?:\*\*|__)?")
-_ANSWER_AFTER_ARROW = re.compile(r"(?:→|-{1,2}>|=>) ?[*_]{0,2}A[*_]{0,2}:(?:\*\*|__)?")
-_ANSWER = re.compile(r"(?<=\s)[*_]{0,2}A[*_]{0,2}:(?:\*\*|__)?")
-_ANSWER_LINE = re.compile(_LEAD + r"(?:→ ?)?A[*_]*+:")
+_QUESTION = re.compile(_LEAD + r"(Q)\d{0,3}[*_]*+:(?:\*\*|__)?")
+_ANSWER_AFTER_ARROW = re.compile(r"(?:→|-{1,2}>|=>) ?[*_]{0,2}A\d{0,3}[*_]{0,2}:(?:\*\*|__)?")
+_ANSWER = re.compile(r"(?<=\s)[*_]{0,2}A\d{0,3}[*_]{0,2}:(?:\*\*|__)?")
+_ANSWER_LINE = re.compile(_LEAD + r"(?:→ ?)?A\d{0,3}[*_]*+:")
 _FIELD = re.compile(
     _LEAD + r"(issue|reason|decision|documented|accepted|reopened|question|previous answer"
     r"|why still open|refined|please specify|gap id|gap)(?:\*\*|__)?:(?:\*\*|__)?(.*)",

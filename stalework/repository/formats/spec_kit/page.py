@@ -21,6 +21,7 @@ _COMMENT_START = re.compile(r"\\.|`[^`]*+`|(<!--)")
 _STRIKE = re.compile(r"\\.|`[^`\n]*+`|(~~|</?(?:del|s)>)")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s(.*)")
 _UNDERLINE = re.compile(r" {0,3}(={3,}+|-{3,}+)\s*+$")
+FOOTNOTE = re.compile(r"\[answered M-\w{8}\]: #(\S++)\s*+$")
 STARTS_BLOCK = re.compile(r"[\s>]*+(?:$|[-*+]\s|\d{1,9}[.)]\s|#{1,6}\s|\|)")
 
 
@@ -99,6 +100,25 @@ class Page:
         del self.lines[span.start : span.stop], self._endings[span.start : span.stop]
         self._changed()
 
+    def splice(self, start: int, end: int, text: str) -> None:
+        """Replace characters, which are counted as if each line ended in one line feed."""
+        whole = "\n".join(self.lines)
+        first, last = whole.count("\n", 0, start), whole.count("\n", 0, end)
+        head, tail = whole[:start].rpartition("\n")[2], whole[end:].partition("\n")[0]
+        lines = f"{head}{text}{tail}".split("\n")
+        self.lines[first : last + 1] = lines
+        self._endings[first:last] = [self._newline] * (len(lines) - 1)
+        self._changed()
+
+    def add_footnote(self, line: str) -> None:
+        end = len(self.lines) - (not self.lines[-1])
+        above = self.lines[end - 1]
+        self.insert(end, ["", line] if above.strip() and not FOOTNOTE.match(above) else [line])
+
+    def remove_footnote(self, number: int) -> None:
+        is_alone = number and not "".join(self.lines[number - 1 : number + 2 : 2]).strip()
+        self.remove(range(number - bool(is_alone), number + 1))
+
     def append_to(self, title: str, lines: Sequence[str]) -> None:
         """Add a paragraph or list item to a section, which is created if it is missing."""
         section = self.section(title)
@@ -111,9 +131,11 @@ class Page:
         self.insert(end, [*before, *lines, *after])
 
     def _end_of_text(self, section: range) -> int:
-        """Past the section's last text, and before a rule that closes it."""
+        """Past the section's last text, and before footnotes or a rule that closes it."""
         for number in reversed(section):
             line = self.lines[number].strip()
+            if FOOTNOTE.match(line):
+                continue
             if line and not (line == "---" and not self.lines[number - 1].strip()):
                 return number + 1
         return section.start

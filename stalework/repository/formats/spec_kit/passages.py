@@ -19,6 +19,7 @@ from stalework.repository.times import format_time
 KNOWN_GAPS = "Known Gaps"
 CLARIFICATIONS = "Clarifications"
 REFINED_QUESTIONS = "Refined Questions"
+OPEN_QUESTIONS = "Open Questions"
 NO_VALUE = "-"
 
 _NAME_AND_COLON = re.compile(r"^([^:]*+)(?<!\\):")
@@ -66,12 +67,12 @@ def clarification_block(edit: RefineQuestion) -> list[str]:
 
 def suggestion_lines(edit: RefineQuestion) -> list[str]:
     """The end of a clarification block, which is Stalework's even in a block of the loop's."""
-    items = [f"- {_list_item(text)}" for text in edit.suggestions if fold(text)]
+    items = [f"- {list_item(text)}" for text in edit.suggestions if fold(text)]
     stamp = _field("Refined", f"{format_time(edit.at)} {history.SIGNATURE}")
     return [stamp, "**Please Specify**:", *items] if items else [stamp]
 
 
-def _list_item(text: str) -> str:
+def list_item(text: str) -> str:
     """An item's first word could pass for a heading, a field's name or a question."""
     item = _NAME_AND_COLON.sub(r"\1\\:", escape(text))
     return f"\\{item}" if item[0] in "#>+-=|" else item

@@ -1,5 +1,7 @@
 """The text that an edit adds to a spec's files, and where."""
 
+from msgspec.structs import replace
+
 from stalework.repository.edits import (
     AcceptGap,
     AnswerGap,
@@ -15,11 +17,12 @@ from stalework.repository.formats.base import Passage
 from stalework.repository.formats.spec_kit import history, passages
 from stalework.repository.formats.spec_kit.index import LOOP_STATE
 from stalework.repository.formats.spec_kit.index_edits import gap_cells, loop_fields, state_line
-from stalework.repository.formats.spec_kit.write import AnySpecEdit
+from stalework.repository.formats.spec_kit.write import AnySpecEdit, in_its_file
 from stalework.repository.markdown import escape_cell, row_line
 
 
 def preview(edit: AnySpecEdit) -> list[Passage]:
+    edit = in_its_file(edit)
     if isinstance(edit, StopLoop | ResumeLoop | FlagGaps):
         found = [_loop_state(edit), *([] if isinstance(edit, FlagGaps) else [_history(edit)])]
     elif isinstance(edit, RefineQuestion):
@@ -34,7 +37,13 @@ def _in_spec(edit: AnswerGap | AcceptGap | ResolveGap | ReopenGap) -> list[Passa
         return [_under(edit, passages.KNOWN_GAPS, passages.known_gap_block(edit))]
     if isinstance(edit, ReopenGap):
         hint = f"Put ~~ around each line of the block of {edit.gap}, and add this below it."
+        hint += " Put its marker back, if an answer replaced it." if edit.phase == "marker" else ""
         return [Passage(path=edit.spec_path, text=passages.reopened_line(edit), hint=hint)]
+    if isinstance(edit, AnswerGap) and edit.phase == "marker":
+        line = _under(edit, passages.CLARIFICATIONS, [passages.answer_line(edit)])
+        marker = f"the marker in {edit.references}" if edit.references else "the marker"
+        replaces = f"The answer also takes the place of {marker}."
+        return [replace(line, hint=f"{line.hint} {replaces}", remark=replaces)]
     if isinstance(edit, AnswerGap) or edit.phase == "marker":
         return [_under(edit, passages.CLARIFICATIONS, [passages.answer_line(edit)])]
     return []

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from stalework.repository.formats.spec_kit.cells import count_in
 from stalework.repository.formats.spec_kit.earlier import Earlier
+from stalework.repository.formats.spec_kit.footnotes import find_footnotes
 from stalework.repository.formats.spec_kit.index import Index, QueuedGap
 from stalework.repository.formats.spec_kit.markers import (
     ID_PREFIX,
-    REQUIREMENT,
     find_markers,
     marker_id,
 )
@@ -23,6 +23,7 @@ from stalework.repository.formats.spec_kit.notes import (
     find_notes,
 )
 from stalework.repository.formats.spec_kit.page import Page
+from stalework.repository.formats.spec_kit.spellings import REQUIREMENT
 from stalework.repository.markdown import fold, plain, unquoted, wording
 from stalework.repository.report import Report, quoted
 from stalework.repository.snapshot import LONGEST_KEY, AcceptanceFacts, AttemptFacts, GapFacts
@@ -48,6 +49,10 @@ class Spec:
         self.gaps = {name: self._queued(gap) for name, gap in index.gaps.items()}
         for name, marker in self._markers.items():
             self.gaps[name] = self._unqueued(name, marker.question, marker.line, marker.references)
+        for line, note in find_footnotes(page).items():
+            name = marker_id(note.question)
+            gap = self._unqueued(name, note.question, line, note.references)
+            self.gaps[name] = replace(gap, status="resolved", acceptance=None)
         self._add_gaps_known_by_block(notes)
 
     @property

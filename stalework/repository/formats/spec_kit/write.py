@@ -1,7 +1,6 @@
 """Works out what an edit changes in a spec's two files."""
 
-import re
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -17,24 +16,24 @@ from stalework.repository.edits import (
     StopLoop,
 )
 from stalework.repository.formats.spec_kit import gap_edits, loop_edits
+from stalework.repository.formats.spec_kit.folders import INDEX_NAMES, PLAN_NAME, SPEC_NAME, is_read
 from stalework.repository.formats.spec_kit.index import Index
+from stalework.repository.formats.spec_kit.markers import IN_PLAN, is_in_plan
 from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.passages import Decision
-from stalework.repository.formats.spec_kit.read import FOLDER, INDEX_NAMES, SPEC_NAME
 from stalework.repository.formats.spec_kit.spec import Spec
 from stalework.repository.report import Report, quoted
 from stalework.repository.rewrite import EditRefusedError, NotNowError, Rewrite, Target, open_target
 
 AnySpecEdit = Decision | RefineQuestion | FlagGaps
 
-_PATH = re.compile(rf"{FOLDER}/(?!\.\.?/)[^/\\]+/(.+)")
-
 
 class SpecFiles:
     """The spec and index that an edit names, read once. Only `rewrites` changes the pages."""
 
     def __init__(self, root: Path, edit: AnySpecEdit) -> None:
-        _check_paths(edit)
+        _check_paths(root, edit)
+        edit = in_its_file(edit)
         self._edit = edit
         self._targets = [_open(root, path) for path in (edit.spec_path, edit.index_path)]
         self._pages = [Page(t.file.text if t and t.file else "") for t in self._targets]
@@ -102,14 +101,29 @@ def _apply(spec: Spec, edit: AnySpecEdit) -> None:
             loop_edits.flag(spec, edit)
 
 
-def _check_paths(edit: AnySpecEdit) -> None:
-    """They come from a server, which may only name the two files of one spec."""
+def in_its_file(edit: AnySpecEdit) -> AnySpecEdit:
+    """An edit about a marker of the plan, with the plan in the spec's place."""
+    if not (isinstance(edit, GapEdit) and edit.phase == "marker" and is_in_plan(edit.gap)):
+        return edit
+    folder = edit.spec_path.removesuffix(SPEC_NAME) or _folder(edit.index_path, INDEX_NAMES) + "/"
+    gap = edit.gap.removeprefix(IN_PLAN)
+    return replace(edit, gap=gap, spec_path=folder + PLAN_NAME, index_path="")
+
+
+def _folder(path: str, names: tuple[str, ...]) -> str:
+    return next((path[: -len(name) - 1] for name in names if path.endswith(f"/{name}")), "")
+
+
+def _check_paths(root: Path, edit: AnySpecEdit) -> None:
+    """They come from a server, which may only name the two files of one spec that is read."""
     folders: set[str] = set()
     for path, names in ((edit.spec_path, (SPEC_NAME,)), (edit.index_path, INDEX_NAMES)):
-        found = _PATH.fullmatch(path)
-        if path and not (found and found[1] in names):
+        if not path:
+            continue
+        folder = _folder(path, names)
+        if "\\" in folder or (folder not in folders and not is_read(root, folder)):
             raise EditRefusedError(f"{quoted(path)} is not a file of a spec, so it is not written.")
-        folders.update(PurePosixPath(path).parts[1:2])
+        folders.add(folder)
     if len(folders) != 1:
         raise EditRefusedError("The change does not name the files of one spec.")
 

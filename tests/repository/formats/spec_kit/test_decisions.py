@@ -48,9 +48,8 @@ def test_decisions_are_neither_attempts_nor_activity_of_the_loop(checkout):
     assert (gap.status, gap.attempts, checkout.spec().last_activity_at) == ("resolved", (), None)
 
 
-@pytest.mark.parametrize("kind", [AnswerGap, ResolveGap])
-def test_a_marker_is_closed_by_a_line_and_stays_in_the_text(checkout, kind):
-    checkout.apply(checkout.edit(kind, checkout.marker().id))
+def test_a_resolved_marker_is_closed_by_a_line_and_stays_in_the_text(checkout):
+    checkout.apply(checkout.edit(ResolveGap, checkout.marker().id))
     assert checkout.text(SPEC_PATH).startswith(f"{SPEC}\n## Clarifications\n\n- Q: How long is")
     assert (checkout.marker().status, checkout.text(INDEX_PATH)) == ("resolved", INDEX)
 

@@ -1,0 +1,106 @@
+"""Where a repository keeps its specs."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from stalework.repository import git
+from stalework.repository.files import UnreadableError, clean
+from stalework.repository.report import Report
+from stalework.repository.snapshot import LONGEST_KEY, Problem
+from stalework.repository.text import list_folder
+
+FOLDER = "specs"
+OWN_FOLDER = ".specify"
+SPEC_NAME = "spec.md"
+PLAN_NAME = "plan.md"
+INDEX_NAMES = (".workflow/index.md", "index.md")
+
+_SIGNS = (SPEC_NAME, INDEX_NAMES[0])
+_SKIPPED = re.compile(
+    r"[._0-]*+templates?_*+|node_modules|site-packages|vendor|_*+fixtures_*+|testdata"
+    r"|openspec|\.git|\.worktrees",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class SpecFolder:
+    """The paths of a spec's files; empty for one that it lacks."""
+
+    path: str
+    spec: str
+    index: str
+    plan: str
+
+    @property
+    def id(self) -> str:
+        """From its own path alone, so that no other spec can change it. A URL holds it."""
+        name = clean(self.path.removeprefix(f"{FOLDER}/").replace("/", ":"))
+        if len(name) <= LONGEST_KEY:
+            return name
+        return f"{hashlib.sha256(name.encode()).hexdigest()[:8]}:{name[9 - LONGEST_KEY :]}"
+
+    @property
+    def files(self) -> list[str]:
+        return [path for path in (self.spec, self.index, self.plan) if path]
+
+
+def find_folders(root: Path) -> tuple[list[SpecFolder], list[Problem]]:
+    """Spec Kit works in `specs/` whether or not git ignores it, so that is always read."""
+    problems: list[Problem] = []
+
+    def names_in(folder: str) -> list[str]:
+        try:
+            return list_folder(root, folder)
+        except UnreadableError as error:
+            report = Report(folder)
+            report.unreadable(error)
+            problems.extend(report.problems)
+            return []
+
+    paths = {f"{FOLDER}/{name}" for name in names_in(FOLDER)}
+    listed = git.files_matching(root, [f"**/{FOLDER}/**/{sign}" for sign in _SIGNS])
+    for file in _walk(root) if listed is None else listed:
+        paths.add(file.removesuffix(f"/{_SIGNS[0]}").removesuffix(f"/{_SIGNS[1]}"))
+    found = []
+    for path in sorted(filter(is_spec_folder, paths)):
+        names = names_in(path)
+        if ".workflow" in names:
+            names += [f".workflow/{inner}" for inner in names_in(f"{path}/.workflow")]
+        spec, index, plan = (
+            next((f"{path}/{name}" for name in wanted if name in names), "")
+            for wanted in ((SPEC_NAME,), INDEX_NAMES, (PLAN_NAME,))
+        )
+        if spec or index:
+            found.append(SpecFolder(path, spec, index, plan))
+    return found, problems
+
+
+def is_spec_folder(path: str) -> bool:
+    parts = path.split("/")
+    is_plain = not {"", ".", ".."} & {*parts}
+    return is_plain and FOLDER in parts[:-1] and not any(map(_SKIPPED.fullmatch, parts))
+
+
+def is_read(root: Path, folder: str) -> bool:
+    """Whether a spec in this folder is read. Only one outside `specs/` takes a search."""
+    if not is_spec_folder(folder):
+        return False
+    is_usual = folder.rpartition("/")[0] == FOLDER
+    return is_usual or any(found.path == folder for found in find_folders(root)[0])
+
+
+def _walk(root: Path) -> Iterator[str]:
+    """For a folder whose files git cannot list."""
+    for folder, inner, files in os.walk(root):
+        relative = Path(folder).relative_to(root).as_posix()
+        if relative != "." and ".git" in (*inner, *files):
+            inner.clear()
+            continue
+        inner[:] = [name for name in inner if not _SKIPPED.fullmatch(name)]
+        paths = (f"{relative}/{name}" for name in files if name in (SPEC_NAME, INDEX_NAMES[1]))
+        yield from (path for path in paths if path.endswith(_SIGNS))
