@@ -49,6 +49,7 @@ class Spelling:
 def find_spellings(text: str) -> Iterator[Spelling]:
     tags = list(_TAG.finditer(text))
     covered = 0
+    found: Spelling | None
     for number, tag in enumerate(tags):
         if tag.start() < covered:
             continue
