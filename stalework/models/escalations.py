@@ -5,7 +5,8 @@ from datetime import datetime
 from functools import cache
 from typing import Any, Self
 
-from django.db import models
+from django.db import connection, models
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from stalework.models.carriers import CARRIERS, ending
@@ -71,13 +72,18 @@ class EscalationQuerySet(AboutQuerySet["Escalation"]):
 
 def _is_under_way(now: datetime | None) -> models.Q:
     """A list of keys, so that the inbox still reads all other rows from its index alone."""
-    return models.Q(pk__in=_not_ended().filter(carried_until__gt=now or timezone.now()))
+    sql, params = _not_ended()
+    moment = connection.ops.adapt_datetimefield_value(now or timezone.now())
+    in_time = f"SELECT pk FROM ({sql}) AS going WHERE carried_until > %s"
+    return models.Q(pk__in=RawSQL(in_time, (*params, moment)))
 
 
 @cache
-def _not_ended() -> "models.QuerySet[Escalation, Any]":
-    """Only ever a subquery. Building it takes longer than running it."""
-    return Escalation.objects.alias(ending=ending(successions=False)).filter(ending="").values("pk")
+def _not_ended() -> tuple[str, tuple[Any, ...]]:
+    """Compiled once, since that takes many times longer than running it."""
+    carried = Escalation.objects.filter(carried_until__isnull=False)
+    going = carried.alias(ending=ending(successions=False)).filter(ending="")
+    return going.values("pk", "carried_until").query.sql_with_params()
 
 
 class Escalation(About):

@@ -69,10 +69,7 @@ class Row:
 def rank(
     escalations: QuerySet[Escalation], order: Sequence[str], *, grouped: bool = True
 ) -> QuerySet[Any, Any]:
-    """A summary of each row. It reads the index alone, so only a page's rows are ever loaded.
-
-    The escalations are read `with_standing`, since beads under way are not grouped with others.
-    """
+    """A summary of each row. It reads the index alone, so only a page's rows are ever loaded."""
     singles = (escalations.filter(holder="") if grouped else escalations).annotate(
         newest=F("pk"),
         size=Value(1),
@@ -99,7 +96,7 @@ def rank(
         return singles.values(*columns).order_by(*order)
     groups = (
         escalations.filter(holder__gt="")
-        .values("project", "state", "standing", "holder")
+        .values(*_shared_by_group(escalations))
         .annotate(
             newest=Max("pk"),
             size=Count("pk"),
@@ -111,6 +108,12 @@ def rank(
         )
     )
     return singles.values(*columns).union(groups.values(*columns), all=True).order_by(*order)
+
+
+def _shared_by_group(escalations: QuerySet[Escalation]) -> tuple[str, ...]:
+    """A list that mixes those under way with others is read `with_standing`, which parts them."""
+    shared = ("project", "state", "holder")
+    return (*shared, "standing") if "standing" in escalations.query.annotations else shared
 
 
 def load_rows(summaries: Sequence[dict[str, Any]], escalations: QuerySet[Escalation]) -> list[Row]:
@@ -143,21 +146,14 @@ def _first_members(groups: Sequence[int], escalations: QuerySet[Escalation]) -> 
     """For each group: its lead's key, its latest question, then the ids of its first beads."""
     if not groups:
         return {}
-    members = escalations.filter(
-        project=OuterRef("project"),
-        state=OuterRef("state"),
-        standing=OuterRef("standing"),
-        holder=OuterRef("holder"),
-    ).order_by(*Escalation.RANK)
-    found = (
-        Escalation.objects.filter(pk__in=groups)
-        .with_standing()
-        .values_list(
-            "pk",
-            Subquery(members.values("pk")[:1]),
-            Subquery(members.order_by("-question_number").values("question_number")[:1]),
-            *(Subquery(members.values("subject")[place : place + 1]) for place in range(NAMED)),
-        )
+    shared = {name: OuterRef(name) for name in _shared_by_group(escalations)}
+    members = escalations.filter(**shared).order_by(*Escalation.RANK)
+    newest = Escalation.objects.filter(pk__in=groups).with_standing()
+    found = newest.values_list(
+        "pk",
+        Subquery(members.values("pk")[:1]),
+        Subquery(members.order_by("-question_number").values("question_number")[:1]),
+        *(Subquery(members.values("subject")[place : place + 1]) for place in range(NAMED)),
     )
     return {row[0]: row[1:] for row in found}
 

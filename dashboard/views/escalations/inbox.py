@@ -60,7 +60,9 @@ class Inbox(ListPage):
         return {name: value for name in NARROWING if (value := self.request.GET.get(name))}
 
     def get_queryset(self) -> QuerySet[Escalation]:
-        rows = Escalation.objects.with_standing()
+        rows = Escalation.objects.all()
+        if self.state == UNRESOLVED:
+            return rows.with_standing()
         return rows if self.request.GET.get("state") else rows.open()
 
     def get_sort(self) -> str:
