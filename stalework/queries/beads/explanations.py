@@ -83,8 +83,8 @@ def _next_step(
     bead: Bead, plan: Plan, liveness: Liveness, roster: Roster
 ) -> tuple[str, datetime | None]:
     policy, state, patrol_at = roster.policy, bead.state(), bead.project.next_patrol_at
-    if plan.verdict.cause is Cause.DEFERRAL_LAPSED:
-        return "Nothing, until someone wakes it with `bd undefer`", None
+    if plan.verdict.cause is Cause.DEFERRAL_LAPSED and bead.pending_assignee is None:
+        return "Nothing, until someone wakes it with bd undefer", None
     if not state.is_in_progress(policy):
         return "Nothing: the patrol watches only work in progress", None
     if bead.pending_assignee is not None:
