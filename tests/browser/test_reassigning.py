@@ -59,6 +59,7 @@ def test_a_waiting_agent_gets_a_reply_and_a_switch_is_set(
 
     panel = page.locator("#panel")
     panel.get_by_role("link", name="Work on app-1").click()
+    expect(panel.get_by_role("heading", name="Work on app-1")).to_be_visible()
     expect(panel.get_by_role("heading", name="PinkHill asks")).to_be_visible()
     panel.get_by_label("Your message").fill("Go ahead")
     panel.get_by_role("button", name="Send reply").click()
