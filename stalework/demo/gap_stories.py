@@ -90,7 +90,7 @@ def gift_cards(stage: Stage) -> Moments:
         loop.answer("G-001", "As the law requires", "the law differs by country")
     yield minutes(180)
     loop.iterate()
-    yield minutes(165)
+    yield minutes(45)
     gap_decisions.edit_by_hand(loop.gaps(), note="This needs a table by country.", **stage.decision)
 
 
