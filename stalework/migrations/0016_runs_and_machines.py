@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("stalework", "0013_retries_and_timers"),
+        ("stalework", "0015_find_makers_and_unsubscribed"),
     ]
 
     operations = [
