@@ -22,7 +22,10 @@ _WAITING_COMMAND = re.compile(
     r"|\b(docker (compose )?(ps|logs)|systemctl status|squeue|bd ready|stalework heartbeat)\b"
     r"|^tail [^|;&]*$"
 )
-_LOOKING = re.compile(r"(git (status|diff|log|branch)|bd (show|list)|ls|pwd|cat|head|wc)\b[^;&]*")
+_LOOKING_TOOL = re.compile(r"(?i)read|grep|glob|search|list|view")
+_LOOKING_COMMAND = re.compile(
+    r"(git (status|diff|log|branch)|bd (show|list)|ls|pwd|cat|head|nl|sed -n|view|wc)\b[^;&]*"
+)
 
 
 class Step(NamedTuple):
@@ -47,17 +50,32 @@ class Loop(NamedTuple):
 
 def find_loop(steps: Sequence[Step]) -> Loop | None:
     """The loop that these steps end in. Give one agent's, oldest first, since a person's prompt."""
-    window = list(steps[-WINDOW:])
+    whole = list(steps[-WINDOW:])
+    window = _since_progress(whole)
     waits = [index for index, step in enumerate(window) if is_waiting(step)]
     polls = {*waits, *(index + 1 for index in waits)}
     work = [step for index, step in enumerate(window) if index not in polls]
     since_waiting = window[waits[-1] + 1 :] if waits else window
     step = _same_failure(work[-RECENT:], since_waiting[-RECENT:]) or _circling(since_waiting)
-    return step and Loop(step, sum(_repeats(each, step) for each in window))
+    return step and Loop(step, sum(_repeats(each, step) for each in whole))
 
 
 def is_waiting(step: Step) -> bool:
     return bool(_WAITING_TOOL.search(step.tool) or _WAITING_COMMAND.search(step.line))
+
+
+def _since_progress(steps: list[Step]) -> list[Step]:
+    """Progress is a call, made before, that gives a new result. A look at a file is not that."""
+    start = 0
+    calls, results = set(), set()
+    for index, step in enumerate(steps):
+        call = step.tool, step.input_hash
+        is_new = step.output_hash and step.output_hash not in results
+        if call in calls and is_new and not _is_looking(step):
+            start = index
+        calls.add(call)
+        results.add(step.output_hash)
+    return steps[start:]
 
 
 def _same_failure(work: list[Step], since_waiting: list[Step]) -> Step | None:
@@ -85,8 +103,7 @@ def _circling(steps: list[Step]) -> Step | None:
         elif not any(_is_same_call(each, step) and not step.output_hash for each in earlier):
             unbroken = []
             is_known = any(each.output_hash == step.output_hash for each in earlier)
-            is_retried = any(_is_same_call(each, step) for each in earlier)
-            if is_retried or not (is_known or _has_failed(step)):
+            if not (is_known or _has_failed(step)):
                 repeated = []
     failures = [step for step in repeated if _has_failed(step)]
     if failures and len(repeated) >= CIRCLING:
@@ -118,4 +135,8 @@ def _has_failed(step: Step) -> bool:
 
 
 def _may_have_failed(step: Step) -> bool:
-    return _has_failed(step) or (step.failed is None and not _LOOKING.fullmatch(step.line))
+    return _has_failed(step) or (step.failed is None and not _is_looking(step))
+
+
+def _is_looking(step: Step) -> bool:
+    return bool(_LOOKING_TOOL.match(step.tool) or _LOOKING_COMMAND.fullmatch(step.line))
