@@ -27,6 +27,10 @@ class AwayError(CommandError):
     """The server did not do it, but may on a later try."""
 
 
+class TokenRefusedError(CommandError):
+    """The server does not know the token, or it was revoked."""
+
+
 class Connection:
     def __init__(self, client: httpx.Client, *, is_local: bool = False) -> None:
         self.client = client
@@ -49,6 +53,9 @@ class Connection:
 
     def put(self, path: str, **body: object) -> Any:
         return self._send("PUT", path, content=json.dumps(_given(body)))
+
+    def delete(self, path: str) -> Any:
+        return self._send("DELETE", path)
 
     def upload(self, path: str, body: msgspec.Struct) -> Any:
         packed = gzip.compress(msgspec.json.encode(body), compresslevel=3)
@@ -82,7 +89,7 @@ class Connection:
         if response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
             raise AwayError(f"{answered}. {why}")
         if response.status_code == httpx.codes.UNAUTHORIZED:
-            raise CommandError(f"{self.place} refused STALEWORK_TOKEN. {why}")
+            raise TokenRefusedError(f"{self.place} refused STALEWORK_TOKEN. {why}")
         raise CommandError(why)
 
     def _not_the_api(self, response: httpx.Response, answered: str) -> CommandError:
@@ -102,7 +109,9 @@ def server_url() -> str:
 
 
 def connect() -> Connection:
-    return _connect_remotely(server_url()) if server_url() else _connect_locally()
+    if server_url():
+        return connect_remotely(server_url(), os.environ.get("STALEWORK_TOKEN", "").strip())
+    return _connect_locally()
 
 
 def route(project: str, *steps: object) -> str:
@@ -111,7 +120,7 @@ def route(project: str, *steps: object) -> str:
     return f"projects/{'/'.join(escaped).replace('.', '%2E')}/"
 
 
-def _connect_remotely(url: str) -> Connection:
+def connect_remotely(url: str, token: str) -> Connection:
     try:
         base = httpx.URL(url.rstrip("/").removesuffix("/api/v1") + "/api/v1/")
     except (httpx.InvalidURL, UnicodeError):
@@ -119,7 +128,6 @@ def _connect_remotely(url: str) -> Connection:
     is_plain = base.host and (base.port or 0) <= HIGHEST_PORT and not (base.userinfo or base.query)
     if base.scheme not in ("http", "https") or not is_plain:
         raise CommandError("STALEWORK_URL must be an address such as https://stalework.example.")
-    token = os.environ.get("STALEWORK_TOKEN", "").strip()
     if not (token and token.isascii() and token.isprintable()):
         raise CommandError(
             "STALEWORK_URL is set, so STALEWORK_TOKEN has to hold a token. "

@@ -13,6 +13,8 @@ PIPE_CLOSED = 141
 COMMANDS = {
     "serve": ("serve", "Run the site and its workers."),
     "worker": ("worker", "Run the workers alone."),
+    "connect": ("connect", "Connect the agents that work in a repository."),
+    "doctor": ("doctor", "Say what is connected, what is not, and how to mend it."),
     "check": ("check", "Show what has stalled in a checkout."),
     "list": ("list_beads", "List beads, longest idle first."),
     "sync": ("sync", "Read a repository and deliver its pending changes."),

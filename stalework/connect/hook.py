@@ -2,12 +2,10 @@
 
 import shlex
 import sys
-from importlib.resources import files
 from pathlib import Path
 
 from stalework.connect.hook_run import WAKING_STATUS
 
-SCRIPT_FILE = "~/.config/stalework/hook.sh"
 MAIN = Path(__file__).with_name("hook_main.py")
 """Every command line holds this file's name, which tells Stalework's hooks from others."""
 
@@ -18,12 +16,3 @@ def command_line(machine_folder: Path, program: str, *, wakes: bool = False) -> 
     if wakes:
         return f"{run} --wait; [ $? -ne {WAKING_STATUS} ] || exit 2"
     return f"{run} 2>/dev/null || true"
-
-
-def script() -> str:
-    return files("stalework.connect").joinpath("hook.sh").read_text(encoding="utf-8")
-
-
-def command(state: str) -> str:
-    """Any other exit status, as from a missing script, can replace a tool's result or deny it."""
-    return f"sh {SCRIPT_FILE} {state} || true"

@@ -61,6 +61,15 @@ def load(machine_folder: Path) -> list[Checkout]:
     return msgspec.json.decode(stored, type=_Stored).checkouts
 
 
+def find(checkouts: list[Checkout], folder: Path) -> Checkout | None:
+    """As the hook chooses: of two that cover `folder`, the one whose root is nearer."""
+    return max(
+        (each for each in checkouts if each.covers(folder)),
+        key=lambda each: folder.is_relative_to(each.root) * len(each.root),
+        default=None,
+    )
+
+
 def save(machine_folder: Path, checkouts: list[Checkout]) -> None:
     machine_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     machine_folder.chmod(0o700)

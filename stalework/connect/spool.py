@@ -124,6 +124,14 @@ def start_watcher(machine_folder: str) -> bool:
         os.close(lock)
 
 
+def has_watcher(machine_folder: str) -> bool:
+    lock = _privately(os.path.join(machine_folder, LOCK_FILE), os.O_RDWR | os.O_CREAT)
+    try:
+        return not _lock(lock)
+    finally:
+        os.close(lock)
+
+
 def _become_watcher(machine_folder: str, lock: int) -> None:
     """It leaves the agent's session, family and pipes, so that neither waits for the other."""
     try:

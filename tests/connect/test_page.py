@@ -1,20 +1,17 @@
 import html
-import json
 import re
 from datetime import timedelta
 
 import pytest
 
-from stalework.connect import hook
 from stalework.connect.programs import PROGRAMS
-from stalework.connect.programs.base import VARIABLES, Program, mcp_servers_json
+from stalework.connect.programs.base import VARIABLES, Hook, Program, mcp_servers_json
 
 TOY = Program(
     name="toy",
     label="Toy <Agent>",
     hooks_file="~/.toy/hooks.json",
-    after_tool_events=("ToolDone",),
-    end_event="Bye",
+    hooks=(Hook("PostToolUse"), Hook("SessionEnd")),
     timeout_unit=timedelta(milliseconds=100),
     trust_step="Say yes.",
     mcp_file="~/.toy/mcp.json",
@@ -37,9 +34,10 @@ def test_every_programs_configuration_can_be_copied(overview, project, tmp_path,
     project.path = str(tmp_path) if is_on_the_server else ""
     project.save()
     blocks = to_copy(overview())
-    assert hook.script() in blocks
+    assert ("stalework connect --project shop" in blocks) == is_on_the_server
+    assert any(block.endswith("=YOUR_TOKEN stalework connect --project shop") for block in blocks)
     for program in PROGRAMS:
-        assert {program.hook_configuration, program.mcp_configuration} <= set(blocks)
+        assert program.mcp_configuration in blocks
     (exports,) = (block for block in blocks if "export STALEWORK_AGENT=" in block)
     variables = dict(re.findall(r"export (\w+)=(.*)", exports))
     assert (tuple(variables), variables["STALEWORK_PROJECT"]) == (VARIABLES, "shop")
@@ -52,8 +50,3 @@ def test_one_line_adds_a_program(overview, request):
     section = overview().partition('id="connect-toy"')[2].partition("</details>")[0]
     for words in ("Toy &lt;Agent&gt;", "~/.toy/hooks.json", "Say yes.", "~/.toy/mcp.json"):
         assert words in section
-    hooks = json.loads(to_copy(section)[0])["hooks"]
-    assert list(hooks) == ["ToolDone", "Bye"]
-    assert hooks["Bye"][0]["hooks"] == [
-        {"type": "command", "command": hook.command("exited"), "timeout": 300}
-    ]

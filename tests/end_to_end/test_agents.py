@@ -1,20 +1,14 @@
-"""What a coding agent runs: the MCP server, and the hook's script."""
+"""What a coding agent runs: the MCP server."""
 
 import asyncio
-import json
 import os
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
 
-from stalework.connect.hook import script
 from stalework.models import Agent
-from tests.support.api_client import api_client, bead_record
 from tests.support.commands import remote  # noqa: F401
-from tests.support.programs import require
 from tests.support.shop import shop_checkout
 
 pytestmark = pytest.mark.end_to_end
@@ -89,44 +83,3 @@ def test_against_a_server_the_project_is_the_tokens(other_project):
 
     drive(conversation, {name: os.environ[name] for name in ("STALEWORK_URL", "STALEWORK_TOKEN")})
     assert Agent.objects.get().project.slug == "shop"
-
-
-@pytest.fixture
-def hook(remote, tmp_path):  # noqa: F811
-    """Runs the script in a checkout with unpushed work, and returns what it printed."""
-    require("jq")
-    checkout = tmp_path / "checkout"
-    subprocess.run([require("git"), "init", "-q", "-b", "fix", checkout], check=True)
-    (checkout / "hook").write_text(script())
-    env = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "STALEWORK_AGENT": "PinkHill",
-        "STALEWORK_PROJECT": "shop",
-        "STALEWORK_RUN": "s1",
-    }
-
-    def fire(state, cwd=checkout, **event):
-        command = ["sh", checkout / "hook", state]
-        return subprocess.check_output(command, input=json.dumps(event).encode(), cwd=cwd, env=env)
-
-    return fire
-
-
-def test_the_hook_hands_the_mail_to_the_main_agent(hook, project):
-    api = api_client(project)
-    api.post("beads/", [bead_record()])
-    api.post("pings/", {"beads": ["app-1"]})
-    assert hook("working", agent_id="a1") == b""
-    assert Agent.objects.get().heartbeats.get().run == "s1"
-    assert "app-1" in json.loads(hook("working"))["hookSpecificOutput"]["additionalContext"]
-
-
-def test_the_hook_keeps_a_question_and_unpushed_work_until_a_real_exit(hook, project, tmp_path):
-    asking = {"agent": "PinkHill", "run": "s1", "state": "waiting", "note": "May I migrate?"}
-    api_client(project).post("heartbeats/", asking)
-    hook("working")
-    hook("exited", reason="clear"), hook("exited", reason="resume")
-    assert Agent.objects.get().state == "waiting"
-    hook("exited", cwd=tmp_path, reason="other")
-    agent = Agent.objects.get()
-    assert (agent.state, agent.branch, agent.unpushed) == ("exited", "fix", True)

@@ -4,7 +4,6 @@ import shlex
 
 from django.conf import settings
 
-from stalework.connect import hook
 from stalework.connect.programs import PROGRAMS
 from stalework.models import Project
 
@@ -17,10 +16,11 @@ def agent_setup(project: Project) -> dict[str, object]:
         "AGENT": "ITS_NAME",
         "RUN": "$(date +%s)",
     }
-    exports = (f"export STALEWORK_{name}={value}" for name, value in variables.items())
+    exports = [f"STALEWORK_{name}={value}" for name, value in variables.items()]
+    connect = f"stalework connect --project {variables['PROJECT']}"
     return {
         "programs": PROGRAMS,
-        "hook_file": hook.SCRIPT_FILE,
-        "hook_script": hook.script(),
-        "agent_variables": "\n".join(exports),
+        "connect_here": connect if project.path else "",
+        "connect_elsewhere": " ".join([*exports[:2], connect]),
+        "agent_variables": "\n".join(f"export {each}" for each in exports),
     }

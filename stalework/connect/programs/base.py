@@ -1,14 +1,14 @@
 """What Stalework has to know about an agent program, and the configuration that follows."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from stalework.connect import hook
 from stalework.connect.hook_run import PERMISSION_SECONDS
 from stalework.connect.programs.arguments import Driving
+from stalework.connect.programs.trust import Obstacle, Setup
 
-HOOK_TIMEOUT = timedelta(seconds=30)
 MCP_COMMAND = "stalework"
 MCP_ARGUMENTS = ("mcp",)
 VARIABLES = (
@@ -42,28 +42,18 @@ class Program:
     label: str
     hooks_file: str
     """The user's own file, so that every worktree is covered and no repository is changed."""
+    moved_by: tuple[str, str] = ("", "")
+    """A variable that moves that file, and the start of its path that the variable replaces."""
+    allows_comments: bool = False
     hooks: tuple[Hook, ...] = ()
-    after_tool_events: tuple[str, ...]
-    """Each has to take `additionalContext`, or the mail that its hook collects is lost."""
-    end_event: str
     timeout_unit: timedelta = timedelta(seconds=1)
-    longest_end_timeout: timedelta = HOOK_TIMEOUT
     trust_step: str
     """What a person has to do before the program runs the hooks."""
-    caution: str = ""
+    find_obstacle: Callable[[Setup], Obstacle | None] | None = None
+    """Looks whether that was done, if the program's files show it."""
     mcp_file: str
     mcp_configuration: str
     driving: Driving = field(default_factory=Driving)
-
-    @property
-    def hook_configuration(self) -> str:
-        hooks = {event: self._hook("working", HOOK_TIMEOUT) for event in self.after_tool_events}
-        hooks[self.end_event] = self._hook("exited", min(HOOK_TIMEOUT, self.longest_end_timeout))
-        return json.dumps({"hooks": hooks}, indent=2)
-
-    def _hook(self, state: str, timeout: timedelta) -> object:
-        command, units = hook.command(state), timeout // self.timeout_unit
-        return [{"hooks": [{"type": "command", "command": command, "timeout": units}]}]
 
 
 def mcp_servers_json() -> str:

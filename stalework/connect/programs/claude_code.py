@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from stalework.connect.programs import trust
 from stalework.connect.programs.arguments import Driving
 from stalework.connect.programs.base import PERMISSION_HOOK, Hook, Program, mcp_servers_json
 
@@ -9,6 +10,7 @@ PROGRAM = Program(
     name="claude",
     label="Claude Code",
     hooks_file="~/.claude/settings.json",
+    moved_by=("CLAUDE_CONFIG_DIR", "~/.claude"),
     hooks=(
         Hook("SessionStart"),
         Hook("UserPromptSubmit"),
@@ -25,9 +27,8 @@ PROGRAM = Program(
         Hook("Stop", timedelta(hours=24, minutes=1), wakes=True),
         Hook("StopFailure", timedelta(hours=24, minutes=1), wakes=True),
     ),
-    after_tool_events=("PostToolUse", "PostToolUseFailure"),
-    end_event="SessionEnd",
     trust_step="Accept the folder's trust dialog. Until then an interactive session runs no hook.",
+    find_obstacle=trust.claude_code,
     mcp_file=".mcp.json",
     mcp_configuration=mcp_servers_json(),
     driving=Driving(

@@ -3,6 +3,7 @@
 import json
 from datetime import timedelta
 
+from stalework.connect.programs import trust
 from stalework.connect.programs.arguments import Driving
 from stalework.connect.programs.base import (
     MCP_ARGUMENTS,
@@ -18,6 +19,7 @@ PROGRAM = Program(
     name="codex",
     label="Codex",
     hooks_file="~/.codex/hooks.json",
+    moved_by=("CODEX_HOME", "~/.codex"),
     hooks=(
         Hook("SessionStart"),
         Hook("UserPromptSubmit"),
@@ -29,14 +31,8 @@ PROGRAM = Program(
         Hook("Interrupt", timedelta(seconds=3)),
         Hook("SessionEnd", timedelta(seconds=3)),
     ),
-    after_tool_events=("PostToolUse",),
-    end_event="SessionEnd",
-    longest_end_timeout=timedelta(seconds=3),
-    trust_step="Approve each hook under /hooks, and again whenever you edit it.",
-    caution=(
-        "Start an interactive Codex with --no-daemon. Sessions that share a daemon share its "
-        "variables, so one could report that another has exited."
-    ),
+    trust_step="Start Codex, and approve each hook under /hooks. Until then it skips them.",
+    find_obstacle=trust.codex,
     mcp_file="~/.codex/config.toml",
     mcp_configuration=(
         "[mcp_servers.stalework]\n"

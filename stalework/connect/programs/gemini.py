@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from stalework.connect.programs import trust
 from stalework.connect.programs.arguments import Driving
 from stalework.connect.programs.base import Hook, Program, mcp_servers_json
 
@@ -11,6 +12,8 @@ PROGRAM = Program(
     name="gemini",
     label="Gemini CLI",
     hooks_file=_SETTINGS,
+    moved_by=("GEMINI_CLI_HOME", "~"),
+    allows_comments=True,
     hooks=(
         Hook("SessionStart"),
         Hook("BeforeAgent"),
@@ -20,14 +23,9 @@ PROGRAM = Program(
         Hook("AfterAgent"),
         Hook("SessionEnd"),
     ),
-    after_tool_events=("AfterTool",),
-    end_event="SessionEnd",
     timeout_unit=timedelta(milliseconds=1),
     trust_step="Trust the folder when Gemini asks. It runs no hook in any other.",
-    caution=(
-        "If security.environmentVariableRedaction is on, add STALEWORK_TOKEN to its allowed list, "
-        "or the hook never gets the token."
-    ),
+    find_obstacle=trust.gemini,
     mcp_file=_SETTINGS,
     mcp_configuration=mcp_servers_json(),
     driving=Driving(

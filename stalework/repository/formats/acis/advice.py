@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from stalework.repository import splice
 from stalework.repository.edits import RecordAdvice
 from stalework.repository.files import UnreadableError
-from stalework.repository.formats.acis import splice
 from stalework.repository.formats.acis.document import Node, parse_object
 from stalework.repository.formats.acis.folders import CONFIG, find_folders
 from stalework.repository.formats.acis.read import read_goals
@@ -95,7 +95,7 @@ def _advised(text: str, edit: RecordAdvice) -> str:
         return text
     if GUIDANCE in wanted:
         return splice.put(text, [GUIDANCE], wanted[GUIDANCE])
-    return splice.remove(text, GUIDANCE)
+    return splice.remove(text, [GUIDANCE])
 
 
 def _with_consultations(text: str, present: object, wanted: list[dict[str, Any]]) -> str:

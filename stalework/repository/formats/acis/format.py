@@ -6,9 +6,9 @@ from stalework.repository.edits import RecordAdvice, Result
 from stalework.repository.formats.acis.advice import advice_members, advice_rewrites, combined
 from stalework.repository.formats.acis.folders import CONFIG
 from stalework.repository.formats.acis.read import find_goal_files, read_goals
-from stalework.repository.formats.acis.splice import spell
 from stalework.repository.formats.base import Format, Passage, Round, Visit
 from stalework.repository.snapshot import GoalFacts, Reading
+from stalework.repository.splice import spell
 
 
 class Acis(Format[GoalFacts]):

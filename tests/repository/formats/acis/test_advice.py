@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stalework.repository.formats.acis import splice
+from stalework.repository import splice
 from tests.support.checkout import GOAL, GOAL_PATH, PROGRESS_PATH, Checkout
 
 ENTRY = {"triggered_at_iteration": 4, "timestamp": "2026-01-25T09:00:00Z", "resolved": False}
@@ -104,6 +104,6 @@ def test_splicing_changes_one_key_and_no_other_character(document, value, indent
     text = json.dumps(document, indent=indent)
     added = splice.put(text, ["added"], value)
     assert list(json.loads(added).items()) == [*document.items(), ("added", value)]
-    assert splice.remove(added, "added") == text
+    assert splice.remove(added, ["added"]) == text
     for key in document:
-        assert json.loads(splice.remove(text, key)).keys() == document.keys() - {key}
+        assert json.loads(splice.remove(text, [key])).keys() == document.keys() - {key}

@@ -1,4 +1,4 @@
-"""Changes one value in valid JSON text, and leaves every other character where it is."""
+"""Changes one value in JSON, which may have comments, and leaves every other character alone."""
 
 import json
 import re
@@ -11,6 +11,8 @@ from stalework.repository.text import line_ending
 Keys = Sequence[str | int]
 
 _SPACE = re.compile(r"[ \t\r\n]*")
+_BLANKS, _BREAKS = " \t\r\n", ("\r", "\n")
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -26,36 +28,62 @@ def spell(value: object, indent: str | None) -> str:
     return clean(json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False))
 
 
+def without_comments(text: str) -> str:
+    """Comments become spaces, so that everything else keeps its line and column."""
+    if "//" not in text and "/*" not in text:
+        return text
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(r"[^\r\n]", " ", found[0]), text)
+
+
 def put(text: str, keys: Keys, value: object) -> str:
     """Set the value that `keys` lead to. A last key that is new is added at the end."""
-    opening = _locate(text, keys[:-1])
-    members = _members(text, opening)
+    bare = without_comments(text)
+    opening = _locate(bare, keys[:-1])
+    members = _members(bare, opening)
     if found := _last(members, keys[-1]):
-        spelled = _laid_out(text, value, _space_before(text, found.start))
+        spelled = _laid_out(bare, value, _space_before(text, found.start))
         return text[: found.value] + spelled + text[found.end :]
     label = f"{spell(keys[-1], None)}: " if isinstance(keys[-1], str) else ""
     if members:
         space, end = _space_before(text, members[-1].start), members[-1].end
-        return f"{text[:end]},{space}{label}{_laid_out(text, value, space)}{text[end:]}"
+        comments = text[end : _skip(bare, end)].rstrip(_BLANKS)
+        if "//" in comments and not space.startswith(_BREAKS):
+            space = line_ending(text) + space
+        added = f",{comments}{space}{label}{_laid_out(bare, value, space)}"
+        return text[:end] + added + text[end + len(comments) :]
     outer = inner = ""
-    if unit := _indent_unit(text):
+    if unit := _indent_unit(bare):
         line = re.split(r"[\r\n]", text[:opening])[-1]
         outer = line_ending(text) + line[: len(line) - len(line.lstrip())]
         inner = outer + unit
-    closing = "" if _skip(text, opening + 1) > opening + 1 else outer
-    added = f"{inner}{label}{_laid_out(text, value, inner)}{closing}"
+    closing = "" if _skip(bare, opening + 1) > opening + 1 else outer
+    added = f"{inner}{label}{_laid_out(bare, value, inner)}{closing}"
     return text[: opening + 1] + added + text[opening + 1 :]
 
 
-def remove(text: str, key: str) -> str:
-    """Take a key out of the outermost object, with its comma."""
-    while found := _last(members := _members(text, _skip(text, 0)), key):
-        position = members.index(found)
-        if position:
-            text = text[: members[position - 1].end] + text[found.end :]
-        else:
-            text = text[: found.start] + text[members[1].start if members[1:] else found.end :]
-    return text
+def remove(text: str, keys: Keys) -> str:
+    """Take out the value that `keys` lead to, with its comma. Comments around it stay."""
+    bare = without_comments(text)
+    opening = _locate(bare, keys[:-1])
+    members = _members(bare, opening)
+    if not (found := _last(members, keys[-1])):
+        return text
+    position = members.index(found)
+    before, after = text[: found.start], text[found.end :]
+    if position:
+        comma = _skip(bare, members[position - 1].end)
+        comments = text[comma + 1 : found.start]
+        if "//" not in comments or after.startswith(_BREAKS):
+            comments = comments.rstrip(_BLANKS)
+        before = text[:comma] + comments
+    elif members[1:]:
+        comma = _skip(bare, found.end)
+        after = (text[found.end : comma] + text[comma + 1 :]).lstrip(_BLANKS)
+    elif not text[opening + 1 : found.start].strip(_BLANKS):
+        before = text[: opening + 1]
+        after = after.lstrip(_BLANKS) if text[_skip(text, found.end)] in "]}" else after
+    is_repeated = sum(member.key == found.key for member in members) > 1
+    return remove(before + after, keys) if is_repeated else before + after
 
 
 def _locate(text: str, keys: Keys) -> int:
