@@ -1,5 +1,6 @@
 """Gets a checkout a token of its own from a server or this machine's home, and gives it back."""
 
+import os
 import socket
 from datetime import UTC, datetime
 from pathlib import Path
@@ -90,6 +91,8 @@ def _enrol_remotely(url: str, path: Path, slug: str, earlier: Checkout | None) -
 
 
 def _enrol_locally(path: Path, slug: str, write: bool | None, earlier: Checkout | None) -> Checkout:
+    if earlier and not variable("HOME") and Path(earlier.home).is_dir():
+        os.environ["STALEWORK_HOME"] = earlier.home
     open_database()
     from django.conf import settings
 
@@ -121,6 +124,9 @@ def _enrol_locally(path: Path, slug: str, write: bool | None, earlier: Checkout 
 
 
 def _revoke_locally(checkout: Checkout) -> None:
+    if not Path(checkout.home).is_dir():
+        return
+    os.environ["STALEWORK_HOME"] = checkout.home
     open_database()
     from django.conf import settings
 
