@@ -15,6 +15,7 @@ from stalework.locks import exclusive
 from stalework.models import Project
 from stalework.services import consultations, pruning, schedule
 from stalework.services import patrol as patrols
+from stalework.services.runs import verdicts as runs
 from stalework.services.sources import sync
 
 PATROLS, ERRANDS, CONSULTATIONS = "stalework", "errands", "consultations"
@@ -55,6 +56,8 @@ def clusters() -> list[str]:
 def due_jobs(now: datetime) -> Iterator[Job]:
     for project in schedule.due_projects(now):
         yield Job(PATROLS, patrol, (project.pk,))
+    for pk in runs.projects_with_runs_due(now):
+        yield Job(ERRANDS, review_runs, (pk,))
     if outbox.has_due(now):
         yield Job(ERRANDS, deliver)
     for project in sync.projects_awaiting_write_back():
@@ -73,6 +76,12 @@ def patrol(project_id: int) -> None:
     early = min(SCHEDULER_DRIFT, project.policy.patrol.interval / 2)
     if project.next_patrol_at <= now + early or schedule.is_out_of_reach(project, now):
         patrols.patrol(project, now=now)
+        deliver()
+
+
+def review_runs(project_id: int) -> None:
+    if project := Project.objects.filter(pk=project_id).first():
+        runs.review_due_runs(project, now=timezone.now())
         deliver()
 
 

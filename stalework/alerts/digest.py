@@ -24,6 +24,7 @@ _NOUNS = {
     "bead": "stale bead",
     "agent": "waiting agent",
     "run": "stalled run",
+    "project": "idle project",
     "source": "source problem",
     "consultation": "consultation request",
     "reassignment": "automatic reassignment",

@@ -29,6 +29,14 @@ class Advice(Struct, kw_only=True):
     risks: list[str] = []
 
 
+def loop_advice_text(advice: Advice) -> str:
+    lines = ["Stalework asked a consultant about this session's loop. Its advice:", advice.approach]
+    if advice.root_cause:
+        lines.append(f"The likely cause: {advice.root_cause}")
+    lines += [f"{number}. {step}" for number, step in enumerate(advice.steps, 1)]
+    return "\n".join(lines)
+
+
 def guidance_text(goal: str, guidance: Mapping[str, Any]) -> str:
     """The guidance as a message to an agent."""
     lines = [f"Guidance for the next iteration of goal {goal}:", guidance["approach"]]

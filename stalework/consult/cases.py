@@ -43,6 +43,13 @@ class GoalCase(Case):
 
 
 @dataclass(frozen=True, kw_only=True)
+class LoopCase(Case):
+    """Its history is the run's latest tool calls."""
+
+    loop: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class GapCase(Case):
     spec: str = ""
     references: str = ""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from stalework.consult.cases import Case, GapCase, GoalCase, Tried
+from stalework.consult.cases import Case, GapCase, GoalCase, LoopCase, Tried
 from stalework.consult.condensing import Room, condense, fact, section
 from stalework.consult.redaction import redact
 from stalework.rules.goals import format_measure
@@ -62,6 +62,44 @@ _GAP_QUESTIONS = """## Questions
 - <a risk, and how to limit it>"""
 
 
+_LOOP_QUESTIONS = """## Questions
+1. What is the likeliest cause of the result that keeps coming back?
+2. Which different approach should the agent take next?
+
+## Reply in this format
+#### Diagnosis
+**Actual Root Cause**: <text>
+#### Recommended Approach
+**Strategy**: <text>
+#### Implementation Guidance
+**Step 1**: <text>
+**Step 2**: <and so on>
+#### Confidence Level
+<High, Medium or Low> - <why>"""
+
+
+def loop_prompt(case: LoopCase) -> str:
+    task = (
+        "TASK: Advise a coding agent that repeats one result, although it was told so.\n"
+        "EXPECTED OUTCOME: The root cause as you see it, and a concrete way forward."
+    )
+    context = condense(
+        lambda room: [
+            section("Loop", room.line(case.loop, 120), fact("Its work", room.line(case.title, 50))),
+            _application(case, room),
+            section("Its latest tool calls", *_calls(case.history[-room.count(6) :], room)),
+        ]
+    )
+    return _prompt(task, context, _LOOP_QUESTIONS)
+
+
+def _calls(history: Sequence[Tried], room: Room) -> list[str]:
+    return [
+        f"- {room.line(each.approach, 25)}" + (each.why and f" (failed: {room.line(each.why, 25)})")
+        for each in history
+    ]
+
+
 def goal_prompt(case: GoalCase) -> str:
     task = (
         f"TASK: Advise on goal {_name(case)}, which is not achieved after "
@@ -90,7 +128,7 @@ def suggestions_prompt(case: GapCase) -> str:
 
 def case_of(prompt: str) -> str:
     """The prompt without the parts that only a model needs, unless a reviewer changed those."""
-    for ask in (_GOAL_QUESTIONS, _GAP_QUESTIONS):
+    for ask in (_GOAL_QUESTIONS, _GAP_QUESTIONS, _LOOP_QUESTIONS):
         prompt = prompt.replace(ask, ask.partition("\n\n")[0])
     return prompt.replace(f"\n{_MODE}", "")
 

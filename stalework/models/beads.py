@@ -25,6 +25,9 @@ class BeadQuerySet(WatchedQuerySet["Bead"]):
             active |= models.Q(project__in=ids, status__in=statuses)
         return self.present().filter(active, is_work=True)
 
+    def held_by_runs(self, project: Project) -> Self:
+        return self.filter(run__in=project.runs.values("pk"))
+
     def unfinished(self) -> Self:
         return self.exclude(FINISHED)
 
@@ -62,6 +65,14 @@ class Bead(Watched):
     holds_up = models.PositiveIntegerField(default=0)
     waiting = models.JSONField(default=list, blank=True, help_text="The nearest that it holds up.")
 
+    # From the claims of hooked runs.
+    run = models.ForeignKey(
+        "Run", models.SET_NULL, null=True, blank=True, related_name="held_beads", db_index=False
+    )
+    run_worked_at = models.DateTimeField(
+        null=True, blank=True, help_text="The last activity of a run while it held this."
+    )
+
     # What Stalework did about it.
     pinged_at = models.DateTimeField(null=True, blank=True)
     ping_answered_at = models.DateTimeField(null=True, blank=True)
@@ -96,6 +107,7 @@ class Bead(Watched):
             models.Index(fields=["project", "level", "stalled_since"], name="bead_level"),
             models.Index(fields=["project", "assignee", "status"], name="bead_holder"),
             models.Index(fields=["project", "updated_at"], name="bead_updated"),
+            models.Index(fields=["run"], condition=models.Q(run__isnull=False), name="bead_run"),
         ]
 
     def __str__(self) -> str:
@@ -124,6 +136,7 @@ class Bead(Watched):
             updated_at=self.updated_at,
             commented_at=self.commented_at,
             descendant_activity_at=self.descendant_activity_at,
+            run_worked_at=self.run_worked_at,
             replied_at=self.replied_at,
             reassigned_at=self.reassigned_at,
             reassignments=self.reassignments,

@@ -1,4 +1,4 @@
-"""Advice that was asked for, about a goal or a gap."""
+"""Advice that was asked for, about a goal, a gap or a looping run."""
 
 from typing import TYPE_CHECKING, Self
 
@@ -8,6 +8,7 @@ from django.utils import timezone
 if TYPE_CHECKING:
     from stalework.models.gaps import Gap
     from stalework.models.goals import Goal
+    from stalework.models.runs import Run
 
 
 class ConsultationQuerySet(models.QuerySet["Consultation"]):
@@ -41,6 +42,7 @@ class Consultation(models.Model):
     class Purpose(models.TextChoices):
         ADVICE = "advice"
         SUGGESTIONS = "suggestions", "Suggestions for a refined question"
+        LOOP = "loop", "Advice for a loop"
 
     class Use(models.TextChoices):
         """What became of the advice on a goal."""
@@ -117,7 +119,13 @@ class Consultation(models.Model):
     objects = ConsultationQuerySet.as_manager()
 
     def __str__(self) -> str:
+        if self.run:
+            return f"Consultation on loop {self.iteration} of run {self.run}"
         return f"Consultation on {self.goal or self.gap} at iteration {self.iteration}"
+
+    @property
+    def topic(self) -> "Goal | Gap | Run":
+        return self.run or self.item
 
     @property
     def item(self) -> "Goal | Gap":

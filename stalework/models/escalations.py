@@ -14,7 +14,8 @@ from stalework.models.watched import SEVERITIES, About, AboutQuerySet
 from stalework.rules.policy import AlertPolicy
 from stalework.rules.verdict import Severity
 
-KINDS = ("gap", "goal", "bead", "source", "agent", "run")
+PROJECT = "project"
+KINDS = ("gap", "goal", "bead", "source", "agent", "run", PROJECT)
 UNRESOLVED = models.Q(resolved_at=None)
 UNDER_WAY = "under_way"
 """The standing of an open escalation whose decision is on its way. It is never stored."""
@@ -157,13 +158,18 @@ class Escalation(About):
                     fields=[kind], condition=UNRESOLVED, name=f"one_escalation_per_{kind}"
                 )
                 for kind in KINDS
-                if kind != "run"
+                if kind not in ("run", PROJECT)
             ),
             # Each bead that a run holds may have one too, which names the run.
             models.UniqueConstraint(
                 fields=["run"],
                 condition=UNRESOLVED & models.Q(kind="run"),
                 name="one_escalation_per_run",
+            ),
+            models.UniqueConstraint(
+                fields=["project"],
+                condition=UNRESOLVED & models.Q(kind=PROJECT),
+                name="one_escalation_per_project",
             ),
         ]
         indexes = [

@@ -9,6 +9,7 @@ from django.utils import timezone
 from stalework.models.agents import Message, MessageQuerySet
 from stalework.models.machines import in_touch
 from stalework.rules.run_states import ENDED, State, Wait
+from stalework.rules.run_verdicts import RunState
 
 STATES = [(state.value, state.name.capitalize()) for state in State]
 WAITS = [(wait.value, wait.name.capitalize()) for wait in Wait if wait]
@@ -97,6 +98,32 @@ class Run(models.Model):
     @property
     def title(self) -> str:
         return f"{self.agent} ({self.program})"
+
+    @property
+    def label(self) -> str:
+        """Tells it from another run of the same agent. Some programs' ids begin with the time."""
+        return f"{self.agent.name[:200]} ({self.program} run {self.key[-8:]})"
+
+    def run_state(self, *, is_known: bool) -> RunState:
+        return RunState(
+            name=self.label,
+            state=self.state,
+            since=self.state_since,
+            is_known=is_known,
+            waits_for=self.waits_for,
+            attended=self.attended,
+            question=self.question,
+            question_number=self.question_number,
+            error=self.error,
+            error_line=self.error_line,
+            loops=self.loops,
+            loop_since=self.loop_since,
+            loop_line=self.loop_line,
+            loop_failure=self.loop_failure,
+            loop_count=self.loop_count,
+            branch=self.branch,
+            unpushed=self.unpushed,
+        )
 
     @property
     def has_ended(self) -> bool:

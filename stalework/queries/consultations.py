@@ -7,10 +7,12 @@ from functools import singledispatch
 from django.conf import settings
 from django.db.models import Sum
 
-from stalework.consult.cases import GapCase, GoalCase, Tried
+from stalework.consult.cases import GapCase, GoalCase, LoopCase, Tried
 from stalework.consult.consultants import PERSON
-from stalework.consult.prompt import gap_prompt, goal_prompt
-from stalework.models import Gap, Goal, Project
+from stalework.consult.prompt import gap_prompt, goal_prompt, loop_prompt
+from stalework.models import Gap, Goal, Project, Run, Step
+from stalework.rules.looping import WINDOW
+from stalework.rules.run_verdicts import describe_loop
 from stalework.rules.verdict import counted
 
 
@@ -47,7 +49,7 @@ def calls_today(project: Project, now: datetime) -> int:
 
 
 @singledispatch
-def prompt_for(item: Goal | Gap) -> str:
+def prompt_for(item: Goal | Gap | Run) -> str:
     raise LookupError(f"Nobody can be consulted about a {item.kind}.")
 
 
@@ -59,6 +61,24 @@ def _(goal: Goal) -> str:
 @prompt_for.register
 def _(gap: Gap) -> str:
     return gap_prompt(gap_case(gap))
+
+
+@prompt_for.register
+def _(run: Run) -> str:
+    policy = run.project.policy.goals
+    calls = run.steps.filter(kind=Step.Kind.TOOL, subagent=run.loop_subagent).order_by("-pk")
+    case = LoopCase(
+        key=run.key,
+        title="; ".join(run.held_beads.values_list("title", flat=True)),
+        loop=describe_loop(run.run_state(is_known=True)),
+        history=[
+            Tried(iteration=None, approach=str(call), why=call.failure)
+            for call in reversed(calls[:WINDOW])
+        ],
+        context=policy.context,
+        constraints=policy.constraints,
+    )
+    return loop_prompt(case)
 
 
 def goal_case(goal: Goal) -> GoalCase:

@@ -25,7 +25,7 @@ from django.db.models import (
 )
 from django.db.models.functions import Cast
 
-from stalework.models import Attempt, Bead, Escalation, Iteration, Project
+from stalework.models import Attempt, Bead, Escalation, Iteration, Project, Run
 from stalework.rules.causes import Cause
 
 ORDERS = {
@@ -161,7 +161,8 @@ def _first_members(groups: Sequence[int], escalations: QuerySet[Escalation]) -> 
 def unescalated_beads(projects: Sequence[Project]) -> QuerySet[Bead]:
     """Stale, but still in the patrol's hands."""
     escalated = Escalation.objects.unresolved().filter(bead=OuterRef("pk"))
-    stale = Bead.objects.stale().filter(~Exists(escalated), project__in=projects)
+    carried = Escalation.objects.unresolved().filter(kind=Run.kind, run=OuterRef("run"))
+    stale = Bead.objects.stale().filter(~Exists(escalated), ~Exists(carried), project__in=projects)
     return stale.order_by("-stalled_since")
 
 

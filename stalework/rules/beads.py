@@ -43,6 +43,7 @@ class BeadState:
     updated_at: datetime
     commented_at: datetime | None = None
     descendant_activity_at: datetime | None = None
+    run_worked_at: datetime | None = None
     replied_at: datetime | None = None
     """The latest reply to a ping that counted as activity."""
     reassigned_at: datetime | None = None
@@ -58,7 +59,7 @@ class BeadState:
     def worked_at(self) -> datetime:
         """The last activity other than a reply to a ping."""
         others = (self.commented_at, self.descendant_activity_at, self.reassigned_at)
-        return max([self.updated_at, *filter(None, others)])
+        return max([self.updated_at, *filter(None, (*others, self.run_worked_at))])
 
     @property
     def handed_over_at(self) -> datetime | None:

@@ -34,6 +34,8 @@ class Situation:
     change_pending: bool = False
     change_failed_at: datetime | None = None
     """When a reassignment was last refused, or cancelled by a person."""
+    in_use: tuple[str, ...] = ()
+    """Why the bead may still be worked on, although its holder has ended."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Plan:
     ping: bool = False
     notify: bool = False
     reassign: bool = False
+    is_carried: bool = False
+    """The escalation of the run that holds the bead speaks for it."""
 
 
 def plan_recovery(
@@ -170,6 +174,7 @@ def find_safeguards(
             holder.exited_before(bead.handed_over_at),
             f"{holder.name} was given it after it had exited",
         ),
+        *((True, reason) for reason in situation.in_use),
         (situation.outage, "most agents died together, which looks like an outage"),
         (clock, clock),
         (not situation.source_current, "its source is not current"),

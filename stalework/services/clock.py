@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from stalework.models import Project
+from stalework.models import Bead, Claim, Project
 from stalework.queries.projects.health import clock_was_set_back
 from stalework.rules.durations import format_duration
 from stalework.services import history
@@ -26,6 +26,9 @@ def follow_clock(project: Project, *, now: datetime) -> None:
         project.sources.all(): ("synced_at", "read_at"),
         project.agents.all(): ("heartbeat_at", "state_since", "probed_at", "probe_since"),
         project.beads.unfinished(): ("pinged_at", "notified_at", "replied_at", "reassigned_at"),
+        Bead.objects.in_progress(project): ("run_worked_at",),
+        project.runs.all(): ("state_since", "worked_at", "loop_since", "told_at"),
+        Claim.objects.standing().filter(run__project=project): ("at",),
         project.escalations.unresolved(): ("opened_at", "stalled_since"),
         project.changes.pending(): ("at",),
     }

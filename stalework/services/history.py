@@ -11,6 +11,8 @@ from stalework.models.watched import about
 Subject = Gap | Goal | Bead | Spec | Source | Agent | Run | Project
 PATROL = "patrol"
 """Who acted, when nobody asked."""
+STALEWORK = "Stalework"
+"""The sender of what a looping run is told."""
 
 
 def event(

@@ -12,6 +12,7 @@ from django.db.models import Max, Q
 
 from stalework.alerts.outbox import compose
 from stalework.models import Bead, Event, Project, Source
+from stalework.models.machines import in_touch
 from stalework.queries.projects.health import patrol_deadline
 from stalework.repository.snapshot import Problem, Snapshot
 from stalework.services import history
@@ -140,7 +141,13 @@ def _notice_downtime(project: Project, now: datetime) -> None:
         heartbeat_at__lte=now - policy.heartbeat_window,
         name__in=Bead.objects.in_progress(project).values("assignee"),
     )
-    if now - last > policy.escalate_after and not had_grace and cut_off.exists():
+    unheard = project.runs.filter(
+        ~in_touch(now, "machine__"),
+        held_beads__isnull=False,
+        machine__heard_at__gte=last - policy.stale_threshold,
+    )
+    is_long = now - last > policy.escalate_after
+    if is_long and not had_grace and (cut_off.exists() or unheard.exists()):
         project.grace_until = now + policy.heartbeat_window
     project.save(update_fields=["watching_since", "grace_until"])
 

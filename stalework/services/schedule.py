@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from stalework.alerts.timing import CLOCK_SLACK
 from stalework.locks import exclusive
 from stalework.models import Bead, Escalation, Project
+from stalework.rules.run_states import ENDED
 
 
 def request_patrol(project_id: int, *, now: datetime) -> None:
@@ -34,6 +35,7 @@ def reconsider(project: Project, *, now: datetime) -> None:
     project.gaps.present().update(due_at=now)
     project.goals.present().update(due_at=now)
     Bead.objects.in_progress(project).update(due_at=now)
+    project.runs.filter(Q(held_beads__isnull=False) | ~Q(state__in=ENDED)).update(due_at=now)
     project.beads.flagged().update(due_at=now)
     Project.objects.filter(pk=project.pk).update(relations_outdated=True)
 

@@ -10,6 +10,7 @@ from stalework.services.escalations.decisions import follow_up
 from stalework.services.escalations.under_way import follow_carriers
 from stalework.services.kinds import KINDS
 from stalework.services.projects.counts import keep_tally, recount
+from stalework.services.runs.verdicts import sweep_runs
 from stalework.services.sources.verdicts import sweep_sources
 
 
@@ -17,6 +18,7 @@ def sweep(project: Project, *, now: datetime) -> None:
     """Judge, escalate and act."""
     looked_at = sweep_sources(project, now)
     reconsider_failures(project, now)
+    looked_at += sweep_runs(project, now)
     looked_at += sum(kind.sweep(project, now) for kind in KINDS)
     looked_at += sweep_waiting_agents(project, now)
     looked_at += follow_carriers(project, now=now)

@@ -47,6 +47,7 @@ PAGES = {
     "/pulse/": {"GET": SIGNED_IN},
     "/insights/": {"GET": SIGNED_IN},
     "/escalations/{id}/": {"GET": VIEWER},
+    "/escalations/{id}/staffing/": {"GET": VIEWER},
     "/escalations/{id}/controls/": {"GET": VIEWER},
     "/escalations/group/?group=holder%3DPinkHill%26newest%3D{id}": {"GET": SIGNED_IN},
     "/escalations/act/?escalation={id}&action=acknowledge": {"POST": REVIEWER},

@@ -33,6 +33,9 @@ class EscalationSerializer(serializers.ModelSerializer[Escalation]):
     severity = SeverityField()
     spec = serializers.CharField(source="gap.spec.key", default=None, allow_null=True)
     assigned_to = serializers.EmailField(source="assigned_to.email", default=None, allow_null=True)
+    run = serializers.CharField(
+        source="run.key", default=None, allow_null=True, help_text="Or the one that holds its bead."
+    )
     stalled_since = TimeField()
     opened_at = TimeField()
     due_at = TimeField(allow_null=True, help_text="The next reminder, or the end of a snooze.")
@@ -43,7 +46,7 @@ class EscalationSerializer(serializers.ModelSerializer[Escalation]):
         fields = read_only_fields = (
             "id", "kind", "subject", "spec", "title", "state", "severity", "reason", "cause",
             "holder", "holds_up", "assigned_to", "stalled_since", "opened_at", "due_at",
-            "resolved_at", "resolution", "version", "under_way",
+            "resolved_at", "resolution", "version", "under_way", "run",
         )  # fmt: skip
 
 

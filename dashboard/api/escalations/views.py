@@ -25,7 +25,7 @@ from stalework.services.refusals import RefusedError
 class EscalationAPIView(ProjectAPIView):
     def escalations(self) -> EscalationQuerySet:
         rows = self.project.escalations.with_standing(self.now).with_carrier()
-        return rows.select_related("assigned_to", "gap__spec")
+        return rows.select_related("assigned_to", "gap__spec", "run")
 
     def chosen(self, id: int) -> list[Escalation]:
         return [self.find(self.escalations(), pk=id)]

@@ -19,7 +19,7 @@ class ConsultationList(ListPage):
     defaults = {"purpose": Consultation.Purpose.ADVICE}
 
     def get_queryset(self) -> QuerySet[Consultation]:
-        rows = Consultation.objects.select_related("project", "goal", "gap")
+        rows = Consultation.objects.select_related("project", "goal", "gap", "run__agent")
         return rows.defer("prompt", "reply", "advice")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

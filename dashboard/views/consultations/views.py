@@ -28,7 +28,9 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     if is_htmx(request) and request.GET.get("while") == consultation.state:
         # The panel is polling, and is left as it is until there is news.
         return HttpResponse(status=204)
-    return _panel(request, consultation, AnswerForm(initial={"version": consultation.item.version}))
+    return _panel(
+        request, consultation, AnswerForm(initial={"version": consultation.topic.version})
+    )
 
 
 @require_POST
@@ -49,7 +51,7 @@ def answer(request: HttpRequest, pk: int) -> HttpResponse:
             messages.success(request, "Your advice is saved.")
             return redirect("consultation", pk)
         consultation = Consultation.objects.get(pk=pk)
-        form.move_to(consultation.item.version)
+        form.move_to(consultation.topic.version)
     return _panel(request, consultation, form, status=422)
 
 
@@ -77,7 +79,7 @@ def _panel(
     goal = consultation.goal
     context = {
         "consultation": consultation,
-        "item": consultation.item,
+        "item": consultation.topic,
         "advice": consultation.advice,
         "can_decide": can_decide,
         "can_answer": can_decide and consultation.state in Consultation.NEEDS_PERSON,

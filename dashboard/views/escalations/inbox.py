@@ -131,6 +131,14 @@ def _tiles(projects: Sequence[Project]) -> dict[str, Any]:
 
 
 @require_safe
+def staffing(request: HttpRequest, pk: int) -> HttpResponse:
+    """The panel of an escalation that is about its project, and so has no item."""
+    escalation = fetch(request, Escalation.objects.all(), pk)
+    context = controls_context(request, escalation)
+    return render_panel(request, "escalations/staffing.html", context, title=escalation.title)
+
+
+@require_safe
 def group(request: HttpRequest) -> HttpResponse:
     """The panel of one holder's beads."""
     name = request.GET.get("group", "")

@@ -111,6 +111,7 @@ WORDS: dict[str, type[Words]] = {
     "bead": HolderWords,
     "agent": HolderWords,
     "run": HolderWords,
+    "project": HolderWords,
     "source": SourceWords,
 }
 

@@ -11,13 +11,15 @@ from dashboard.templatetags.stalework import duration
 from dashboard.views.escalations.kinds import Words, words_for
 from dashboard.views.escalations.selection import group_url
 from stalework.models import Escalation
-from stalework.models.escalations import UNDER_WAY
+from stalework.models.escalations import PROJECT, UNDER_WAY
 from stalework.queries.escalations import TIMED_CAUSES, Row
 from stalework.rules.verdict import counted
 
 
 def panel_url(escalation: Escalation) -> str:
     """Its item's panel, or nothing if the item has been deleted."""
+    if escalation.kind == PROJECT:
+        return reverse("escalation-staffing", args=[escalation.pk])
     item_id = getattr(escalation, f"{escalation.kind}_id", None)
     return reverse(escalation.kind, args=[item_id]) if item_id else ""
 

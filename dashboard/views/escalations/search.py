@@ -41,7 +41,7 @@ def _in_badge(word: str) -> Q:
         return [cause for cause, tag in tags.items() if word.casefold() in tag.casefold()]
 
     holders = causes({cause: wording.tag for cause, wording in CAUSES.items()})
-    found = Q(kind__in=("bead", "agent"), cause__in=holders)
+    found = Q(kind__in=("bead", "agent", "run", "project"), cause__in=holders)
     found |= Q(kind="goal", cause__in=causes(GoalWords.TAGS))
     found |= Q(cause__in=causes({Cause.UNDELIVERED: UNDELIVERED}))
     return found | Q(kind__in=causes({"source": NO_DATA, "goal": GoalWords.PLAIN_TAG}))

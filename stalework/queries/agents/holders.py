@@ -8,7 +8,7 @@ from datetime import datetime
 from django.db.models import Func, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from stalework.models import Agent, Bead, Project
+from stalework.models import Agent, Bead, Project, Run
 from stalework.queries.agents.roster import Roster
 from stalework.rules.liveness import Liveness, Presence, Signs, assess
 from stalework.rules.verdict import counted
@@ -30,6 +30,7 @@ class Holding:
     agent: Agent | None
     liveness: Liveness
     beads: list[Bead] = field(default_factory=list)
+    run: Run | None = None
 
     @property
     def is_there(self) -> bool:
@@ -44,9 +45,9 @@ class Holding:
 
     @property
     def unpushed(self) -> str:
-        if not (self.agent and self.agent.unpushed):
+        if not ((worker := self.run or self.agent) and worker.unpushed):
             return ""
-        branch = self.agent.branch or "a branch it did not name"
+        branch = worker.branch or "a branch it did not name"
         return f"{self.name} reported unpushed work on {branch}."
 
 
@@ -59,8 +60,9 @@ def holdings(beads: Sequence[Bead], now: datetime) -> list[Holding]:
     for project, theirs in by_project.items():
         roster = Roster(project, (bead.assignee for bead in theirs), now)
         for bead in theirs:
-            liveness, name = roster.liveness(bead), bead.assignee
-            holding = Holding(project, name, roster.agents.get(name), liveness)
+            liveness, name = roster.liveness(bead), roster.holder(bead).name
+            run = roster.runs.holder(bead)
+            holding = Holding(project, name, roster.agents.get(name), liveness, run=run)
             found.setdefault((project.pk, name, liveness.presence), holding).beads.append(bead)
     return sorted(found.values(), key=lambda each: (not each.is_there, -len(each.beads), each.name))
 
@@ -84,7 +86,8 @@ def with_beads_held(agents: QuerySet[Agent], projects: Sequence[Project]) -> Que
     # Given a GROUP BY, or a bare column to order by, SQLite passes over the holder's index and
     # walks all work in progress for each agent.
     count = beads.values(count=Func("pk", function="COUNT"))
-    freshest = beads.order_by(Coalesce("updated_at", "created_at").desc()).values("pk")[:1]
+    latest_first = Coalesce("updated_at", "created_at").desc()
+    freshest = beads.filter(run=None).order_by(latest_first).values("pk")[:1]
     return agents.annotate(held=Coalesce(Subquery(count), 0), freshest=Subquery(freshest))
 
 

@@ -6,12 +6,14 @@ from functools import cached_property
 
 from django.db.models import Count, Max, Min
 
-from stalework.models import Agent, Bead, Project
+from stalework.models import Agent, Bead, Project, Run
 from stalework.models.agents import Shift
+from stalework.queries.runs.evidence import RunEvidence
 from stalework.queries.sources import judge_sources
 from stalework.rules.listening import LAPSE, Listening
 from stalework.rules.liveness import Holder, Liveness, Presence, Signs, assess, is_outage
 from stalework.rules.recovery import Plan, Situation, counts_as_dead, plan_recovery
+from stalework.rules.run_verdicts import RunState, assess_run, plan_holding
 
 ON_THE_PROJECT = timedelta(days=1)
 """An agent without beads counts toward "half of the project's" for this long after a heartbeat."""
@@ -25,8 +27,12 @@ class Roster:
         judged = judge_sources(self.sources.values(), now=now)
         self._current = {health.source for health in judged if health.is_current}
         self._named_beads: dict[str, bool] = {}
+        self.runs = RunEvidence(project, now)
 
     def holder(self, bead: Bead) -> Holder:
+        """A run holds the bead that it claimed, whatever the assignee says."""
+        if run := self.runs.holder(bead):
+            return self._state_of(run).holder()
         agent = self.agents.get(bead.assignee)
         return agent.holder() if agent else Holder(name=bead.assignee)
 
@@ -42,6 +48,8 @@ class Roster:
             handed_over_at=bead.state().handed_over_at,
             listening=self._site_for(bead),
         )
+        if run := self.runs.holder(bead):
+            return assess_run(self._state_of(run), signs, self.policy, self.now)
         return assess(self.holder(bead), signs, self.policy, self.now)
 
     def situation(self, bead: Bead, liveness: Liveness) -> Situation:
@@ -52,7 +60,8 @@ class Roster:
             known_until=source.read_at if source and source.period else None,
             source_current=not source or source in self._current,
             can_write=not source or self.project.write_back,
-            outage=is_dead and self._died_in_outage(self.agents[bead.assignee]),
+            outage=is_dead and self._died_in_outage(bead),
+            in_use=tuple(self._why_in_use(bead)) if is_dead else (),
             grace_until=self.project.grace_until,
             heard_until=site.until if site and site.is_up else None,
             waits_here=self._waits_at(bead),
@@ -65,16 +74,24 @@ class Roster:
     def plan(self, bead: Bead) -> Plan:
         liveness = self.liveness(bead)
         situation = self.situation(bead, liveness)
+        if run := self.runs.holder(bead):
+            state, policy = self._state_of(run), self.project.policy
+            escalated = self.runs.escalated(run)
+            return plan_holding(
+                bead.state(), state, liveness, situation, policy, self.now, escalated=escalated
+            )
         holder = self.holder(bead)
         return plan_recovery(bead.state(), holder, liveness, situation, self.policy, self.now)
 
     def live_backups(self) -> dict[str, int]:
         """How many beads each holds, or is about to."""
         backups = self.project.agents.filter(is_backup=True)
+        hooked = {*self.runs.able_to_take().values_list("agent", flat=True)}
         load = {
             agent.name: 0
             for agent in backups
-            if assess(agent.holder(), Signs(), self.policy, self.now).presence is Presence.ALIVE
+            if agent.pk in hooked
+            or assess(agent.holder(), Signs(), self.policy, self.now).presence is Presence.ALIVE
         }
         for column in ("assignee", "pending_assignee"):
             beads = Bead.objects.in_progress(self.project).filter(**{f"{column}__in": list(load)})
@@ -82,8 +99,28 @@ class Roster:
                 load[name] += count
         return load
 
+    def _state_of(self, run: Run) -> RunState:
+        return run.run_state(is_known=run.is_known(self.now))
+
+    def _why_in_use(self, bead: Bead) -> list[str]:
+        """A run's end says nothing of what else reports on its bead."""
+        found = self.runs.safeguards(bead)
+        if bead.run_id:
+            agent = self.agents.get(bead.assignee)
+            names_it = agent and agent.bead_key == bead.key and not agent.is_person
+            holder = agent.holder() if agent and names_it else Holder(name="Its assignee")
+            lease = Signs(lease_expires_at=bead.lease_expires_at)
+            other = assess(holder, lease, self.policy, self.now)
+            if other.presence in (Presence.ALIVE, Presence.WAITING, Presence.PAUSED):
+                found.append(other.evidence)
+        return found
+
     def _site_for(self, bead: Bead) -> Listening | None:
         """Nothing for a holder that writes to the database itself, which it always can."""
+        if run := self.runs.holder(bead):
+            # A watcher that is in touch would have told of a resume.
+            is_heard = run.machine.is_local or run.machine.is_in_touch(self.now)
+            return None if is_heard else self._listening
         agent = self.agents.get(bead.assignee)
         return self._listening if agent and agent.through_site else None
 
@@ -101,7 +138,7 @@ class Roster:
     def _waits_at(self, bead: Bead) -> bool:
         """An agent that names none of its own beads waits at all of them."""
         agent = self.agents.get(bead.assignee)
-        if not agent or not agent.question or agent.is_person:
+        if not agent or not agent.question or agent.is_person or bead.run_id:
             return False
         if agent.name not in self._named_beads:
             named = Bead.objects.in_progress(self.project).filter(
@@ -110,9 +147,11 @@ class Roster:
             self._named_beads[agent.name] = named.exists()
         return bead.key == agent.bead_key or not self._named_beads[agent.name]
 
-    def _died_in_outage(self, agent: Agent) -> bool:
+    def _died_in_outage(self, bead: Bead) -> bool:
         deaths, population = self._census
-        return is_outage(self._died_at(agent), deaths, population, self.policy)
+        run = self.runs.holder(bead)
+        died_at = run.state_since if run else self._died_at(self.agents[bead.assignee])
+        return is_outage(died_at, deaths, population, self.policy)
 
     def _died_at(self, agent: Agent) -> datetime:
         by_probe = agent.probe == "dead" and agent.state != "exited"
@@ -124,9 +163,9 @@ class Roster:
 
         One that exited with nothing in hand has finished, and counts as neither.
         """
-        holders = Bead.objects.in_progress(self.project).values_list("assignee")
+        holders = Bead.objects.in_progress(self.project).filter(run=None).values_list("assignee")
         last_pings = dict(holders.annotate(Max("pinged_at")))
-        deaths, population = [], 0
+        deaths, population = self.runs.census()
         for agent in self.project.agents.filter(is_person=False):
             signs = Signs(unanswered_ping_at=last_pings.get(agent.name))
             presence = assess(agent.holder(), signs, self.policy, self.now).presence

@@ -56,7 +56,7 @@ def agent_liveness(agent: Agent, now: datetime) -> Liveness:
         return own
     freshest = (
         Bead.objects.in_progress(project)
-        .filter(assignee=agent.name)
+        .filter(assignee=agent.name, run=None)
         .order_by("-updated_at")
         .first()
     )
@@ -92,7 +92,12 @@ def _next_step(
     if plan.reassign:
         return "The patrol hands it to a backup, or releases it", patrol_at
     if plan.ping:
-        return f"The patrol pings {bead.assignee}", patrol_at
+        return f"The patrol pings {roster.holder(bead).name}", patrol_at
+    run = roster.runs.holder(bead)
+    if run and run.due_at:
+        return "It escalates, unless its run goes on", run.due_at
+    if plan.is_carried:
+        return "Its run waits for a person to decide", None
     if liveness.presence is Presence.PAUSED:
         return f"The pause ends, and {bead.assignee} is pinged", liveness.changes_at
     if plan.verdict.escalate or plan.verdict.cause is Cause.DEAD:

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef
 
 from stalework.models import WATCHED, Escalation, Project, Source
 from stalework.models.changes import FAILING
+from stalework.queries.runs.staffing import Shortage, find_standstill
 from stalework.queries.sources import SourceHealth, judge_sources
 from stalework.rules.verdict import counted, earliest
 
@@ -124,10 +125,13 @@ class Outlook:
     is_watching: bool
     stale: bool
     """Something is stalled, though nobody may have to decide it now."""
+    standstills: Sequence[Shortage] = ()
 
     @property
     def is_clear(self) -> bool:
-        return self.is_watching and not (self.doubts or self.unwatched or self.stale)
+        return self.is_watching and not (
+            self.doubts or self.unwatched or self.stale or self.standstills
+        )
 
 
 def outlook_of(projects: Sequence[Project], *, now: datetime) -> Outlook:
@@ -155,4 +159,5 @@ def outlook_of(projects: Sequence[Project], *, now: datetime) -> Outlook:
         if project.pk in waiting and project not in doubted
     ]
     unwatched = [project for project in projects if project.pk not in watched]
-    return Outlook(doubts, unwatched, is_watching=bool(watched), stale=stale)
+    standstills = [each for project in projects if (each := find_standstill(project, now))]
+    return Outlook(doubts, unwatched, bool(watched), stale, standstills)

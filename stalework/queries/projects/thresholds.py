@@ -4,17 +4,20 @@ from collections.abc import Callable
 from copy import copy
 from datetime import datetime
 
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.utils.text import Truncator
 
 from stalework.models import Bead, Escalation, Project
 from stalework.queries.agents.roster import Roster
 from stalework.queries.goals import ladder_step
+from stalework.queries.runs.staffing import judge_staffing
 from stalework.rules.beads import judge_bead
 from stalework.rules.causes import Cause
 from stalework.rules.gaps import judge_gap
 from stalework.rules.goals import judge_goal
 from stalework.rules.policy import SETTINGS, Policy
+from stalework.rules.run_states import ENDED
+from stalework.rules.run_verdicts import judge_run
 from stalework.rules.verdict import Level, Severity, counted
 
 Figures = dict[tuple[str, str], int]
@@ -72,12 +75,28 @@ def _alerts(project: Project, stored: Policy, now: datetime) -> Figures:
     }
 
 
+def _runs(project: Project, stored: Policy, now: datetime) -> Figures:
+    policy, escalated, nudged = project.policy, 0, 0
+    holders = {*Bead.objects.held_by_runs(project).values_list("run", flat=True)}
+    runs = project.runs.known(now).filter(Q(pk__in=holders) | ~Q(state__in=ENDED))
+    for run in runs.select_related("agent"):
+        state = run.run_state(is_known=True)
+        is_missed = state.is_lost and now > state.since + policy.agents.waiting_threshold
+        escalated += is_missed or judge_run(state, policy, now, holds=run.pk in holders).escalate
+        nudged += policy.agents.nudge and not (run.attended or run.has_ended)
+    return {
+        ("run", "escalated"): escalated,
+        ("run", "open to nudging"): nudged,
+        ("project", "short of agents"): int(judge_staffing(project, now).level is Level.STALE),
+    }
+
+
 _FIGURES: dict[str, Callable[[Project, Policy, datetime], Figures]] = {
     "patrol": _beads,
     "gaps": _gaps,
     "goals": _goals,
     "alerts": _alerts,
-    "agents": _beads,
+    "agents": _runs,
 }
 """By block. Each is given a project with the settings to try, and the policy that is in force."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from stalework.models import Bead, Claim, Run
 from stalework.models.beads import FINISHED
@@ -17,8 +17,8 @@ def beads_of(runs: Sequence[Run], *, just_claimed: bool = False) -> dict[int, li
         FINISHED, project=OuterRef("run__project"), key=OuterRef("bead_key")
     )
     claims = Claim.objects.standing().filter(~Exists(finished), run__in=[run.pk for run in runs])
-    if not just_claimed:
-        claims = claims.exclude(confirmed_at=None)
+    held = Q(Exists(Bead.objects.filter(run=OuterRef("run"), key=OuterRef("bead_key"))))
+    claims = claims.filter(held | Q(confirmed_at=None) if just_claimed else held)
     beads: dict[int, list[str]] = {run.pk: [] for run in runs}
     for run_id, key in claims.order_by("pk").values_list("run", "bead_key"):
         beads[run_id].append(key)

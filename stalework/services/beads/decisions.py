@@ -17,12 +17,15 @@ from stalework.rules.verdict import counted
 from stalework.services import history
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import batches, save_rows
-from stalework.services.beads.handover import hand_over, work_left_by
+from stalework.services.beads.handover import address, hand_over, work_left_by
 from stalework.services.beads.verdicts import review_beads
 from stalework.services.changes.queue import draft_change
 from stalework.services.escalations.under_way import set_under_way
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol
+
+_TO_AGENT = "Are you still working on it? Update it, or answer this ping."
+_TO_RUN = "Stalework sees that this session claimed it, and that it is still in progress."
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,8 @@ def move_beads(
     for bead, assignee, why in moves:
         deed = f"Reassigned to {assignee}" if assignee else "Released"
         source = f" from {bead.assignee}" if bead.assignee else ""
-        lines = (f"{deed}{source} by {by}. {why}".strip(), work_left_by(holders.get(bead.assignee)))
+        left = work_left_by(bead.run or holders.get(bead.assignee))
+        lines = (f"{deed}{source} by {by}. {why}".strip(), left)
         edit = ReassignBead(
             at=now,
             by=str(by),
@@ -134,7 +138,7 @@ def ping(
         results += [
             Result(bead, "refused", obstacle)
             if obstacle
-            else Result(bead, "queued", f"In the mailbox of {bead.assignee}")
+            else Result(bead, "queued", f"In the mailbox of {_holder(bead)}")
             for bead, obstacle in obstacles.items()
         ]
     return results
@@ -154,10 +158,10 @@ def send_pings(
         bead.pinged_at = now
         idle = now - bead.state().last_activity
         since = counted(idle.days, "day") if idle.days > 1 else format_duration(idle)
-        question = text.strip() or "Are you still working on it? Update it, or answer this ping."
+        question = text.strip() or (_TO_RUN if bead.run_id else _TO_AGENT)
         messages.append(
             Message(
-                agent=agents[bead.assignee],
+                **address(bead.run or agents[bead.assignee]),
                 bead=bead,
                 kind=Message.Kind.PING,
                 text=f"{bead.key} has shown no activity for {since}. {question}",
@@ -167,7 +171,7 @@ def send_pings(
         )
     Message.objects.bulk_create(messages)
     save_rows(beads, ("pinged_at",))
-    history.record_all([history.event(b, "pinged", b.assignee, by=by, now=now) for b in beads])
+    history.record_all([history.event(b, "pinged", _holder(b), by=by, now=now) for b in beads])
 
 
 def _locked(beads: Sequence[Bead]) -> Iterator[tuple[Project, list[Bead]]]:
@@ -184,6 +188,10 @@ def _locked(beads: Sequence[Bead]) -> Iterator[tuple[Project, list[Bead]]]:
             )
 
 
+def _holder(bead: Bead) -> str:
+    return bead.run.label if bead.run else bead.assignee
+
+
 def _why_over(bead: Bead) -> str:
     if bead.gone_at:
         return "It is gone from its source"
@@ -198,7 +206,7 @@ def _why_changed(bead: Bead) -> str:
 def _ping_obstacle(bead: Bead, seen_version: int | None) -> str:
     if seen_version not in (None, bead.version):
         return _why_changed(bead)
-    return _why_over(bead) if bead.assignee else "Nobody holds it, so there is nobody to ping"
+    return _why_over(bead) if _holder(bead) else "Nobody holds it, so there is nobody to ping"
 
 
 def _obstacle(bead: Bead, assignee: str, seen_version: int | None) -> str:

@@ -7,6 +7,7 @@ from stalework.models import Bead
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.beads.relations import outdate_relations
 from stalework.services.beads.verdicts import review_beads
+from stalework.services.runs.claims import follow_claims
 
 
 def after_entry(bead: Bead, changed: Sequence[str], now: datetime) -> None:
@@ -15,5 +16,7 @@ def after_entry(bead: Bead, changed: Sequence[str], now: datetime) -> None:
         bead.updated_at = now
         bead.save(update_fields=["updated_at"])
     find_agents(bead.project, [bead.assignee])
+    follow_claims(bead.project, now=now)
+    bead.refresh_from_db(fields=["run", "run_worked_at"])
     outdate_relations(bead.project_id)
     review_beads([bead], now=now)

@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Max, Q
 from django.db.models.fields.json import KT
 
-from stalework.models import Agent, Alert, Bead, Change, Message, Project
+from stalework.models import Agent, Alert, Bead, Change, Claim, Message, Project, Run
 from stalework.queries.agents.roster import Roster
+from stalework.queries.runs.evidence import RunEvidence
 from stalework.repository.edits import PRECISION, ReassignBead
+from stalework.rules.liveness import Presence, Signs, assess
 from stalework.rules.verdict import Severity
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import save_rows
 from stalework.services.beads.verdicts import review_beads
 from stalework.services.changes.queue import settle, settle_overtaken
 from stalework.services.refusals import lock_project
+from stalework.services.runs.claims import give_to_run
 from stalework.services.schedule import request_patrol
 
 _MOVED = (
@@ -33,19 +37,24 @@ def hand_over(project: Project, changes: Sequence[Change], now: datetime) -> Non
     ]
     agents = find_agents(project, (n for *_, e in moves for n in (e.assignee, e.seen_assignee)))
     replies = Message.objects.queued().filter(kind=Message.Kind.REPLY)
-    unread = list(replies.filter(agent__in=agents.values()).order_by("pk"))
-    messages = []
+    theirs = Q(agent__in=agents.values()) | Q(run__project=project)
+    unread = list(replies.filter(theirs).order_by("pk"))
+    runs, messages = RunEvidence(project, now), []
+    takers = {name: runs.taker(name) for name in {edit.assignee for *_, edit in moves} - {""}}
     for change, bead, edit in moves:
+        old = _last_run(bead, change) or agents.get(edit.seen_assignee)
         _move(bead, edit, automatic=change.automatic, now=now)
-        old, new = agents.get(edit.seen_assignee), agents.get(edit.assignee)
+        new = _new_holder(agents.get(edit.assignee), takers.get(edit.assignee), now)
+        if bead.run_id or isinstance(new, Run):
+            give_to_run(bead, new if isinstance(new, Run) else None, now)
         letters = (
             (old, Message.Kind.NOTICE, f"Stop work on {bead.key}. {edit.comment}"),
             (new, Message.Kind.HANDOVER, _handover_note(bead, edit, old, unread)),
         )
         messages += [
-            Message(agent=agent, bead=bead, kind=kind, text=text, by=change.by, at=now)
-            for agent, kind, text in letters
-            if agent
+            Message(**address(to), bead=bead, kind=kind, text=text, by=change.by, at=now)
+            for to, kind, text in letters
+            if to
         ]
     beads = [bead for _, bead, _ in moves]
     save_rows(beads, _MOVED)
@@ -55,6 +64,29 @@ def hand_over(project: Project, changes: Sequence[Change], now: datetime) -> Non
         _notice(change, bead, now) for change, bead, _ in moves if change.automatic
     )
     review_beads(beads, now=now, resolution="It was reassigned or released")
+
+
+def address(to: Agent | Run) -> dict[str, Any]:
+    """The fields of a message that say whom it is for."""
+    return {"agent": to.agent, "run": to} if isinstance(to, Run) else {"agent": to}
+
+
+def _last_run(bead: Bead, change: Change) -> Run | None:
+    """A sync may have shown the move, and ended the claim, before word of the writing came."""
+    if bead.run:
+        return bead.run
+    claims = Claim.objects.filter(run__project=bead.project_id, bead_key=bead.key)
+    held = claims.filter(confirmed_at__lte=change.at, ended_at__gte=change.at)
+    claim = held.order_by("at", "pk").last()
+    return claim.run if claim else None
+
+
+def _new_holder(agent: Agent | None, run: Run | None, now: datetime) -> Agent | Run | None:
+    """A name that is a person's, or that sends heartbeats, keeps its own mailbox."""
+    if not agent or not run or agent.is_person:
+        return agent
+    own = assess(agent.holder(), Signs(), agent.project.policy.patrol, now)
+    return agent if own.presence is Presence.ALIVE else run
 
 
 def _notice(change: Change, bead: Bead, now: datetime) -> Alert:
@@ -86,23 +118,28 @@ def _move(bead: Bead, edit: ReassignBead, *, automatic: bool, now: datetime) -> 
     bead.version += 1
 
 
-def work_left_by(old: Agent | None) -> str:
+def work_left_by(old: Agent | Run | None) -> str:
     """Where its work is. This goes on the bead, since a released one has no new holder to tell."""
+    name = _name(old)
     if old and old.unpushed:
-        return f"{old} reported unpushed work on {old.branch or 'a branch it did not name'}."
-    return f"{old} was working on the branch {old.branch}." if old and old.branch else ""
+        return f"{name} reported unpushed work on {old.branch or 'a branch it did not name'}."
+    return f"{name} was working on the branch {old.branch}." if old and old.branch else ""
+
+
+def _name(holder: Agent | Run | None) -> str:
+    return holder.label if isinstance(holder, Run) else str(holder)
 
 
 def _handover_note(
-    bead: Bead, edit: ReassignBead, old: Agent | None, unread: Sequence[Message]
+    bead: Bead, edit: ReassignBead, old: Agent | Run | None, unread: Sequence[Message]
 ) -> str:
     lines = [f"{bead.key} is yours now: {bead.title}", edit.comment]
-    if old and old.note:
-        lines.append(f"The last note of {old}: {old.note}")
+    if old and (note := old.last_message if isinstance(old, Run) else old.note):
+        lines.append(f"The last note of {_name(old)}: {note}")
     lines += [
-        f"A reply from {reply.by} that {old} never read{_about(reply)}: {reply.text}"
+        f"A reply from {reply.by} that {_name(old)} never read{_about(reply)}: {reply.text}"
         for reply in unread
-        if old and reply.agent_id == old.pk and reply.bead_id in (bead.pk, None)
+        if old and (reply.run or reply.agent) == old and reply.bead_id in (bead.pk, None)
     ]
     if bead.comments:
         lines.append(f"The latest comment: {bead.comments[-1].get('text', '')}")

@@ -13,13 +13,21 @@ from stalework.services.agents.enlisting import find_agents
 from stalework.services.beads.relations import refresh_relations
 from stalework.services.escalations.ledger import Finding
 from stalework.services.escalations.review import each_due, keep_verdicts, leave_due, review
+from stalework.services.runs.claims import follow_claims
 
 
 def judge_beads(roster: Roster, beads: Sequence[Bead]) -> tuple[list[Finding], list[Plan]]:
     """Also what the patrol should do about each."""
     plans = [roster.plan(bead) for bead in beads]
     findings = [
-        Finding(bead, plan.verdict, bead.severity, holder=bead.assignee, holds_up=bead.holds_up)
+        Finding(
+            bead,
+            plan.verdict,
+            bead.severity,
+            holder=roster.holder(bead).name,
+            holds_up=bead.holds_up,
+            is_carried=plan.is_carried,
+        )
         for bead, plan in zip(beads, plans, strict=True)
     ]
     keep_verdicts(beads, findings, (), roster.now)
@@ -46,6 +54,7 @@ def _needs_patrol(plan: Plan) -> bool:
 
 
 def judge_due(project: Project, now: datetime) -> int:
+    follow_claims(project, now=now)
     refresh_relations(project, now=now)
     return each_due(project, project.beads.all(), _judge_unescalated, now)
 

@@ -51,7 +51,11 @@ def take_advice(consultation: Consultation, advice: Advice, *, by: object, now: 
     consultation.answered_by, consultation.answered_at = str(by)[:255], now
     consultation.save()
     text = f"{(advice.confidence or 'unstated').capitalize()} confidence: {advice.approach}"
-    history.record(consultation.item, "advice received", text, by=consultation.answered_by, now=now)
+    history.record(
+        consultation.topic, "advice received", text, by=consultation.answered_by, now=now
+    )
+    if consultation.run_id:
+        return
     goal = consultation.goal
     if goal and not goal.has_ended:
         if advice.confidence in TRUSTED and not consultation.superseded:

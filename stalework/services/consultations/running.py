@@ -18,7 +18,7 @@ from stalework.consult.reply import (
     parse_suggestions,
 )
 from stalework.locks import exclusive
-from stalework.models import Consultation, Gap
+from stalework.models import Consultation, Gap, Run
 from stalework.queries.consultations import choose_consultant, start_of_day
 from stalework.repository.files import clean
 from stalework.services import history
@@ -88,8 +88,9 @@ def _claim(pk: int, now: datetime) -> Consultation | None:
     if not consultation or consultation.state not in Consultation.UNDER_WAY:
         return None
     history.touch(consultation.project_id)
+    _wake_run(consultation, now)
     choice = choose_consultant(consultation.project, now)
-    if consultation.item.has_ended:
+    if consultation.topic.has_ended:
         consultation.state = State.CANCELLED
         consultation.save()
     elif consultation.tries >= MOST_TRIES:
@@ -121,6 +122,7 @@ def _finish(pk: int, result: Reply | ConsultantError | None, now: datetime) -> N
     if consultation.state != State.RUNNING:
         return
     history.touch(consultation.project_id)
+    _wake_run(consultation, now)
     if result is None:
         _go_without_model(consultation, now)
     elif isinstance(result, ConsultantError):
@@ -132,6 +134,12 @@ def _finish(pk: int, result: Reply | ConsultantError | None, now: datetime) -> N
             _fail(consultation, State.UNPARSED, str(error), now)
 
 
+def _wake_run(consultation: Consultation, now: datetime) -> None:
+    """A looping run's ladder delivers the advice, or goes to people without it."""
+    if consultation.run_id:
+        Run.objects.filter(pk=consultation.run_id).update(due_at=now)
+
+
 def _read_reply(consultation: Consultation, result: Reply, now: datetime) -> None:
     reply, model = consultation.reply, result.model
     if result.is_cut_off:
@@ -140,7 +148,7 @@ def _read_reply(consultation: Consultation, result: Reply, now: datetime) -> Non
         raise UnreadableReplyError(
             f"The reply has over {LONGEST_PARSED:,} characters, so it was not taken as advice."
         )
-    if consultation.purpose == Purpose.ADVICE:
+    if consultation.purpose != Purpose.SUGGESTIONS:
         take_advice(consultation, _storable(parse_reply(reply)), by=model, now=now)
         return
     Gap.objects.filter(pk=consultation.item.pk).update(

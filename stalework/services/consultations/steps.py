@@ -7,7 +7,7 @@ from stalework.models import Alert, Consultation, Gap, Goal
 from stalework.rules.verdict import Severity
 from stalework.services import history
 from stalework.services.escalations.under_way import bring_back
-from stalework.services.refusals import ConflictError, lock_project, lock_unchanged
+from stalework.services.refusals import ConflictError, RefusedError, lock_project, lock_unchanged
 from stalework.services.schedule import request_patrol
 
 
@@ -17,6 +17,8 @@ def lock_in_state(
     """The consultation as it is now, for a decision, unless it or its item has moved on."""
     lock_project(consultation.project_id)
     current = Consultation.objects.get(pk=consultation.pk)
+    if current.run_id:
+        raise RefusedError("Advice for a loop needs no decision. Reply to the run instead.")
     if current.superseded and not current.is_unsettled:
         raise ConflictError(
             "Nothing was saved, as this consultation is superseded. "

@@ -13,7 +13,9 @@ from stalework.rules.verdict import Level, Severity, Verdict
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
 
-URGENT_CAUSES = frozenset({Cause.WAITING, Cause.RUNS_ON, Cause.REDISCOVERY, Cause.UNDELIVERED})
+URGENT_CAUSES = frozenset(
+    {Cause.WAITING, Cause.PERMISSION, Cause.RUNS_ON, Cause.REDISCOVERY, Cause.UNDELIVERED}
+)
 """A new question for people, so an escalation that turns into one of these is mailed afresh."""
 
 _BY_IDLE_TIME = frozenset({Cause.ALIVE, Cause.UNKNOWN, Cause.NOBODY, Cause.PERSON})
@@ -43,9 +45,15 @@ class Finding:
     holds_up: int = 0
     decided_by: str = ""
     """Whose decision has failed, if that is the cause."""
+    title: str = ""
+    """In place of the item's own."""
+    is_carried: bool = False
+    """Another escalation speaks for it."""
 
     def sustains(self, escalation: Escalation) -> bool:
         """Whether an escalation that is already there still has its cause."""
+        if self.is_carried:
+            return False
         if self.verdict.cause == Cause.PAUSED:
             # Or each pause would wipe out an acknowledgement, and its end would be mailed.
             return escalation.state != Escalation.State.OPEN
@@ -56,8 +64,9 @@ class Finding:
 
     @property
     def facts(self) -> dict[str, object]:
-        return {
-            "title": self.item.title,
+        held_by = {"run_id": self.item.run_id} if isinstance(self.item, Bead) else {}
+        return held_by | {
+            "title": self.title or self.item.title,
             "holder": self.holder,
             "holds_up": self.holds_up,
             "severity": self.severity,
@@ -114,7 +123,6 @@ class Ledger:
         kind = escalation.kind
         self.events.append(
             Event(
-                project_id=escalation.project_id,
                 escalation=escalation,
                 kind=kind,
                 subject=escalation.subject,
@@ -122,7 +130,7 @@ class Ledger:
                 text=text,
                 by=str(self.by),
                 at=self.now,
-                **{f"{kind}_id": getattr(escalation, f"{kind}_id")},
+                **{key: getattr(escalation, key) for key in ("project_id", f"{kind}_id")},
             )
         )
 
@@ -140,7 +148,7 @@ class Ledger:
 
     def save(self) -> None:
         Escalation.objects.bulk_create(self.opened)
-        saved = (*_FACTS, *_LIFE, *NO_CARRIER, "came_back", "timed_from", "assigned_to")
+        saved = (*_FACTS, *_LIFE, *NO_CARRIER, "came_back", "timed_from", "assigned_to", "run")
         save_rows(list(self.changed.values()), saved)
         history.record_all(self.events)
         Alert.objects.bulk_create(self.alerts)
@@ -168,7 +176,8 @@ def reconcile(
                 escalation.decided_at = escalation.decided_at or now
             is_gone = getattr(finding.item, "gone_at", None)
             why = "It is gone from its source" if is_gone else "It is no longer stalled"
-            ledger.resolve(escalation, resolution or why)
+            carried = "The escalation of its run speaks for it" if finding.is_carried else ""
+            ledger.resolve(escalation, carried or resolution or why)
     ledger.save()
     return ledger
 
@@ -180,7 +189,7 @@ def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
     was_put_aside = escalation.state != Escalation.State.OPEN or escalation.carrier
     # Those who follow only the graver severity have not heard of it yet.
     grew_graver = finding.severity < escalation.severity
-    if is_different or finding.item.title != escalation.title:
+    if is_different or finding.facts["title"] != escalation.title:
         escalation.version += 1
     if assign(escalation, **finding.facts):
         ledger.changed[escalation.pk] = escalation
@@ -197,7 +206,9 @@ def _is_another_question(escalation: Escalation, finding: Finding) -> bool:
     cause = finding.verdict.cause
     if finding.holder != escalation.holder:
         return True
-    if cause in (Cause.WAITING, Cause.BLOCKED):
+    if escalation.kind == Run.kind and cause != escalation.cause:
+        return True
+    if cause in (Cause.WAITING, Cause.BLOCKED, Cause.PERMISSION, Cause.LOOPING):
         return finding.verdict.question_number != escalation.question_number
     is_reworded = escalation.kind == Gap.kind and escalation.title != finding.item.title
     if is_reworded and is_unrelated(escalation.title, finding.item.title):

@@ -1,0 +1,80 @@
+"""What the runs of a project add to the evidence about its beads."""
+
+from collections import defaultdict
+from datetime import datetime
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from stalework.models import Bead, Claim, Project, Run
+from stalework.rules.causes import Cause
+from stalework.rules.run_states import State
+from stalework.rules.verdict import Level, Verdict
+
+
+class RunEvidence:
+    """It reads nothing until it is asked about a bead that a run holds, or a dead holder."""
+
+    def __init__(self, project: Project, now: datetime) -> None:
+        self.project, self.now = project, now
+
+    def holder(self, bead: Bead) -> Run | None:
+        return self._holders.get(bead.run_id) if bead.run_id else None
+
+    def escalated(self, run: Run) -> Verdict | None:
+        """What its own escalation says."""
+        return self._escalated.get(run.pk)
+
+    def safeguards(self, bead: Bead) -> list[str]:
+        """Why a bead whose holder has ended may still be in use."""
+        found = [
+            f"{other.label} has claimed it too, and has not ended"
+            for other in self._live_claimants.get(bead.key, ())
+        ]
+        machine = run.machine if (run := self.holder(bead)) else None
+        if machine and not (machine.has_left or machine.is_in_touch(self.now)):
+            found.append("its machine is out of touch, so it may have been resumed")
+        return found
+
+    def able_to_take(self) -> QuerySet[Run]:
+        """Those that a hand-over would reach, and that nothing holds up."""
+        runs = self.project.runs.known(self.now)
+        return runs.filter(state=State.WORKING) | runs.filter(state=State.READY, can_wake=True)
+
+    def taker(self, name: str) -> Run | None:
+        """The run that gets a bead which is given to this agent: a free one, if there is one."""
+        theirs = self.project.runs.live().known(self.now).filter(agent__name=name)
+        able = set(self.able_to_take().values_list("pk", flat=True))
+        return min(
+            theirs.select_related("agent"),
+            key=lambda run: (run.pk not in able, run.attended, run.state != State.READY, -run.pk),
+            default=None,
+        )
+
+    def census(self) -> tuple[list[datetime], int]:
+        """When each run that ended with a bead did so, and how many runs there are to compare."""
+        deaths = [run.state_since for run in self._holders.values() if run.has_ended]
+        return deaths, len(deaths) + self.project.runs.live().known(self.now).count()
+
+    @cached_property
+    def _holders(self) -> dict[int, Run]:
+        held = Bead.objects.held_by_runs(self.project).values("run")
+        return Run.objects.filter(pk__in=held).select_related("agent", "machine").in_bulk()
+
+    @cached_property
+    def _escalated(self) -> dict[int, Verdict]:
+        rows = self.project.escalations.unresolved().filter(kind=Run.kind)
+        return {
+            run: Verdict(Level.STALE, reason, Cause(cause), since=since)
+            for run, reason, cause, since in rows.values_list(
+                "run", "reason", "cause", "stalled_since"
+            )
+        }
+
+    @cached_property
+    def _live_claimants(self) -> dict[str, list[Run]]:
+        claims = Claim.objects.standing().filter(run__in=self.project.runs.live())
+        found = defaultdict(list)
+        for claim in claims.select_related("run__agent"):
+            found[claim.bead_key].append(claim.run)
+        return found
