@@ -105,9 +105,11 @@ class Run(models.Model):
         return f"{self.agent.name[:200]} ({self.program} run {self.key[-8:]})"
 
     def run_state(self, *, is_known: bool) -> RunState:
+        # A new turn shows as working until its first tool call, but has not ended the loop.
+        in_loop = self.loop_since and self.state == State.WORKING
         return RunState(
             name=self.label,
-            state=self.state,
+            state=State.LOOPING if in_loop else self.state,
             since=self.state_since,
             is_known=is_known,
             waits_for=self.waits_for,

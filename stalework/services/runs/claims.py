@@ -105,7 +105,8 @@ def _hold(bead: Bead, claim: Claim | None, now: datetime) -> bool:
 
 def _activity(run: Run) -> datetime | None:
     """Taking up a turn or ending one counts too, or a long wait would count against its end."""
-    is_free = run.state == State.WORKING or run.run_state(is_known=True).is_idle
+    doing = run.run_state(is_known=True)
+    is_free = doing.state == State.WORKING or doing.is_idle
     return latest(run.worked_at, run.state_since if is_free else None)
 
 

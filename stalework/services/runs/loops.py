@@ -1,6 +1,7 @@
 """Takes a looping run up its ladder."""
 
 from datetime import datetime
+from functools import partial
 
 import msgspec
 from django.db.models import Q
@@ -9,7 +10,7 @@ from stalework.consult.advice import TRUSTED, Advice, loop_advice_text
 from stalework.models import Consultation, Message, Run, Step
 from stalework.queries.consultations import choose_consultant, prompt_for
 from stalework.rules.loop_ladder import Climb, next_rung
-from stalework.rules.run_states import State
+from stalework.rules.run_states import AT_WORK
 from stalework.rules.run_verdicts import describe_loop
 from stalework.services import history
 
@@ -18,7 +19,7 @@ Asked = Consultation.State
 
 def climb(run: Run, now: datetime) -> str:
     """Take the next step for its loop. If none is left, say why it needs a person."""
-    if run.state != State.LOOPING or not run.loop_since:
+    if run.state not in AT_WORK or not run.loop_since:
         if run.told_at and not run.loop_since:
             run.consultations.under_way().update(state=Asked.CANCELLED)
         return ""
@@ -44,16 +45,16 @@ def _progress(run: Run, since: datetime, asked: Consultation | None, now: dateti
         since = last.delivered_at or last.at + run.project.policy.agents.waiting_threshold
     alike = Q(failure=run.loop_failure) if run.loop_failure else Q(line=run.loop_line)
     repeats = run.steps.filter(alike, kind=Step.Kind.TOOL, at__gt=since).count()
-    known = {"may_tell": may_tell, "is_told": is_told, "repeats": repeats}
+    so_far = partial(Climb, may_tell=may_tell, is_told=is_told, repeats=repeats)
     if not asked:
-        return Climb(why_no_advice=_why_no_model(run, now), **known)
+        return so_far(why_no_advice=_why_no_model(run, now))
     if asked.state in Consultation.UNDER_WAY:
-        return Climb(advice="awaited", **known)
+        return so_far(advice="awaited")
     if asked.state == Asked.ANSWERED and asked.confidence in TRUSTED:
-        return Climb(advice="given" if asked.use else "ready", **known)
+        return so_far(advice="given" if asked.use else "ready")
     if asked.advice:
-        return Climb(why_no_advice=f"A model is unsure: {asked.advice['approach']}", **known)
-    return Climb(why_no_advice=f"No advice came. {asked.error}".strip(), **known)
+        return so_far(why_no_advice=f"A model is unsure: {asked.advice['approach']}")
+    return so_far(why_no_advice=f"No advice came. {asked.error}".strip())
 
 
 def _own_mail(run: Run) -> Message | None:

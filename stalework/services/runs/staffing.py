@@ -33,7 +33,7 @@ def review_staffing(project: Project, now: datetime) -> Ledger:
         ledger.opened.append(opened)
         ledger.note(opened, "escalated", verdict.reason)
         ledger.alert(opened, Alert.Kind.OPENED)
-    if verdict.changes_at:
+    if verdict.since and verdict.changes_at:
         project.runs.filter(state_since=verdict.since).update(due_at=verdict.changes_at)
     ledger.save()
     return ledger

@@ -96,7 +96,7 @@ def _judge(project: Project, which: QuerySet[Run], now: datetime) -> tuple[Ledge
         bead
         for run in runs
         for bead in held[run.pk]
-        if run.state != State.WORKING or bead.level != Level.OK or not bead.due_at
+        if run.state != State.WORKING or run.loop_since or bead.level != Level.OK or not bead.due_at
     ]
 
 
