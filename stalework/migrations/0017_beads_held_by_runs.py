@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("stalework", "0014_runs_and_machines"),
+        ("stalework", "0016_runs_and_machines"),
     ]
 
     operations = [
