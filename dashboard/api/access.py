@@ -9,7 +9,7 @@ from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
 from stalework.cli.local_caller import LOCAL_CALLER
-from stalework.models import Project, Role, Token
+from stalework.models import Machine, Project, Role, Token
 from stalework.services.people.tokens import find_token
 
 
@@ -28,6 +28,11 @@ class Caller:
     def is_loop(self) -> bool:
         """Whether what it reads goes to an agent, and not to a person who looks on."""
         return self.role == Role.AGENT or self.token is None
+
+    @property
+    def machine(self) -> Machine | None:
+        """The machine whose own token this is."""
+        return getattr(self.token, "machine", None)
 
     def find_project(self, slug: str) -> Project:
         if self.token:

@@ -7,9 +7,11 @@ import msgspec
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
 
+from stalework.connect import wire
 from stalework.repository.remote import Known, Outcomes, Push, Reply
 
 SYNC_REFERENCE = "#/components/schemas/Sync{name}"
+MACHINE_REFERENCE = "#/components/schemas/Machine{name}"
 ERRORS = {
     "400": "Bad input, and nothing changed. Each key names a field, or is `detail`.",
     "401": "The token is missing, unknown or revoked.",
@@ -48,6 +50,17 @@ class Operation(AutoSchema):
 
 def sync_schema(body: type) -> dict[str, str]:
     return {"$ref": SYNC_REFERENCE.format(name=body.__name__)}
+
+
+def machine_schema(body: type) -> dict[str, str]:
+    return {"$ref": MACHINE_REFERENCE.format(name=body.__name__)}
+
+
+def add_machine_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    bodies = (wire.Enrolment, wire.Enrolled, wire.Report, wire.Instructions)
+    found = msgspec.json.schema_components(bodies, ref_template=MACHINE_REFERENCE)[1]
+    result["components"]["schemas"] |= {f"Machine{name}": each for name, each in found.items()}
+    return result
 
 
 def add_sync_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:

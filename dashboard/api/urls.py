@@ -13,6 +13,7 @@ project_routes = [
     path("", include("dashboard.api.escalations.urls")),
     path("", include("dashboard.api.gaps.urls")),
     path("", include("dashboard.api.goals.urls")),
+    path("", include("dashboard.api.runs.urls")),
     path("", include("dashboard.api.sources.urls")),
 ]
 

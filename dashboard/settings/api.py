@@ -35,6 +35,9 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
     # Choices stay inline: many are called `state`, and shared components need distinct names.
-    "POSTPROCESSING_HOOKS": ["dashboard.api.schema.add_sync_components"],
+    "POSTPROCESSING_HOOKS": [
+        "dashboard.api.schema.add_sync_components",
+        "dashboard.api.schema.add_machine_components",
+    ],
     "OAS_VERSION": "3.1.0",
 }

@@ -14,8 +14,10 @@ from django.db.models import Case, Exists, F, OuterRef, Q, Value, When
 from stalework.models.agents import Message
 from stalework.models.changes import Change
 from stalework.models.consultations import Consultation
+from stalework.models.machines import Command
 from stalework.rules.causes import Cause
 from stalework.rules.policy import AlertPolicy
+from stalework.rules.run_states import ENDED
 
 Asked, Use = Consultation.State, Consultation.Use
 
@@ -157,6 +159,23 @@ GUIDANCE = Carrier(
     overdue="Its guidance has not moved the goal in time",
     takes_work=True,
 )
+COMMAND = Carrier(
+    code="command",
+    what="A command to {e.command.action}",
+    endings={
+        "dropped": Ending(Q(command=None), "The command was dropped before it was carried out"),
+        "failed": Ending(
+            Q(command__state__in=(Command.State.FAILED, Command.State.EXPIRED)),
+            "The command to {e.command.action} was not carried out: {e.command.error}",
+        ),
+        "stopped": Ending(
+            Q(command__state=Command.State.DONE, command__action=Command.Action.STOP)
+            & Q(command__run__state__in=ENDED),
+            "The run was stopped, and its work needs someone",
+        ),
+    },
+    overdue="The command to {e.command.action} has not moved the work in time",
+)
 UNRECORDED = Carrier(
     code="unrecorded",
     what="A decision from before the upgrade",
@@ -166,7 +185,16 @@ UNRECORDED = Carrier(
 
 CARRIERS = {
     each.code: each
-    for each in (REASSIGNMENT, REPLY, READ_REPLY, HAND_EDIT, CONSULTATION, GUIDANCE, UNRECORDED)
+    for each in (
+        REASSIGNMENT,
+        REPLY,
+        READ_REPLY,
+        HAND_EDIT,
+        CONSULTATION,
+        GUIDANCE,
+        COMMAND,
+        UNRECORDED,
+    )
 }
 
 

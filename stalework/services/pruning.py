@@ -4,14 +4,17 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.sessions.models import Session
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django_q.models import Task
 
-from stalework.models import Alert, Delivery, Heartbeat
+from stalework.models import Alert, Claim, Command, Delivery, Escalation, Heartbeat, Run, Step
+from stalework.rules.run_states import ENDED
 
 HEARTBEATS_KEPT = timedelta(days=30)
 DELIVERIES_KEPT = timedelta(days=90)
 FAILED_TASKS_KEPT = timedelta(days=7)
+STEPS_KEPT = timedelta(days=7)
+RUNS_KEPT = timedelta(days=30)
 BATCH = 500
 
 
@@ -22,6 +25,21 @@ def prune(*, now: datetime) -> None:
     _delete(Alert.objects.filter(addressed_at__lt=old, deliveries=None))
     _delete(Task.objects.filter(stopped__lt=now - FAILED_TASKS_KEPT))
     _delete(Session.objects.filter(expire_date__lt=now))
+    _prune_runs(now)
+
+
+def _prune_runs(now: datetime) -> None:
+    """A run stays while it holds a bead or needs a person. Commands are also in the history."""
+    holding = Claim.objects.standing().exclude(confirmed_at=None).values("run")
+    unresolved = Escalation.objects.unresolved()
+    spare = Run.objects.exclude(pk__in=holding).exclude(
+        pk__in=unresolved.exclude(run=None).values("run")
+    )
+    old = now - RUNS_KEPT
+    _delete(Step.objects.filter(run__in=spare.ended().filter(active_at__lt=now - STEPS_KEPT)))
+    _delete(spare.filter(Q(state__in=ENDED) | Q(machine__heard_at__lt=old), active_at__lt=old))
+    carrying = unresolved.exclude(command=None).values("command")
+    _delete(Command.objects.filter(at__lt=old).exclude(pk__in=carrying))
 
 
 def _delete(rows: QuerySet[Any]) -> None:

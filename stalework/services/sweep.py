@@ -10,6 +10,7 @@ from stalework.services.escalations.decisions import follow_up
 from stalework.services.escalations.under_way import follow_carriers
 from stalework.services.kinds import KINDS
 from stalework.services.projects.counts import keep_tally, recount
+from stalework.services.runs.commands import expire_commands
 from stalework.services.runs.verdicts import sweep_runs
 from stalework.services.sources.verdicts import sweep_sources
 
@@ -21,6 +22,7 @@ def sweep(project: Project, *, now: datetime) -> None:
     looked_at += sweep_runs(project, now)
     looked_at += sum(kind.sweep(project, now) for kind in KINDS)
     looked_at += sweep_waiting_agents(project, now)
+    expire_commands(project, now=now)
     looked_at += follow_carriers(project, now=now)
     looked_at += follow_up(project, now=now)
     if looked_at or not project.counts or project.counts.get(FAILING):

@@ -72,6 +72,9 @@ def add_items(project):
     )
     agent = project.agents.create(pk=ID, name="PinkHill", note=PRIVATE)
     agent.messages.create(pk=ID, kind="ping", text=PRIVATE)
+    machine = project.machines.create(pk=ID, name=PRIVATE, folder=PRIVATE)
+    run = machine.runs.create(pk=ID, project=project, key="s1", session="s1", agent=agent)
+    run.sessions.create(project=project, key=run.key)
     held = {"title": PRIVATE, "assignee": agent.name, "updated_at": long_ago}
     bead = project.beads.create(pk=ID, key="shop-1", **held)
     project.escalations.create(pk=ID, **about(bead), severity=1, stalled_since=long_ago)

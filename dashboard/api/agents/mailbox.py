@@ -16,12 +16,16 @@ from dashboard.api.agents.serializers import (
 from dashboard.api.base import ProjectAPIView
 from dashboard.api.bodies import refuse
 from stalework.models import Message, Role
+from stalework.queries.runs.reach import mail_of_others, waits_for_others
 from stalework.services.agents.mailbox import answer_message, collect_messages, reply_to_agent
 
 
 class MessageAPIView(ProjectAPIView):
     def messages(self) -> QuerySet[Message]:
-        return Message.objects.filter(agent__project=self.project).select_related("agent", "bead")
+        found = Message.objects.filter(agent__project=self.project)
+        if machine := self.caller.machine:
+            found = found.exclude(mail_of_others(machine))
+        return found.select_related("agent", "bead", "run")
 
 
 class MessagesView(MessageAPIView):
@@ -70,7 +74,8 @@ class CollectView(MessageAPIView):
         """Deliver an agent's waiting messages, as a heartbeat also does."""
         name = self.read_body(CollectionSerializer)["agent"]
         agent = self.project.agents.filter(name=name).first()
-        messages = collect_messages(agent, now=self.now) if agent else []
+        is_barred = self.caller.machine and waits_for_others(self.caller.machine, name)
+        messages = collect_messages(agent, now=self.now) if agent and not is_barred else []
         return self.show(MailSerializer, {"messages": messages})
 
 

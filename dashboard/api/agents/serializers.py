@@ -15,14 +15,17 @@ OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 class MessageSerializer(serializers.ModelSerializer[Message]):
     agent = serializers.CharField(source="agent.name")
     bead = serializers.CharField(source="bead.key", default=None, allow_null=True)
+    run = serializers.CharField(source="run.key", default=None, allow_null=True)
     text = serializers.CharField(source="wording")
+    delivered_at = TimeField(allow_null=True)
+    acted_at = TimeField(allow_null=True, help_text="Its run's first activity after delivery.")
     at = TimeField()
 
     class Meta:
         model = Message
         fields = read_only_fields = (
             "id", "agent", "kind", "bead", "text", "by", "at", "state", "answer", "question",
-            "question_number",
+            "question_number", "run", "delivered_at", "acted_at", "error",
         )  # fmt: skip
 
 

@@ -14,6 +14,7 @@ from dashboard.api.agents.serializers import (
 from dashboard.api.base import ProjectAPIView
 from dashboard.listening import THROUGH_SITE
 from stalework.models import Role
+from stalework.queries.runs.reach import waits_for_others
 from stalework.services.agents.decisions import delete_agent, set_switches
 from stalework.services.agents.heartbeats import record_heartbeat
 
@@ -26,6 +27,8 @@ class HeartbeatsView(ProjectAPIView):
         """Report that an agent is alive, and collect its waiting messages."""
         body = self.read_body(HeartbeatSerializer)
         given = {name: value for name, value in body.items() if value is not None}
+        if (machine := self.caller.machine) and waits_for_others(machine, body["agent"]):
+            given["keep_mail"] = True
         through_site = THROUGH_SITE in request.META
         beat = record_heartbeat(self.project, **given, through_site=through_site, now=self.now)
         # Most heartbeats find no message, and so build no second serializer.

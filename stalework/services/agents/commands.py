@@ -110,7 +110,8 @@ def _line(message: Message) -> str:
 
 
 def _queued(project: Project, now: datetime) -> QuerySet[Message]:
-    return Message.objects.queued().filter(agent__project=project, at__gt=now - GIVE_UP_AFTER)
+    recent = Message.objects.queued().filter(at__gt=now - GIVE_UP_AFTER)
+    return recent.filter(agent__project=project, run=None)
 
 
 def _ask(command: str, texts: Mapping[str, str]) -> dict[str, Reply]:

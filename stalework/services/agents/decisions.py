@@ -47,6 +47,8 @@ def delete_agent(agent: Agent, *, by: object, now: datetime) -> None:
     theirs = Q(assignee=agent.name) | Q(pending_assignee=agent.name)
     if bead := project.beads.present().unfinished().filter(theirs).first():
         raise RefusedError(f"{agent} holds {bead.key}. Reassign or release its beads first.")
+    if agent.hooked_runs.live().known(now).exists():
+        raise RefusedError(f"{agent} has a run that has not ended. Stop it first.")
     if agent.state == "waiting" and not agent.replies().exists():
         raise RefusedError(f"{agent} waits for a reply. Answer it first.")
     settled = [Finding(agent, Verdict(), Severity.HIGH)]

@@ -6,12 +6,14 @@ from django.db import transaction
 
 from stalework.models import Agent, Bead, Message
 from stalework.models.carriers import REPLY
+from stalework.queries.runs.reach import addressee
 from stalework.rules.causes import Cause
 from stalework.services import history
 from stalework.services.beads.verdicts import review_beads
 from stalework.services.escalations.under_way import set_under_way
 from stalework.services.goals import receipts
 from stalework.services.refusals import ConflictError, RefusedError, lock_project
+from stalework.services.runs.mail import reply_to_run
 from stalework.services.schedule import request_patrol
 
 
@@ -49,6 +51,8 @@ def reply_to_agent(
         raise ConflictError(
             f"Nothing was sent, because {agent} {asks}. Check your text, and send it again."
         )
+    if not agent.question and (run := addressee(agent, bead, now)):
+        return reply_to_run(run, text=text, by=by, now=now, bead=bead)
     history.record(bead or agent, "replied", text, by=by, now=now)
     reply = send_message(agent, kind=Message.Kind.REPLY, text=text, by=by, now=now, bead=bead)
     if agent.question:
@@ -61,8 +65,8 @@ def reply_to_agent(
 
 
 def collect_messages(agent: Agent, *, now: datetime) -> list[Message]:
-    """Hand over what is queued, oldest first."""
-    queued = Message.objects.queued().filter(agent=agent)
+    """Hand over what is queued, oldest first. A run's mail goes only to its machine."""
+    queued = Message.objects.queued().filter(agent=agent, run=None)
     if messages := list(queued.select_related("bead").order_by("pk")):
         mark_delivered(messages, now=now)
         history.touch(agent.project_id)

@@ -5,7 +5,7 @@ They have seen each secret, so any of these would let them keep the role that th
 
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from stalework.models import Project, Role, Token, User
 from stalework.models.people import TokenQuerySet
@@ -22,7 +22,9 @@ def take_back_access(project: Project, *, user: User, by: object, now: datetime)
     for invitation in project.invitations.made_by(user):
         invitation.delete()
         record(project, "invitation withdrawn", invitation.email, by=by, now=now)
-    for token in _beyond_role(project, user).working().filter(role__in=_DECIDING):
+    # A machine is its owner's, and is sent the replies that people write to its runs.
+    personal = Q(role__in=_DECIDING) | Q(machine__isnull=False)
+    for token in _beyond_role(project, user).working().filter(personal):
         revoke_token(token, by=by, now=now)
     if left := _names(_beyond_role(project, user).working()):
         record(project, "tokens left", f"Made by {user}, and still working: {left}", by=by, now=now)

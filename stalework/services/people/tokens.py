@@ -57,12 +57,16 @@ def revoke_token(token: Token, *, by: object, now: datetime) -> None:
     if Token.objects.working().filter(pk=token.pk).update(revoked_at=now):
         token.revoked_at = now
         record(token.project, "token revoked", token.name, by=by, now=now)
+        for traded in Token.objects.working().filter(traded_for=token):
+            revoke_token(traded, by=by, now=now)
 
 
 def find_token(secret: str) -> Token | None:
     """The token with this secret, with its project, unless it was revoked."""
     try:
-        token = Token.objects.select_related("project").get(digest=digest(secret), revoked_at=None)
+        token = Token.objects.select_related("project", "machine").get(
+            digest=digest(secret), revoked_at=None
+        )
     except Token.DoesNotExist:
         return None
     now = timezone.now()

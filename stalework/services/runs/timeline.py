@@ -1,0 +1,159 @@
+"""Applies a run's events to it: its state, its steps, its loops and its claims."""
+
+from dataclasses import asdict, fields, replace
+from datetime import datetime
+
+from stalework.connect import wire
+from stalework.models import Message, Run, Step
+from stalework.rules import looping
+from stalework.rules.run_moves import Happening, Move, Standing, advance
+from stalework.services.batches import assign
+
+STEPS_KEPT = 200
+SUBAGENT_GONE_AFTER = 8
+"""Steps by others, after which a looping subagent is taken to have finished."""
+LONGEST_NAME = 255
+LONGEST_CODE = 64
+MOST_CLAIMS = 100
+
+_AFRESH = (Step.Kind.FOLLOWED_UP, Step.Kind.STARTED, Step.Kind.RESUMED)
+_STEP_KINDS = {
+    **{Move[kind.name]: kind for kind in Step.Kind if kind is not Step.Kind.TOOL},
+    Move.TOOL_ENDED: Step.Kind.TOOL,
+}
+_ACTIVITY = (Move.TOOL_BEGAN, Move.TOOL_ENDED, Move.TURN_ENDED, Move.PERMISSION, Move.QUESTION)
+
+
+class Timeline:
+    """One run, for the length of one exchange."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.steps = [*run.steps.order_by("-pk")[:STEPS_KEPT]][::-1]
+
+    def take(self, event: wire.Event, at: datetime) -> None:
+        if not (happening := _read(event, at)):
+            return
+        run = self.run
+        if kind := _STEP_KINDS.get(happening.move):
+            self.steps.append(_step(run, kind, happening, event))
+        if kind in _AFRESH:
+            run.loop_since = None
+        if isinstance(event, wire.ToolEnded):
+            self._look_for_loop(happening.subagent, at)
+            self._note_claims(event, at)
+        elif isinstance(event, wire.Nudged):
+            run.claims.standing().filter(bead_key__in=event.beads[:MOST_CLAIMS]).update(
+                nudged_at=at
+            )
+        self.move(replace(happening, in_loop=bool(run.loop_since)))
+        run.active_at = max(run.active_at, at)
+        if happening.move in (Move.TOOL_BEGAN, Move.TOOL_ENDED) and not run.loop_since:
+            run.worked_at = at
+        if happening.move in _ACTIVITY:
+            run.messages.filter(delivered_at__lte=at, acted_at=None).update(acted_at=at)
+
+    def move(self, happening: Happening) -> None:
+        was = Standing(**{each.name: getattr(self.run, each.name) for each in fields(Standing)})
+        assign(self.run, **asdict(advance(was, happening)))
+        if self.run.question_number != was.question_number:
+            self.run.messages.queued().filter(kind=Message.Kind.REPLY).update(outdated=True)
+
+    def save(self) -> None:
+        self.run.save()
+        Step.objects.bulk_create([step for step in self.steps[-STEPS_KEPT:] if not step.pk])
+        if len(self.steps) > STEPS_KEPT:
+            self.run.steps.filter(pk__lt=self.steps[-STEPS_KEPT].pk).delete()
+
+    def _look_for_loop(self, subagent: str, at: datetime) -> None:
+        run = self.run
+        calls: list[Step] = []
+        for step in self.steps[-STEPS_KEPT:]:
+            if step.kind in _AFRESH:
+                calls.clear()
+            elif step.kind == Step.Kind.TOOL:
+                calls.append(step)
+        if all(step.subagent != run.loop_subagent for step in calls[-SUBAGENT_GONE_AFTER:]):
+            run.loop_since = None
+        if run.loop_since and subagent != run.loop_subagent:
+            return
+        loop = looping.find_loop(
+            [
+                looping.Step(s.tool, s.line, s.input_hash, s.output_hash, s.failed, s.failure)
+                for s in calls
+                if s.subagent == subagent
+            ]
+        )
+        if not loop:
+            run.loop_since = None
+            return
+        if not run.loop_since:
+            run.loop_since, run.loops, run.loop_subagent = at, run.loops + 1, subagent
+        run.loop_line, run.loop_failure = loop.step.line or loop.step.tool, loop.step.failure
+        run.loop_count = loop.times
+
+    def _note_claims(self, event: wire.ToolEnded, at: datetime) -> None:
+        """As they were asked for. The tracker has the last word."""
+        if event.failed:
+            return
+        standing = self.run.claims.standing()
+        for key in event.claimed[:MOST_CLAIMS]:
+            if 0 < len(key) <= LONGEST_NAME and not standing.filter(bead_key=key).exists():
+                self.run.claims.create(bead_key=key, at=at)
+        if event.let_go:
+            standing.filter(bead_key__in=event.let_go[:MOST_CLAIMS]).update(ended_at=at)
+
+
+def _read(event: wire.Event, at: datetime) -> Happening | None:
+    """Long texts are cut, not refused: a refusal would hold up every event behind this one."""
+    tool = getattr(event, "tool", "")[:LONGEST_NAME]
+    line = getattr(event, "line", "")[: wire.LONGEST_LINE]
+    match event:
+        case wire.Started():
+            return Happening(Move.RESUMED if event.resumed else Move.STARTED, at)
+        case wire.Prompted():
+            return Happening(Move.FOLLOWED_UP if event.by_person else Move.PROMPTED, at)
+        case wire.ToolBegan():
+            return Happening(Move.TOOL_BEGAN, at, tool, line)
+        case wire.ToolEnded():
+            return Happening(
+                Move.TOOL_ENDED, at, tool, line, subagent=event.subagent[:LONGEST_NAME]
+            )
+        case wire.AskedPermission():
+            # What is not shown whole cannot be approved.
+            is_whole = (
+                len(event.text) <= wire.LONGEST_REQUEST and len(event.request) <= LONGEST_NAME
+            )
+            text, request = event.text[: wire.LONGEST_REQUEST], event.request if is_whole else ""
+            return Happening(Move.PERMISSION, at, tool, text=text, request=request)
+        case wire.PermissionLapsed():
+            return Happening(Move.LAPSED, at, request=event.request)
+        case wire.AskedQuestion():
+            return Happening(Move.QUESTION, at, text=event.text[: wire.LONGEST_MESSAGE])
+        case wire.TurnEnded():
+            text = event.message[-wire.LONGEST_MESSAGE :]
+            return Happening(
+                Move.TURN_ENDED, at, text=text, asks=event.asks, wakes_itself=event.wakes_itself
+            )
+        case wire.Nudged():
+            return Happening(Move.NUDGED, at, line=", ".join(event.beads)[: wire.LONGEST_LINE])
+        case wire.Paused():
+            return Happening(Move.PAUSED, at, line=line, error=event.error[:LONGEST_CODE])
+        case wire.Exited():
+            return Happening(Move.EXITED, at)
+        case wire.Died():
+            return Happening(Move.DIED, at)
+    return None
+
+
+def _step(run: Run, kind: Step.Kind, happening: Happening, event: wire.Event) -> Step:
+    line = happening.line or happening.text.strip().partition("\n")[0] or happening.error
+    step = Step(
+        run=run, kind=kind, at=happening.at, tool=happening.tool, line=line[: wire.LONGEST_LINE]
+    )
+    if isinstance(event, wire.ToolEnded):
+        step.input_hash = event.input_hash[:LONGEST_CODE]
+        step.output_hash = event.output_hash[:LONGEST_CODE]
+        step.failed, step.failure = event.failed, event.failure[: wire.LONGEST_LINE]
+        step.subagent = happening.subagent
+    return step
