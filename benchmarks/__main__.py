@@ -1,4 +1,7 @@
-"""`python -m benchmarks [SIZE...]`: measure each size in a fresh process, and print one table."""
+"""`python -m benchmarks [SIZE...]`: measure each size in a fresh process, and print one table.
+
+`hook` in place of the sizes measures the hook and the watcher. With no argument, all is measured.
+"""
 
 import json
 import os
@@ -10,6 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from subprocess import PIPE
 
+from benchmarks import hooks
 from benchmarks.timing import TURN, Figures
 
 SIZES = (10_000, 100_000, 1_000_000)
@@ -68,7 +72,14 @@ def shown(name: str, figures: Figures) -> str:
 
 
 def main() -> None:
-    results = run([int(size) for size in sys.argv[1:]] or SIZES)
+    if sys.argv[1:] != ["hook"]:
+        _print_sizes([int(size) for size in sys.argv[1:]] or SIZES)
+    if sys.argv[1:] in ([], ["hook"]):
+        hooks.main()
+
+
+def _print_sizes(sizes: Sequence[int]) -> None:
+    results = run(sizes)
     print(f"| Beads | {' | '.join(f'{size:,}' for size in results)} |")
     print("|---" * (len(results) + 1) + "|")
     for name in [*next(iter(results.values())), *_RATIOS]:

@@ -50,6 +50,8 @@ def find_agent(program: str, session: str) -> "dict[str, Any] | None":
         arguments = _arguments(pid)
         if is_told or not _only_runs_the_hook(arguments):
             names = [os.path.basename(each) for each in arguments if not each.startswith("-")]
+            if not is_told and _is_a_terminal(arguments):
+                return None  # A person's own shell, which Stop must never end.
             return {
                 "pid": pid,
                 "started": found[1],
@@ -67,6 +69,11 @@ def _only_runs_the_hook(arguments: list[str]) -> bool:
         return name in WRAPPERS
     has_command = any(each.startswith("-") and each.endswith("c") for each in arguments[1:4])
     return has_command and any("hook" in each for each in arguments[2:])
+
+
+def _is_a_terminal(arguments: list[str]) -> bool:
+    is_shell = os.path.basename(arguments[0]).lstrip("-") in SHELLS
+    return is_shell and all(each.startswith("-") for each in arguments[1:])
 
 
 def _arguments(pid: int) -> list[str]:

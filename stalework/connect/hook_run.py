@@ -160,8 +160,11 @@ class Hook:
         if self.moment == "end" or last.get("started") != now["started"]:
             return
         # A daemon serves many sessions, so its last one need not be the one that was cleared.
-        is_cleared = self.event.get("source") == "clear" and not self._is_daemon()
-        if last["session"] != self.session and (last["left"] or is_cleared):
+        source = self.event.get("source")
+        is_cleared = source == "clear" and not self._is_daemon()
+        if last["session"] != self.session and (
+            is_cleared or (last["left"] and source != "startup")
+        ):
             self.record["replaces"] = last["session"]
             if not os.path.lexists(link := self.mailbox.folder):
                 os.symlink(os.path.realpath(self.files.run_folder(last["session"])), link)

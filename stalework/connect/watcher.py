@@ -18,6 +18,7 @@ from stalework.connect.watcher_checkout import RETRY_SECONDS, Watch
 
 STEP_SECONDS = 0.25
 LARGEST_LOG = 2**20
+NEVER_PROXIED = ("all://127.0.0.1", "all://localhost")
 LOCK = 0
 """Its standard input is the locked file."""
 
@@ -33,10 +34,12 @@ class Watcher:
     def watch(self) -> None:
         """Until no checkout has anything to do."""
         while True:
+            before = self.checkouts
             self._reload()
-            for name in self.checkouts:
+            for name, checkout in self.checkouts.items():
                 thread = self.threads.get(name)
-                if not thread or (not thread.is_alive() and self._has_events(name)):
+                is_news = checkout != before.get(name) or self._has_events(name)
+                if is_news and not (thread and thread.is_alive()):
                     self.threads[name] = threading.Thread(target=self._follow, args=[name])
                     self.threads[name].start()
             if not any(thread.is_alive() for thread in self.threads.values()):
@@ -82,7 +85,7 @@ def main(folder: Path) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     os.ftruncate(LOCK, 0)
     os.pwrite(LOCK, f"{os.getpid()}\n".encode(), 0)
-    with httpx.Client() as client:
+    with httpx.Client(mounts=dict.fromkeys(NEVER_PROXIED)) as client:
         watcher = Watcher(folder, client)
         watcher.watch()
     # A hook that found the lock taken a moment ago has started no watcher for its event.

@@ -43,7 +43,8 @@ class Commands:
     def obey(self, command: wire.Command, now: float) -> None:
         if command.id in self.state.outcomes:
             is_pending = any(not each.is_answered for each in self._launches_of(command))
-            if not (is_pending or self.state.outbox):
+            unsent = [each.command for each in self.state.outbox if isinstance(each, wire.Obeyed)]
+            if not is_pending and command.id not in unsent:
                 self._answer(command, self.state.outcomes[command.id], now)
             return
         # Saved first, so that no crash can have it done twice.
@@ -66,6 +67,10 @@ class Commands:
             if not launch.is_answered and (status is not None or is_settled or self._ran(launch)):
                 launch.is_answered = True
                 self._answer(launch.command, _failure(launch) if status else "", now)
+                if launch.command.action == "resume" and (
+                    run := self.state.find(launch.command.run)
+                ):
+                    self.runs.adopt(run, launch.process.pid, now)
             if status is not None:
                 launch.errors.close()
                 self.launches.remove(launch)

@@ -22,8 +22,9 @@ class Post:
         for run in runs.state.runs.values():
             names = (run.session, *run.earlier)
             offered = {each.id: each.text for each in mail if each.run in names}
-            if not (offered or run.is_followed):
+            if not (offered or run.has_mail):
                 continue
+            run.has_mail = bool(offered)
             mailbox = hook_mail.Mailbox(runs.files.run_folder(run.session))
             with runs.files.lock_run(run.session):
                 for number in set(mailbox.numbers(hook_mail.WAITING)) - offered.keys():

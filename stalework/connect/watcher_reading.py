@@ -87,7 +87,7 @@ def _notice(record: Record, run: Run, base: dict[str, Any]) -> Iterator[wire.Eve
         line = text_of(details, "command", "filePath", "fileName", "toolName")
         line = first_line(line or text_of(event, "message"))
         yield _permission(record, run, base, first_line(text_of(details, "type")), line)
-    elif kind == "idle_prompt" and not run.is_idle:
+    elif kind == "idle_prompt" and not run.is_idle and (run.asking or not run.is_waiting):
         # The only sign of a turn that a person interrupted, or ended by refusing.
         run.is_idle, run.is_waiting, run.asking = True, False, None
         yield wire.TurnEnded(**base)

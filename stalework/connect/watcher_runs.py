@@ -10,13 +10,14 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from stalework.connect import hook_events, hook_processes, programs, spool, wire
+from stalework.connect import hook, hook_events, hook_processes, programs, spool, wire
 from stalework.connect.machine import Checkout
 from stalework.connect.watcher_programs import git, has_unpushed_work
 from stalework.connect.watcher_reading import about, read
 from stalework.connect.watcher_state import Process, Record, Run, State
 
 GIT_EVERY_SECONDS = 3
+SCAN_SECONDS = 2
 OUTLIVES_HOOK_SECONDS = 0.3
 LAST_WORD_SECONDS = 3
 """A program's last hook can still be running after the program has gone."""
@@ -30,6 +31,7 @@ MOST_REMEMBERED = 500
 class Runs:
     def __init__(self, checkout: Checkout, files: spool.Spool, state: State) -> None:
         self.checkout, self.files, self.state = checkout, files, state
+        self.scanned_at = 0.0
 
     def followed(self) -> list[Run]:
         return [run for run in self.state.runs.values() if run.is_followed]
@@ -67,6 +69,21 @@ class Runs:
             self.delivered(run, number, at)
         run.has_changed |= record.moment == "after_tool"
 
+    def adopt(self, run: Run, pid: int, now: float) -> None:
+        """It was resumed here, but runs no hook, as before they are trusted. It is still alive."""
+        if run.has_ended and (found := hook_processes.look_up(pid)):
+            words = list(programs.driving(run.program).headless_words)
+            run.process = Process(
+                pid=pid,
+                started=found[1],
+                namespace=hook_processes.namespace(),
+                is_sure=True,
+                words=words,
+            )
+            run.has_ended, run.is_idle, run.missed_at, run.stopped_at = False, True, 0, 0
+            self._locate(run, now, now)
+            self.state.send(wire.Started(**about(run.session, now), resumed=True))
+
     def delivered(self, run: Run, number: int, at: float) -> None:
         if number not in run.delivered:
             run.delivered = [*run.delivered[-100:], number]
@@ -74,8 +91,12 @@ class Runs:
 
     def look(self, now: float) -> None:
         """To be called when every record has been taken, so that no last word is missed."""
+        if scans := abs(now - self.scanned_at) > SCAN_SECONDS:
+            self.scanned_at = now
         for run in self.followed():
             self._look_at_requests(run, now)
+            if scans:
+                self._look_for_approval(run, now)
             self._look_at_process(run, now)
             if run.is_followed and run.has_changed and now - run.located_at > GIT_EVERY_SECONDS:
                 self._locate(run, now, now)
@@ -95,7 +116,7 @@ class Runs:
 
     def _run_of(self, record: Record, at: float) -> tuple[Run, bool]:
         """The run, and whether the server has yet to hear that this session is live."""
-        runs, replaced = self.state.runs, self.state.runs.get(record.replaces)
+        runs, replaced = self.state.runs, self.state.find(record.replaces)
         run = self.state.find(record.session)
         if run and replaced and run is not replaced:
             self._end(replaced, wire.Exited(**about(replaced.session, at)))
@@ -154,7 +175,10 @@ class Runs:
             if not hook_processes.is_running(request.pid, request.started):
                 run.requests.remove(request)
                 self.state.send(wire.PermissionLapsed(**base, request=request.name))
-        # No program reports a person's approval, and a long command would look like more waiting.
+
+    def _look_for_approval(self, run: Run, now: float) -> None:
+        """No program reports a person's approval, and a long command would pass for waiting."""
+        base = about(run.session, now)
         asking, process = run.asking, run.own_process
         if (
             asking
@@ -205,6 +229,7 @@ def _has_begun(agent: Process, line: str, since: float) -> bool:
     for child in family(agent)[1:] if len(opening) > 3 else []:
         with suppress(psutil.Error):
             # Start times are only good to a second.
-            if child.create_time() > since - 1 and opening in " ".join(child.cmdline()):
+            command = " ".join(child.cmdline()) if child.create_time() > since - 1 else ""
+            if opening in command and hook.MAIN.name not in command:
                 return True
     return False

@@ -98,6 +98,7 @@ class Run(Struct, kw_only=True):
     asking: Asking | None = None
     requests: list[Request] = []
     delivered: list[int] = []
+    has_mail: bool = False
     missed_at: float = 0
     stopped_at: float = 0
     has_ended: bool = False

@@ -1,5 +1,6 @@
-"""A connected checkout, a stand-in for an agent's process, and one for the server's exchange."""
+"""A connected checkout, with stand-ins for an agent's process and for the server's exchange."""
 
+import fcntl
 import json
 import os
 import subprocess
@@ -8,9 +9,11 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import msgspec
 
-from stalework.connect import hook, hook_checkouts, machine, wire
+from stalework.connect import hook, hook_checkouts, machine, spool, wire
+from stalework.connect.watcher_checkout import Watch
 
 # It runs each hook as its own child, as an agent program does.
 AGENT = """
@@ -146,3 +149,74 @@ class Agent:
     def kill(self):
         self.process.kill()
         self.process.communicate()
+
+
+class Rig:
+    """A checkout whose watcher the test steps itself, with a clock that it can move on."""
+
+    def __init__(self, tmp_path):
+        self.folder, self.root = tmp_path / "machine", tmp_path / "shop"
+        self.server, self.agents, self.ahead = Exchange(), [], 0
+        self.checkout = connect_checkout(self.folder, self.root, self.server.url)
+        # With the lock taken, hooks start no watcher of their own.
+        self.lock = (self.folder / spool.LOCK_FILE).open("w")
+        fcntl.flock(self.lock, fcntl.LOCK_EX)
+        self.client = httpx.Client(trust_env=False, verify=False)
+        self.restart()
+
+    def close(self):
+        for agent in self.agents:
+            if agent.process.returncode is None:
+                agent.kill()
+        for launch in self.watch.commands.launches:
+            launch.process.kill()
+            launch.process.wait()
+        machine.save(self.folder, [])
+        for each in (self.client, self.server, self.lock):
+            each.close()
+
+    def restart(self):
+        self.watch = Watch(self.folder, self.checkout, self.client, self.now)
+
+    def allow(self, *allowances):
+        self.checkout.allow = list(allowances)
+        machine.save(self.folder, [self.checkout])
+
+    def agent(self, program="claude", session="s1", cwd=None, words=()):
+        self.agents.append(Agent(self.folder, cwd or self.root, program, session, words))
+        return self.agents[-1]
+
+    def program(self, name, then=""):
+        """Stands in for an agent program. The function returned lists its starts."""
+        log, script = self.folder.parent / f"{name}.log", self.folder.parent / f"{name}.py"
+        script.write_text(
+            f"#!{sys.executable} -S\nimport json, os, sys, time\n"
+            "call = [sys.argv[1:], os.getcwd(), sys.stdin.read()]\n"
+            f"print(json.dumps(call), file=open({str(log)!r}, 'a'), flush=True)\n{then}"
+        )
+        script.chmod(0o700)
+        log.touch()
+        self.checkout.programs[name] = str(script)
+        return lambda: [json.loads(line) for line in log.read_text().splitlines()]
+
+    @property
+    def now(self):
+        return time.time() + self.ahead
+
+    def step(self, times=3, seconds=4):
+        for _ in range(times):
+            self.ahead += seconds
+            self.watch.step(self.now)
+        return self.server
+
+    def order(self, action, **fields):
+        """The error with which the machine answers."""
+        number = len(self.server.commands) + 1
+        self.server.commands.append(wire.Command(id=number, action=action, **fields))
+        self.step(1)
+
+        def answers():
+            self.watch.tried_at = 0
+            return [each for each in self.step(1, 0).of(wire.Obeyed) if each.command == number]
+
+        return until(answers)[0].error
