@@ -57,7 +57,7 @@ class Commands:
         except (OSError, psutil.Error) as error:
             self._answer(command, first_line(f"It failed on the machine: {error}"), now)
         else:
-            if not self._launches_of(command):
+            if self.state.outcomes[command.id] and not self._launches_of(command):
                 self._answer(command, "", now)
 
     def look(self, now: float) -> None:
@@ -134,6 +134,7 @@ class Commands:
         except FileNotFoundError:
             raise RefusedError(late) from None
         run.requests.remove(request)
+        self._answer(command, "", now)
         asking, run.asking, run.is_waiting = run.asking, None, bool(run.requests)
         if asking and command.action == "approve" and not run.requests:
             base = about(run.session, now)

@@ -51,6 +51,7 @@ def read(record: Record, run: Run) -> Iterator[wire.Event]:
             run.is_waiting = True
             yield wire.AskedQuestion(**base, text=_question(event.get("tool_input")))
         case "before_tool":
+            run.last_tool = tool
             yield wire.ToolBegan(**base, tool=tool, line=_line(event))
         case "after_tool":
             yield _tool_ended(record, base)
@@ -86,7 +87,7 @@ def _notice(record: Record, run: Run, base: dict[str, Any]) -> Iterator[wire.Eve
     elif kind == "ToolPermission" or (kind == "permission_prompt" and not run.is_waiting):
         line = text_of(details, "command", "filePath", "fileName", "toolName")
         line = first_line(line or text_of(event, "message"))
-        yield _permission(record, run, base, first_line(text_of(details, "type")), line)
+        yield _permission(record, run, base, run.last_tool, line)
     elif kind == "idle_prompt" and not run.is_idle and (run.asking or not run.is_waiting):
         # The only sign of a turn that a person interrupted, or ended by refusing.
         run.is_idle, run.is_waiting, run.asking = True, False, None

@@ -95,6 +95,8 @@ class Run(Struct, kw_only=True):
     last_at: float = 0
     is_idle: bool = False
     is_waiting: bool = False
+    last_tool: str = ""
+    """Gemini asks for permission after the call begins, and does not name its tool again."""
     asking: Asking | None = None
     requests: list[Request] = []
     delivered: list[int] = []

@@ -253,6 +253,14 @@ def test_a_sync_from_ci_leaves_a_watchers_write_back_on(world):
     assert not world.project.write_back
 
 
+@pytest.mark.parametrize("before", [True, False])
+def test_a_push_can_leave_write_back_as_it_is(world, before):
+    world.export(bead())
+    push(world, watch=True, write=before)
+    push(world, watch=True, write=None)
+    assert world.project.write_back is before
+
+
 def test_a_sync_judges_and_leaves_the_escalating_to_the_patrol(world):
     world.export(bead(idle="2h"))
     sync.sync_local(world.project, now=timezone.now())
