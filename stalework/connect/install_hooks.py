@@ -62,8 +62,9 @@ def installed(settings: Json) -> Iterator[Installed]:
 
 def empty_parts(settings: Json) -> list[str]:
     """What `merge` would take for its own leavings, unless it is told to keep them."""
-    hooks = settings.get("hooks")
-    return ["hooks"] if hooks == {} else [name for name in hooks or () if hooks[name] == []]
+    if settings.get("hooks") == {}:
+        return ["hooks"]
+    return [event for event, groups in settings.get("hooks", {}).items() if groups == []]
 
 
 def merge(text: str, handlers: dict[str, list[Json]], *, keep: Collection[str] = ()) -> str:
