@@ -16,7 +16,7 @@ _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _FRAME = re.compile(
     r"(?m)^(Process Group PGID|Background PIDs|Chunk ID|Wall time|Original token count):.*$"
     r"|^(Output:( \(empty\))?|Exit [Cc]ode: 0$|Process exited with code 0$|\w+: \(none\)$)"
-    r"|</?untrusted_context>"
+    r"|^\(empty\)$|</?untrusted_context>"
 )
 """What the agent programs put around a command's output."""
 _TEMPORARY = re.compile(

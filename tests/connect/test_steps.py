@@ -48,6 +48,7 @@ def test_a_real_difference_is_kept(one, other):
         " \n",
         "ok",
         "Output: (empty)\nProcess Group PGID: 7",
+        "(empty)\nProcess Group PGID: 7",
         {"stdout": "", "stderr": "", "interrupted": False},
         "Success. Updated the following files:\nM a.py",
         "....\n4 passed in 0.1s",
