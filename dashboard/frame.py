@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from dashboard.views.access import user_of, visible_projects
-from stalework.models import Project, Role
+from stalework.models import Machine, Project, Role
 from stalework.queries.alerts import MailHealth, mail_health
 from stalework.queries.projects.health import Health, health_of, total_counts
 from stalework.rules.causes import Cause
@@ -43,7 +43,21 @@ class Section:
 def revision_stamp(request: HttpRequest) -> str:
     """Differs whenever one of the user's projects has something new to show. One small query."""
     projects = Project.objects.visible_to(user_of(request))
-    return _stamp(list(projects.values_list("pk", "revision", "patrolled_at", "patrol_error")))
+    seen = list(projects.values_list("pk", "revision", "patrolled_at", "patrol_error"))
+    return _stamp([*seen, *_steps(request, [each[0] for each in seen])])
+
+
+def _shows_steps(request: HttpRequest) -> bool:
+    match = request.resolver_match
+    return "steps" in request.GET or ((match and match.url_name) or "").startswith(("agent", "run"))
+
+
+def _steps(request: HttpRequest, projects: list[int]) -> list[int]:
+    """Moves with every tool call, which a project's revision does not."""
+    if not _shows_steps(request):
+        return []
+    machines = Machine.objects.filter(project__in=projects).order_by("pk")
+    return list(machines.values_list("last_number", flat=True))
 
 
 def _stamp(projects: list[Any]) -> str:
@@ -79,12 +93,14 @@ class Frame:
 
     @property
     def stamp(self) -> str:
-        return _stamp(
-            [
-                (each.pk, each.revision, each.patrolled_at, each.patrol_error)
-                for each in self.projects
-            ]
-        )
+        seen = [
+            (each.pk, each.revision, each.patrolled_at, each.patrol_error) for each in self.projects
+        ]
+        return _stamp([*seen, *_steps(self.request, [each.pk for each in self.projects])])
+
+    @property
+    def shows_steps(self) -> bool:
+        return _shows_steps(self.request)
 
     @property
     def trusted_until(self) -> int:

@@ -77,12 +77,14 @@ def _take(machine: Machine, report: wire.Report, now: datetime) -> None:
             intake.take(event, _corrected(event.at, report.at, now))
             machine.last_number = event.number
     changed = intake.save()
-    assign(machine, heard_at=now, **_facts(report))
+    has_changed = assign(machine, **_facts(report))
+    machine.heard_at = now
     if not was_in_touch:
         machine.in_touch_since = now
     machine.save()
     _note_alive(machine, report, now)
-    history.touch(project.pk)
+    if has_changed or intake.has_news or not was_in_touch:
+        history.touch(project.pk)
     if report.has_more:
         return
     which = Q(pk__in=changed)
@@ -115,8 +117,11 @@ class _Intake:
         self.timelines: dict[int, Timeline] = {}
         self.sessions: dict[str, Run | None] = {}
         self.has_receipts = False
+        self.has_news = False
+        """More than tool calls, which only the pages that show them have to hear of."""
 
     def take(self, event: wire.Event, at: datetime) -> None:
+        self.has_news |= not isinstance(event, wire.ToolBegan | wire.ToolEnded)
         if isinstance(event, wire.Located):
             self._locate(event, at)
         elif isinstance(event, wire.Delivered):
@@ -126,7 +131,9 @@ class _Intake:
         elif isinstance(event, wire.Obeyed):
             self._obeyed(event, at)
         elif timeline := self._timeline(self._find(event.run)):
+            before = timeline.run.state
             timeline.take(event, at)
+            self.has_news |= timeline.run.state != before
 
     def save(self) -> Sequence[int]:
         for timeline in self.timelines.values():

@@ -1,4 +1,6 @@
+import re
 from datetime import timedelta
+from html import unescape
 from itertools import count
 
 import pytest
@@ -202,3 +204,16 @@ def test_old_runs_are_pruned(laptop):
     assert not Run.objects.get().steps.exists()
     prune(now=timezone.now() + timedelta(days=31))
     assert not Run.objects.exists()
+
+
+def test_a_tool_call_refreshes_only_the_pages_that_show_it(client, viewer, laptop):
+    client.force_login(viewer)
+    pulses = [
+        unescape(re.search(r'data-pulse="(.*?)"', client.get(page).text)[1])
+        for page in ("/", "/agents/")
+    ]
+    assert [client.get(pulse).status_code for pulse in pulses] == [204, 204]
+    laptop.tell("tool_began", tool="Bash")
+    assert [client.get(pulse).status_code for pulse in pulses] == [204, 200]
+    laptop.tell("died")
+    assert client.get(pulses[0]).status_code == 200
