@@ -33,7 +33,7 @@ class RunsView(ProjectAPIView):
         held = beads_of(runs)
         for run in runs:
             vars(run)["held"] = held[run.pk]
-        shown = RunSerializer(runs, many=True, context={"now": self.now})  # type: ignore[arg-type]
+        shown = RunSerializer(runs, many=True, context={"now": self.now})
         return self.get_paginated_response(shown.data)
 
 
