@@ -7,7 +7,7 @@ import sys
 from stalework.connect.machine import Checkout
 from stalework.connect.watcher_programs import environment
 
-LEAST_SECONDS = 2
+LEAST_SECONDS = 1
 RETRY_SECONDS = 60
 LONGEST_SECONDS = 1200
 
@@ -21,7 +21,7 @@ class Syncer:
 
     def is_due(self, now: float, *, is_owed: bool) -> bool:
         # A large tracker is slow to read, and the agents need the machine more.
-        rest = max(LEAST_SECONDS, self.ended_at - self.began_at)
+        rest = max(LEAST_SECONDS, (self.ended_at - self.began_at) / 2)
         return not self.child and (now >= self.due_at or (is_owed and now - self.ended_at > rest))
 
     def start(self, checkout: Checkout, now: float) -> None:
