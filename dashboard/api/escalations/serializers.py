@@ -32,7 +32,6 @@ class EscalationSerializer(serializers.ModelSerializer[Escalation]):
     reason = serializers.CharField(source="full_reason", read_only=True)
     severity = SeverityField()
     spec = serializers.CharField(source="gap.spec.key", default=None, allow_null=True)
-    run = serializers.CharField(source="run.key", default=None, allow_null=True)
     assigned_to = serializers.EmailField(source="assigned_to.email", default=None, allow_null=True)
     run = serializers.CharField(
         source="run.key", default=None, allow_null=True, help_text="Or the one that holds its bead."

@@ -99,6 +99,8 @@ def _hold(bead: Bead, claim: Claim | None, now: datetime) -> bool:
         assign(bead, due_at=now, pinged_at=None if claim else bead.pinged_at)
         save_rows([bead], ("run", "due_at", "pinged_at"))
         if claim:
+            # It may have died before the tracker was read, and then has a deadline from now on.
+            Run.objects.filter(pk=claim.run_id).update(due_at=now)
             history.record(bead, "claimed", f"By {claim.run.label}", by=claim.run.agent, now=now)
     return has_moved
 

@@ -98,7 +98,10 @@ class Timeline:
             return
         standing = self.run.claims.standing()
         for key in event.claimed[:MOST_CLAIMS]:
-            if 0 < len(key) <= LONGEST_NAME and not standing.filter(bead_key=key).exists():
+            earlier = standing.filter(bead_key=key)
+            is_held = earlier.filter(run__held_beads__key=key).exists()
+            if 0 < len(key) <= LONGEST_NAME and not is_held:
+                earlier.update(ended_at=at)
                 self.run.claims.create(bead_key=key, at=at)
         if event.let_go:
             standing.filter(bead_key__in=event.let_go[:MOST_CLAIMS]).update(ended_at=at)

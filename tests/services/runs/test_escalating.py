@@ -125,3 +125,14 @@ def test_too_few_agents_escalate_and_clear(world, client, reviewer, mailoutbox):
         assert "where it expects 1" in client.get(page).text
     Hooked(world, "two").work()
     assert not causes(world)
+
+
+def test_a_run_that_died_before_its_claim_was_confirmed_escalates_in_time(world):
+    world.export(bead(idle="1d", status="open"))
+    world.patrol()
+    one = Hooked(world).claim().become("dead")
+    world.export(bead(idle="1s"))
+    world.patrol()
+    wait(world, "2s", one)
+    wait(world, "2m", one)
+    assert causes(world) == [("bead", "dead")]

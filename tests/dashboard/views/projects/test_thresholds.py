@@ -25,7 +25,7 @@ def stored():
 
 def another_value(setting):
     if isinstance(setting.default, bool):
-        return True
+        return not setting.default
     if isinstance(setting.default, tuple):
         return ["ping_agent"]
     return {timedelta: "9h", int: 9, str: "two\nlines"}[type(setting.default)]
