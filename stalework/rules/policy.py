@@ -73,14 +73,14 @@ class AlertPolicy:
     remind_after: timedelta = _setting(timedelta(hours=4), "Time until a reminder")
     max_reminders: int = _setting(2, "Reminders; the last goes to admins too", least=0)
     lapse_after: timedelta = _setting(timedelta(days=1), "Time until an acknowledgement lapses")
+    summary_hour: int = _setting(8, "Hour of the daily summary", least=0, most=23)
+    sync_period: timedelta = _setting(timedelta(days=1), "Time until a pushed source is late")
     delivery_deadline: timedelta = _setting(
         timedelta(minutes=15), "Time for a change or a reply to arrive"
     )
     work_deadline: timedelta = _setting(
         timedelta(hours=2), "Time for advice, guidance or an edit by hand"
     )
-    summary_hour: int = _setting(8, "Hour of the daily summary", least=0, most=23)
-    sync_period: timedelta = _setting(timedelta(days=1), "Time until a pushed source is late")
 
 
 @dataclass(frozen=True)

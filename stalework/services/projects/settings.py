@@ -147,7 +147,7 @@ def replace_settings(
 ) -> bool:
     """Store the page's or the file's settings, and apply them to what is already open."""
     before, changes = project.policy, _describe_changes(getattr(project, layer), overrides)
-    if not assign(project, **{layer: dict(overrides)}):
+    if not assign(project, **{str(layer): dict(overrides)}):
         return False
     project.save(update_fields=[layer])
     history.record(project, "settings changed", changes, by=by, now=now)
