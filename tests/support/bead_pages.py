@@ -82,4 +82,6 @@ def submit(client, page, **typed):
     assert page.status_code in (200, 422)
     fields = _Fields()
     fields.feed(page.text)
-    return client.post(page.wsgi_request.get_full_path(), fields.values | typed)
+    answer = client.post(page.wsgi_request.get_full_path(), fields.values | typed)
+    has_result = "form_result=" in answer.get("Location", "")
+    return client.get(answer.url) if has_result else answer
