@@ -7,7 +7,6 @@ from typing import Any
 
 from stalework.models import Agent, Alert, Bead, Escalation, Event, Gap, Goal, Source
 from stalework.models.watched import about
-from stalework.repository.questions import is_unrelated
 from stalework.rules.causes import Cause
 from stalework.rules.verdict import Level, Severity, Verdict
 from stalework.services import history
@@ -192,14 +191,14 @@ def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
 
 
 def _is_another_question(escalation: Escalation, finding: Finding) -> bool:
-    """Whether someone who put it aside did so over something else."""
+    """Whether someone who put it aside did so over something else.
+
+    A gap's words are not compared here: one that asks another question is another gap.
+    """
     cause = finding.verdict.cause
     if finding.holder != escalation.holder:
         return True
     if cause in (Cause.WAITING, Cause.BLOCKED):
         return finding.verdict.question_number != escalation.question_number
-    is_reworded = escalation.kind == Gap.kind and escalation.title != finding.item.title
-    if is_reworded and is_unrelated(escalation.title, finding.item.title):
-        return True
     had_one_question = escalation.kind == Source.kind or escalation.cause == Cause.UNDELIVERED
     return had_one_question and cause != escalation.cause
