@@ -24,6 +24,11 @@ def is_same(one: str, other: str) -> bool:
     return wording(fold(one)) == wording(fold(other))
 
 
+def at_requirement(question: str, references: str) -> str:
+    """What tells a marker from an earlier one that asks the same."""
+    return f"{question} ({references})"
+
+
 def is_unrelated(one: str, other: str) -> bool:
     """A rewording shares all of the shorter text's telling words, or half and at least two."""
     ours, theirs = _terms(one), _terms(other)

@@ -1,7 +1,7 @@
 """Which gap an id means. A loop gives its ids out again, so a gap is an id with its question."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from django.db.models import QuerySet
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from stalework.models import Change, Gap, KnownGap, Spec
 from stalework.repository.markdown import fold
-from stalework.repository.questions import is_same, is_unrelated
+from stalework.repository.questions import at_requirement, is_same, is_unrelated
 from stalework.repository.snapshot import AcceptanceFacts, GapFacts
 from stalework.repository.times import same_time
 from stalework.rules.gaps import CLOSED_STATUSES
@@ -77,9 +77,33 @@ def begin_again(gaps: QuerySet[Gap], phase: str, now: datetime) -> None:
     )
 
 
-def claim_id(spec: Spec, namesakes: Sequence[Gap], facts: GapFacts, now: datetime) -> Gap:
+def passed_between_twins(
+    stored: Mapping[str, Sequence[Gap]], said: Sequence[GapFacts]
+) -> dict[str, datetime | None]:
+    """The markers' ids that now stand at another requirement, with when it was first seen to ask.
+
+    Of several that ask the same, the first has the plain id. So it passes on when that one is
+    removed, or when another is put before it.
+    """
+    before = {gap.question: gap for *_, gap in stored.values() if not gap.gone_at}
+    asked = {facts.question for facts in said}
+    passed = {}
+    for facts in said:
+        gap = before.get(facts.question)
+        if facts.phase == Gap.Phase.MARKER and gap and gap.references != facts.references:
+            twin = before.get(at_requirement(facts.question, facts.references))
+            if twin or at_requirement(gap.question, gap.references) in asked:
+                passed[facts.id] = twin.first_seen_at if twin else facts.first_seen_at
+    return passed
+
+
+def claim_id(
+    spec: Spec, namesakes: Sequence[Gap], facts: GapFacts, now: datetime, *, has_passed: bool
+) -> Gap:
     """The gap to store the facts in. One that had their id until now keeps all that is its own."""
-    gap = meant(namesakes, facts) or Gap(project=spec.project, spec=spec, key=facts.id)
+    in_place = (gap for gap in reversed(namesakes) if gap.references == facts.references)
+    found = next(in_place, None) if has_passed else meant(namesakes, facts)
+    gap = found or Gap(project=spec.project, spec=spec, key=facts.id)
     if not namesakes or (gap.pk and not gap.replaced_at):
         return gap
     # Whoever names it by its id, with the version of another question, is refused.
@@ -120,7 +144,8 @@ def own_facts(gap: Gap, namesakes: Sequence[Gap], facts: GapFacts) -> GapFacts:
     others = [each for each in namesakes if each is not gap]
     if not others:
         return facts
-    if began_at and facts.first_seen_at and facts.first_seen_at < began_at:
+    is_queued = facts.phase != Gap.Phase.MARKER
+    if is_queued and began_at and facts.first_seen_at and facts.first_seen_at < began_at:
         facts = replace(facts, first_seen_at=None)
     given = {(a.iteration, fold(a.answer)) for each in others for a in each.attempts.all()}
     attempts = tuple(

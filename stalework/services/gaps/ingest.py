@@ -73,9 +73,11 @@ def _store_spec(intake: Intake, facts: SpecFacts) -> Spec:
     spec.save()
 
     stored = identity.by_id(spec)
-    for gap_facts in facts.gaps:
-        namesakes = stored.pop(gap_facts.id, [])
-        gap = identity.claim_id(spec, namesakes, gap_facts, intake.now)
+    passed = identity.passed_between_twins(stored, facts.gaps)
+    for said in facts.gaps:
+        namesakes, has_passed = stored.pop(said.id, []), said.id in passed
+        gap_facts = replace(said, first_seen_at=passed[said.id]) if has_passed else said
+        gap = identity.claim_id(spec, namesakes, gap_facts, intake.now, has_passed=has_passed)
         store_gap(gap, identity.own_facts(gap, namesakes, gap_facts), intake)
     if prunes:
         missing = [gap for *_, gap in stored.values() if gap.source_id == _source_id(intake)]

@@ -29,8 +29,8 @@ def store_gap(gap: Gap, facts: GapFacts, intake: Intake) -> None:
     gap.from_earlier_run = gap.from_earlier_run and facts.phase == "marker"
     if _closed_again(gap, facts):
         gap.decided_over = ""
-    if gap.decided_status in CLOSED_STATUSES and intake.source and not intake.pushed:
-        _follow_reversion(gap, facts, now)
+    if (shown_as := _closed_as(gap)) and intake.source and not intake.pushed:
+        _follow_reversion(gap, facts, shown_as, now)
     _take_counting(gap, facts, None if is_new else gap.first_seen_at, now)
     assign(
         gap,
@@ -74,17 +74,24 @@ def _closed_again(gap: Gap, facts: GapFacts) -> bool:
     return shows_reopening or (facts.iteration or 0) > (gap.decided_iteration or 0)
 
 
-def _follow_reversion(gap: Gap, facts: GapFacts, now: datetime) -> None:
+def _closed_as(gap: Gap) -> str:
+    """The status by which the files show a decision that closes it. An answer closes a marker."""
+    if gap.phase == Gap.Phase.MARKER and gap.decided_status == Gap.Status.CLARIFYING:
+        return Gap.Status.RESOLVED
+    return gap.decided_status if gap.decided_status in CLOSED_STATUSES else ""
+
+
+def _follow_reversion(gap: Gap, facts: GapFacts, shown_as: str, now: datetime) -> None:
     """The decision stands, but its change is applied only while the files show it.
 
     It is not written again unasked, since the checkout may be on another branch for a while.
     """
     if (change := gap.change_set.decisions().order_by("pk").last()) is None:
         return
-    was_shown = change.state == Change.State.APPLIED and gap.source_status == gap.decided_status
+    was_shown = change.state == Change.State.APPLIED and gap.source_status == shown_as
     if was_shown and facts.status in OPEN_STATUSES:
         assign(change, state=Change.State.REFUSED, reason=REVERTED, reverted=True, written_at=None)
-    elif change.reverted and facts.status == gap.decided_status:
+    elif change.reverted and facts.status == shown_as:
         assign(change, state=Change.State.APPLIED, reason="", reverted=False)
     else:
         return

@@ -8,6 +8,7 @@ from stalework.repository.formats.spec_kit.footnotes import find_footnotes
 from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.spellings import REQUIREMENT, Spelling, find_spellings
 from stalework.repository.markdown import wording
+from stalework.repository.questions import at_requirement
 
 ID_PREFIX = "M-"
 IN_PLAN = "plan:"
@@ -49,7 +50,7 @@ def find_markers(page: Page) -> dict[str, Marker]:
             question, references = place.question, found[0] if found else ""
             while (name := marker_id(question)) in markers or name in answered:
                 if references and question == place.question:
-                    question = f"{place.question} ({references})"
+                    question = at_requirement(place.question, references)
                 else:
                     repeats[asked] += 1
                     question = f"{place.question} ({repeats[asked] + 1})"
