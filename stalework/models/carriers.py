@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Case, Exists, F, OuterRef, Q, Value, When
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 
 from stalework.models.agents import Message
 from stalework.models.changes import Change
@@ -45,11 +45,11 @@ class Carrier:
         return policy.work_deadline if self.takes_work else policy.delivery_deadline
 
 
-def _write_failed(action: str, **about: object) -> Q:
-    """Whether the latest such change has failed."""
+def _is_latest(among: QuerySet[Change], action: str, **about: object) -> Q:
+    """Whether the latest change with this action is among these."""
     alike = Change.objects.filter(action=action)
     later = alike.filter(pk__gt=OuterRef("pk"), **{name: OuterRef(name) for name in about})
-    return Q(Exists(alike.failed().filter(~Exists(later), **about)))
+    return Q(Exists(among.filter(~Exists(later), action=action, **about)))
 
 
 REASSIGNMENT = Carrier(
@@ -113,7 +113,7 @@ HAND_EDIT = Carrier(
             "The edit by hand is over, as its loop is no longer stopped, and the gap is still open",
         ),
         "failing": Ending(
-            lambda: _write_failed("stop", spec=OuterRef("gap__spec")),
+            lambda: _is_latest(Change.objects.failed(), "stop", spec=OuterRef("gap__spec")),
             "Its loop could not be stopped for the edit by hand. The spec's page has the reason",
         ),
     },
@@ -146,8 +146,19 @@ GUIDANCE = Carrier(
     endings={
         "withdrawn": Ending(Q(goal__guidance__isnull=True), "Its guidance was withdrawn"),
         "failing": Ending(
-            lambda: _write_failed("advice", goal=OuterRef("goal")),
+            lambda: _is_latest(Change.objects.failed(), "advice", goal=OuterRef("goal")),
             "Its guidance could not be written to the progress file. Its panel has the reason",
+        ),
+        "cancelled": Ending(
+            lambda: (
+                Q(goal__guidance_read_iteration=None)
+                & _is_latest(
+                    Change.objects.filter(state=Change.State.CANCELLED),
+                    "advice",
+                    goal=OuterRef("goal"),
+                )
+            ),
+            "The writing of its guidance to the progress file was cancelled",
         ),
         "tried": Ending(
             Q(goal__iteration__gte=F("carried_to_iteration")),

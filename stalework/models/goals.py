@@ -7,6 +7,8 @@ from stalework.rules.goals import ACHIEVED_STATUSES, ENDED_STATUSES, GoalState, 
 from stalework.rules.measures import Direction
 from stalework.rules.verdict import Severity
 
+REDISCOVERY_SOURCE = "rediscovery"
+
 
 class GoalQuerySet(WatchedQuerySet["Goal"]):
     pass
@@ -90,6 +92,11 @@ class Goal(Watched):
     @property
     def status(self) -> str:
         return "deferred" if self.deferred_at else self.source_status
+
+    @property
+    def has_unread_rediscovery(self) -> bool:
+        is_sent = (self.guidance or {}).get("source") == REDISCOVERY_SOURCE
+        return is_sent and self.restarted_at is not None and self.guidance_read_iteration is None
 
     @property
     def has_ended(self) -> bool:

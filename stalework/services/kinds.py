@@ -79,6 +79,7 @@ KINDS = (
         in_files=True,
         needs_merging=lambda change: True,
         applied=receipts.after_writing,
+        failed_or_mended=goal_verdicts.review_decided,
     ),
     Kind(
         names=(Bead.kind,),

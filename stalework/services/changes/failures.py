@@ -1,10 +1,10 @@
-"""A decision settles a gap at once. If its change then fails, the gap needs a person again."""
+"""Some decisions settle an item at once. If their change then fails, it needs a person again."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from stalework.models import Change, Gap, Project
+from stalework.models import Change, Gap, Goal, Project
 from stalework.queries.changes import undelivered_decisions
 from stalework.rules.causes import Cause
 from stalework.rules.gaps import CLOSED_STATUSES
@@ -14,7 +14,28 @@ from stalework.services.escalations.ledger import Finding
 
 def with_failures(project: Project, findings: list[Finding], now: datetime) -> list[Finding]:
     """Escalate the gaps whose decision has failed. The decision stands, and so does the verdict."""
-    failures = _failures(project, now, [finding.item for finding in findings])
+    return _escalated(findings, _failures(project, now, [finding.item for finding in findings]))
+
+
+def with_unsent_rediscoveries(goals: Sequence[Goal], findings: list[Finding]) -> list[Finding]:
+    """Escalate the goals that were sent to re-discovery, if their loop will not hear of it."""
+    failures = {}
+    for goal in goals:
+        if not goal.has_unread_rediscovery or goal.has_ended:
+            continue
+        since_decided = goal.change_set.filter(at__gte=goal.restarted_at)
+        if (change := since_decided.order_by("pk").last()) and (
+            change.failing or change.state in (Change.State.REFUSED, Change.State.CANCELLED)
+        ):
+            reason = f"Its loop has not been told to go back to discovery. {change.reason}"
+            verdict = Verdict(Level.STALE, reason, Cause.UNDELIVERED, True, change.at)
+            failures[goal.pk] = change, verdict
+    return _escalated(findings, failures)
+
+
+def _escalated(
+    findings: list[Finding], failures: dict[int, tuple[Change, Verdict]]
+) -> list[Finding]:
     return [
         replace(finding, verdict=failure[1], decided_by=failure[0].by)
         if (failure := failures.get(finding.item.pk)) and not finding.verdict.escalate

@@ -10,6 +10,7 @@ from django.db import transaction
 from stalework.consult.advice import Advice, guidance_text
 from stalework.models import Consultation, Goal, Message
 from stalework.models.carriers import GUIDANCE
+from stalework.models.goals import REDISCOVERY_SOURCE
 from stalework.rules.goals import ACHIEVED_STATUSES
 from stalework.services import history
 from stalework.services.agents.mailbox import send_message
@@ -20,7 +21,6 @@ from stalework.services.refusals import ConflictError, RefusedError, lock_unchan
 from stalework.services.schedule import request_patrol
 
 Use = Consultation.Use
-REDISCOVERY_SOURCE = "rediscovery"
 
 
 def give_advice(consultation: Consultation, *, by: object, now: datetime) -> None:
@@ -162,6 +162,10 @@ def withdraw_guidance(
     goal = lock_unchanged(goal, seen_version)
     if not goal.guidance:
         raise RefusedError(f"{goal.key} has no guidance to withdraw.")
+    if goal.has_unread_rediscovery:
+        # Nothing has changed for the loop, so it is as stuck as it was.
+        goal.restart_iteration, goal.restarted_at, goal.due_at = 0, None, now
+        goal.save(update_fields=["restart_iteration", "restarted_at", "due_at"])
     retire_advice(goal)
     goal.consultations.filter(pk=goal.guidance.get("consultation")).update(use=Use.WITHDRAWN)
     history.record(goal, "guidance withdrawn", goal.guidance["approach"], by=by, now=now)

@@ -6,9 +6,10 @@ from datetime import datetime
 from django.db import transaction
 
 from stalework.models import Goal
+from stalework.models.goals import REDISCOVERY_SOURCE
 from stalework.rules.causes import Cause
 from stalework.services import history
-from stalework.services.consultations.guidance import REDISCOVERY_SOURCE, replace_guidance
+from stalework.services.consultations.guidance import replace_guidance
 from stalework.services.goals.saving import reviewed, update_goal
 from stalework.services.refusals import RefusedError, lock_unchanged
 

@@ -9,6 +9,7 @@ from functools import partial
 
 from stalework.models import (
     Agent,
+    Change,
     Goal,
     Project,
 )
@@ -17,6 +18,7 @@ from stalework.rules.causes import Cause
 from stalework.rules.goals import judge_goal
 from stalework.rules.ladder import Step, next_step
 from stalework.rules.verdict import Verdict
+from stalework.services.changes.failures import with_unsent_rediscoveries
 from stalework.services.escalations.ledger import Finding
 from stalework.services.escalations.review import each_due, keep_verdicts, leave_due, review
 
@@ -41,7 +43,7 @@ def judge_goals(
         findings.append(Finding(goal, verdict, goal.severity))
         steps.append(step)
     keep_verdicts(goals, findings, ("pattern", "gist", "version"), now)
-    return findings, steps
+    return with_unsent_rediscoveries(list(fresh.values()), findings), steps
 
 
 def _question_number(checkpoint: str) -> int:
@@ -70,6 +72,11 @@ def judge_due(project: Project, now: datetime) -> int:
 
 
 review_goals = partial(review, judge_ahead)
+
+
+def review_decided(project: Project, changes: Sequence[Change], now: datetime) -> None:
+    """After the writing of their guidance has failed, or has stopped failing."""
+    review_goals(list(project.goals.filter(pk__in=[each.goal_id for each in changes])), now=now)
 
 
 def review_blocked(agent: Agent, now: datetime) -> None:
