@@ -21,13 +21,20 @@ def follow_clock(project: Project, *, now: datetime) -> None:
         return
     lock_project(project.pk)
     jump = project.patrolled_at - now
+    decided_ahead = project.escalations.filter(carried_at__gt=now)
+    decided_ahead.update(carried_until=F("carried_until") - jump)
     stamps: dict[QuerySet[Any], tuple[str, ...]] = {
         Project.objects.filter(pk=project.pk): ("patrolled_at", "watching_since", "grace_until"),
         project.sources.all(): ("synced_at", "read_at"),
         project.agents.all(): ("heartbeat_at", "state_since", "probed_at", "probe_since"),
         project.beads.unfinished(): ("pinged_at", "notified_at", "replied_at", "reassigned_at"),
-        project.escalations.unresolved(): ("opened_at", "stalled_since"),
-        project.changes.pending(): ("at",),
+        project.escalations.unresolved(): (
+            "opened_at",
+            "stalled_since",
+            "timed_from",
+            "carried_at",
+        ),
+        project.changes.pending(): ("at", "retried_at"),
     }
     for rows, names in stamps.items():
         for name in names:

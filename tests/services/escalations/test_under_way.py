@@ -237,3 +237,19 @@ def test_without_write_back_an_acceptance_is_never_late(world, reviewer):
     accept(by=reviewer)
     world.live("2d", every="1d")
     assert inbox(world) == []
+
+
+@pytest.mark.parametrize("is_acknowledged", [False, True])
+def test_a_clock_that_ran_ahead_does_not_prolong_the_wait(world, reviewer, is_acknowledged):
+    world.skip("30d")
+    world.beat(state="waiting", note="May I rename the helper?")
+    world.patrol()
+    if is_acknowledged:
+        decisions.acknowledge(world.escalations(), **signed(reviewer))
+    else:
+        reply(world, reviewer)
+    world.clock.shift(-timedelta(days=30))
+    world.patrol()
+    assert inbox(world) == []
+    world.live("25h", every="25h")
+    assert inbox(world) == ["Amber"]
