@@ -14,7 +14,7 @@ from stalework.alerts.timing import next_summary
 from stalework.models import Channel, Delivery, Membership, Project, Role, User
 from stalework.services import history
 from stalework.services.people.accounts import set_role
-from stalework.services.refusals import RefusedError
+from stalework.services.refusals import RefusedError, lock_project
 
 NO_MAIL_SERVER = "No mail server is set up. Set STALEWORK_EMAIL_URL and restart Stalework."
 
@@ -37,6 +37,10 @@ def add_channel(
         raise RefusedError(str(error), field="address") from error
     secret = webhook.new_secret() if transport.SIGNED else ""
     with transaction.atomic():
+        lock_project(project.pk)
+        if same := project.channels.filter(kind=kind, address=address).first():
+            message = f"The channel {same} already sends there. Remove it to add it anew."
+            raise RefusedError(message, field="address")
         history.record(project, "channel added", name, by=by, now=now)
         return project.channels.create(
             kind=kind, name=name, address=address, secret=secret, least_severity=least_severity

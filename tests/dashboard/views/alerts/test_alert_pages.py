@@ -68,6 +68,7 @@ def test_only_a_superuser_adds_a_channel_and_sees_its_secret_once(
     client.force_login(superuser)
     assert client.post(add, fields | {"address": "nowhere"}).status_code == 422
     shown = client.post(add, fields).text
+    assert "Ops already sends there" in client.post(add, fields | {"name": "Again"}).text
     channel = Channel.objects.get()
     assert channel.secret in shown
 
