@@ -192,7 +192,8 @@ def _likeliest(gaps: Sequence[Gap], closed: bool) -> str:
     if closed:
         return "reopen"
     if all(gap.phase == Gap.Phase.MARKER for gap in gaps):
-        return "resolve"
+        # Only an answer takes the marker's place, and several seldom share one.
+        return "answer" if len(gaps) == 1 else "resolve"
     if len(gaps) > 1 or gaps[0].status == Gap.Status.DEFERRED or len(gaps[0].attempts.all()) > 1:
         return "accept"
     return "answer"

@@ -208,6 +208,11 @@ def test_a_markers_choices_speak_of_no_count_or_loop(client, checkout, action):
     assert not {"count", "loop"} & set(form.choice.effect.split())
 
 
+def test_a_marker_opens_on_the_decision_that_replaces_it(client, checkout):
+    page = client.get(reverse("gap", args=[gap(checkout.marker().id).pk]))
+    assert page.context["form"].choice.name == "answer"
+
+
 def test_editing_a_marker_by_hand_names_a_loop_only_where_there_is_one(client, checkout):
     typed = form_of(checkout.marker().id, action="edit")
     assert "loop is terminated" in post(client, "gap-draft", typed).text
