@@ -65,6 +65,7 @@ class GoalWords(Words):
         Cause.BLOCKED: "Blocked",
         Cause.PAUSED: "Paused",
         Cause.DEFERRED: "Still running",
+        Cause.UNDELIVERED: UNDELIVERED,
     }
 
     @property
@@ -96,6 +97,8 @@ class GoalWords(Words):
 class HolderWords(Words):
     @property
     def wording(self) -> Wording:
+        if self.escalation.cause == Cause.WAITING and self.escalation.under_way:
+            return Wording("grey", "Decided", "Inspect")
         return cause_wording(self.escalation.cause)
 
 

@@ -11,7 +11,7 @@ from stalework.services.changes.decisions import cancel_change
 from tests.support.api_client import api_client
 from tests.support.bead_pages import HTMX
 from tests.support.inbox import idle_beads, stale_gap, stuck_goal
-from tests.support.under_way import give, locked_tracker, signed
+from tests.support.under_way import give, locked_tracker, reply, signed
 from tests.support.work import bead
 
 
@@ -36,6 +36,14 @@ def test_the_inbox_the_row_and_the_panel_show_it(client, world, change, reviewer
     assert said in client.get(reverse("bead", args=[world.bead().pk])).text
     cancel_change(change, **signed(reviewer))
     assert "Its reassignment was cancelled" in client.get("/").text
+
+
+def test_an_answered_agent_is_not_said_to_wait_on_you(client, world, reviewer):
+    world.beat(state="waiting", note="May I rename the helper?")
+    assert "Waiting on you" in client.get("/").text
+    reply(world, reviewer)
+    shown = client.get("/", {"state": "under_way"}).text
+    assert ("May I rename the helper?" in shown, "Waiting on you" in shown) == (True, False)
 
 
 def test_beads_under_way_are_not_grouped_with_their_holders_others(client, world, reviewer):
