@@ -89,8 +89,8 @@ def passed_between_twins(
     asked = {facts.question for facts in said}
     passed = {}
     for facts in said:
-        gap = before.get(facts.question)
-        if facts.phase == Gap.Phase.MARKER and gap and gap.references != facts.references:
+        gap = stored[facts.id][-1] if facts.id in stored else None
+        if facts.phase == "marker" and gap and gap.references != facts.references:
             twin = before.get(at_requirement(facts.question, facts.references))
             if twin or at_requirement(gap.question, gap.references) in asked:
                 passed[facts.id] = twin.first_seen_at if twin else facts.first_seen_at
@@ -144,7 +144,7 @@ def own_facts(gap: Gap, namesakes: Sequence[Gap], facts: GapFacts) -> GapFacts:
     others = [each for each in namesakes if each is not gap]
     if not others:
         return facts
-    is_queued = facts.phase != Gap.Phase.MARKER
+    is_queued = facts.phase != "marker"
     if is_queued and began_at and facts.first_seen_at and facts.first_seen_at < began_at:
         facts = replace(facts, first_seen_at=None)
     given = {(a.iteration, fold(a.answer)) for each in others for a in each.attempts.all()}
