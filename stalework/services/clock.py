@@ -21,6 +21,8 @@ def follow_clock(project: Project, *, now: datetime) -> None:
         return
     lock_project(project.pk)
     jump = project.patrolled_at - now
+    decided_ahead = project.escalations.filter(carried_at__gt=now)
+    decided_ahead.update(carried_until=F("carried_until") - jump)
     stamps: dict[QuerySet[Any], tuple[str, ...]] = {
         Project.objects.filter(pk=project.pk): ("patrolled_at", "watching_since", "grace_until"),
         project.sources.all(): ("synced_at", "read_at"),
@@ -29,8 +31,13 @@ def follow_clock(project: Project, *, now: datetime) -> None:
         Bead.objects.in_progress(project): ("run_worked_at",),
         project.runs.all(): ("state_since", "worked_at", "loop_since", "told_at"),
         Claim.objects.standing().filter(run__project=project): ("at",),
-        project.escalations.unresolved(): ("opened_at", "stalled_since"),
-        project.changes.pending(): ("at",),
+        project.escalations.unresolved(): (
+            "opened_at",
+            "stalled_since",
+            "timed_from",
+            "carried_at",
+        ),
+        project.changes.pending(): ("at", "retried_at"),
     }
     for rows, names in stamps.items():
         for name in names:
