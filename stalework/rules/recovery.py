@@ -32,6 +32,8 @@ class Situation:
     pinged_at: datetime | None = None
     notified_at: datetime | None = None
     change_pending: bool = False
+    write_failure: str = ""
+    """Why the last try to write its pending reassignment failed."""
     change_failed_at: datetime | None = None
     """When a reassignment was last refused, or cancelled by a person."""
 
@@ -96,6 +98,10 @@ def plan_recovery(
             idle.changes_at, liveness.changes_at, now + policy.ping_timeout if ping else None
         ),
     )
+    if situation.write_failure:
+        why = f". Its reassignment cannot be written: {situation.write_failure.rstrip('.')}"
+        detail = verdict.detail and verdict.detail + why
+        return Plan(replace(verdict, reason=verdict.reason + why, detail=detail, escalate=True))
     grace_until = situation.grace_until
     # An agent that exited may have started again while nobody was listening.
     is_unproven = presence in _UNPROVEN or (presence is Presence.DEAD and holder.probe != "dead")

@@ -93,6 +93,7 @@ KINDS = (
         applied=handover.hand_over,
         refused=handover.leave_to_people,
         cancelled=handover.leave_to_people,
+        failed_or_mended=bead_verdicts.review_automatic,
         why_no_retry="Look at the bead as it is now, and reassign it again if it needs it.",
     ),
 )

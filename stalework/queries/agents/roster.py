@@ -60,6 +60,7 @@ class Roster:
             notified_at=bead.notified_at,
             change_pending=bead.pending_assignee is not None,
             change_failed_at=bead.change_failed_at,
+            write_failure="" if bead.pending_assignee is None else self._failures.get(bead.pk, ""),
         )
 
     def plan(self, bead: Bead) -> Plan:
@@ -140,3 +141,9 @@ class Roster:
             elif heard_at and not is_dead and self.now - heard_at <= ON_THE_PROJECT:
                 population += 1
         return deaths, population
+
+    @cached_property
+    def _failures(self) -> dict[int | None, str]:
+        """Those of the patrol's own reassignments. A person's come back as what they carried."""
+        failing = self.project.changes.failing().filter(automatic=True)
+        return dict(failing.values_list("bead", "reason"))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
-from stalework.models import Bead, Project
+from stalework.models import Bead, Change, Project
 from stalework.queries.agents.roster import Roster
 from stalework.rules.causes import Cause
 from stalework.rules.recovery import Plan
@@ -64,3 +64,9 @@ def enlist_holders(project: Project, beads: Sequence[Bead]) -> None:
 
 
 review_beads = partial(review, judge_ahead)
+
+
+def review_automatic(project: Project, changes: Sequence[Change], now: datetime) -> None:
+    """The patrol's reassignment has no escalation to bring back, so its failure raises one."""
+    beads = project.beads.filter(pk__in=[each.bead_id for each in changes if each.automatic])
+    review_beads(list(beads), now=now)

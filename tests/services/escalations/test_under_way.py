@@ -80,6 +80,13 @@ def test_a_failing_write_comes_back_at_once_and_is_said_everywhere(
     assert health_of([world.project], now=timezone.now()).doubts == []
 
 
+def test_the_patrols_own_write_escalates_as_soon_as_it_fails(world, back, monkeypatch):
+    locked_tracker(world, monkeypatch, bead(idle="31m"))
+    world.beat(state="exited")
+    back("app-1", "the database is locked")
+    assert world.project.changes.failing().get().automatic
+
+
 def test_an_overdue_reassignment_wakes_the_patrol(world, stalled, reviewer, back):
     world.configure(patrol__interval="1h")
     give(world, reviewer)
