@@ -6,6 +6,7 @@ from django.utils import timezone
 from stalework import tasks
 from stalework.alerts.outbox import deliver
 from stalework.queries.projects.thresholds import preview_setting
+from tests.support.api_client import api_client
 from tests.support.hooked import Hooked, holding, live, wait
 from tests.support.work import bead, link
 
@@ -136,3 +137,17 @@ def test_a_run_that_died_before_its_claim_was_confirmed_escalates_in_time(world)
     wait(world, "2s", one)
     wait(world, "2m", one)
     assert causes(world) == [("bead", "dead")]
+
+
+def test_the_api_shows_each_kind(world):
+    world.configure(agents__expected=2)
+    world.enter(bead("app-3", status="open"))
+    one = holding(world).become("waiting", "permission", "rm -rf build")
+    two = holding(world, "two", "app-2").become("dead")
+    wait(world, "3m", one, two)
+    rows = api_client(world.project).get("escalations/").json()["results"]
+    assert {(row["kind"], row["cause"], row["run"]) for row in rows} == {
+        ("run", "permission", "one"),
+        ("bead", "dead", "two"),
+        ("project", "too_few_agents", None),
+    }
