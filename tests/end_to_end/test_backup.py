@@ -13,8 +13,9 @@ pytestmark = pytest.mark.end_to_end
 
 FILL = """
 import pathlib
-from tests.fixtures.make_database import fill
+from tests.fixtures.make_database import connect_agent, fill
 fill(pathlib.Path.cwd())
+connect_agent()
 """
 EVERYTHING = """
 import json

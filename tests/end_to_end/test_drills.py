@@ -267,6 +267,9 @@ def test_two_clusters_never_patrol_mail_or_reassign_twice(postgres, stalework, s
         shop.patrol_again(stalework)
     assert not (tmp_path / "overlapped").exists()
     assert shop.states(stalework, "change", "kind = 'bead'") == ["applied"]
-    assert len(smtp.messages) == 1
+    # Word of the reassignment goes with the first mail, or in one of its own if it comes later.
+    subjects = [mail["Subject"] for mail in smtp.messages]
+    assert sum("automatic reassignment" in subject for subject in subjects) == 1
+    assert len([each for each in subjects if each != "[shop] 1 automatic reassignment"]) == 1
     assert len(stalework.sql("SELECT id FROM django_q_schedule")) == 1
     assert not stalework.sql("SELECT result FROM django_q_task WHERE NOT success")
