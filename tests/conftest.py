@@ -1,3 +1,4 @@
+import gc
 from datetime import UTC, datetime
 
 import pytest
@@ -7,12 +8,30 @@ from tests.support.work import World
 
 NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
 PASSWORD = "correct horse battery"
+SLOW = (
+    "tests/access/",
+    "tests/cli/test_doctor.py",
+    "tests/connect/watching/",
+    "tests/dashboard/test_safe_defaults.py",
+    "tests/demo/",
+    "tests/services/agents/test_listening.py",
+    "tests/services/gaps/test_identity.py",
+)
+"""These walk the whole site, start other processes, or patrol for hours on end."""
+
+
+def pytest_collection_finish():
+    """The collector would walk Django and all the tests again and again, to free nothing."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_itemcollected(item):
     fixtures = {"db", "transactional_db", "live_server"} & set(item.fixturenames)
     if fixtures or item.get_closest_marker("django_db"):
         item.add_marker(pytest.mark.database)
+    if "bd_repository" in item.fixturenames or item.nodeid.startswith(SLOW):
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture

@@ -26,8 +26,9 @@ def back_to_the_form(get_response: Handler) -> Handler:
     def answer(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         if origin.is_form_post(request) and _is_signed_out(request):
-            target = urlsplit(response.get("Location", "")).path
-            if target in (settings.LOGIN_URL, reverse("admin:login")):
+            # Signing out leads there too, but with no page to come back to.
+            target = urlsplit(response.get("Location", ""))
+            if target.query and target.path in (settings.LOGIN_URL, reverse("admin:login")):
                 return _by_way_of_sign_in(request)
         # The form named no page, and the guess was wrong.
         is_return = request.COOKIES.get(origin.UNSENT_COOKIE) == escape_uri_path(request.path)

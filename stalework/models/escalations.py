@@ -67,7 +67,10 @@ class EscalationQuerySet(AboutQuerySet["Escalation"]):
     def past_carrier(self, now: datetime) -> Self:
         """Those whose carrier has ended or is overdue, with the key of its `ending`, if any."""
         carried = Escalation.objects.filter(carried_at__isnull=False).values("pk")
-        found = self.filter(pk__in=carried).annotate(ending=ending(successions=True))
+        found = self.filter(pk__in=carried)
+        if not found.exists():  # Building the rest of the query takes many times longer.
+            return self.none()
+        found = found.annotate(ending=ending(successions=True))
         return found.filter(models.Q(ending__gt="") | models.Q(carried_until__lte=now))
 
 

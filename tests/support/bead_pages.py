@@ -83,5 +83,8 @@ def submit(client, page, **typed):
     fields = _Fields()
     fields.feed(page.text)
     answer = client.post(page.wsgi_request.get_full_path(), fields.values | typed)
-    has_result = "form_result=" in answer.get("Location", "")
-    return client.get(answer.url) if has_result else answer
+    if "form_result=" not in answer.get("Location", ""):
+        return answer
+    result = client.get(answer.url)
+    result.context = answer.context  # The page was drawn when the form was posted.
+    return result

@@ -176,11 +176,13 @@ def notice_overtaken(project: Project, *, now: datetime) -> None:
 
     Without this, a holder that came back would go on with a bead that is no longer its own.
     """
+    cancelled = project.changes.filter(state=Change.State.CANCELLED, kind=Bead.kind)
+    if not cancelled.exists():
+        return
     lock_project(project.pk)
-    overtaken = project.changes.filter(
+    overtaken = cancelled.filter(
         Q(bead__reassigned_at=None) | Q(bead__reassigned_at__lt=F("at")),
         ~Q(bead__assignee=KT("payload__seen_assignee")),
-        state=Change.State.CANCELLED,
         bead__assignee=KT("payload__assignee"),
         bead__updated_at__lte=F("settled_at") + PRECISION,
     )

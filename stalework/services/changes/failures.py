@@ -54,6 +54,8 @@ def reconsider_failures(project: Project, now: datetime) -> None:
 def _failures(
     project: Project, now: datetime, gaps: Sequence[object] | None = None
 ) -> dict[int, tuple[Change, Verdict]]:
+    if not project.changes.undelivered().filter(automatic=False).exists():
+        return {}
     changes = undelivered_decisions().filter(project=project, gap__isnull=False)
     if gaps is not None:
         changes = changes.filter(gap__in=gaps)
