@@ -1,15 +1,16 @@
 """Fetches the comments that the export of `bd` 0.62 only counts. A comment is activity."""
 
-from stalework.repository.formats.bd.facts import FINISHED, comment_facts
+from stalework.repository.formats.bd.facts import comment_facts
 from stalework.repository.formats.bd.program import Tracker, only_counts_comments
 from stalework.repository.snapshot import BeadFacts
+from stalework.rules.beads import FINISHED_STATUSES
 
 CALLS_AT_ONCE = 4
 
 
 def lacks_comments(record: object, bead: BeadFacts) -> bool:
     """True for a begun, unfinished bead whose record has a count in place of its comments."""
-    if bead.status == "open" or bead.status in FINISHED or not isinstance(record, dict):
+    if bead.status == "open" or bead.status in FINISHED_STATUSES or not isinstance(record, dict):
         return False
     return only_counts_comments(record)
 

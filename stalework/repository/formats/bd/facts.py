@@ -9,11 +9,10 @@ from stalework.repository.files import clean
 from stalework.repository.report import quoted
 from stalework.repository.snapshot import LONGEST_KEY, BeadFacts, Comment
 from stalework.repository.times import parse_time
-from stalework.rules.beads import BUILT_IN_STATUSES
+from stalework.rules.beads import BUILT_IN_STATUSES, FINISHED_STATUSES
 
 ACTOR = "stalework"
 """The name under which Stalework changes beads and comments on them."""
-FINISHED = frozenset({"closed", "tombstone"})
 KEPT_COMMENTS = 5
 
 _IDLE_STATUSES = frozenset({"tombstone", "pinned"})
@@ -67,7 +66,7 @@ def bead_from_record(data: object) -> BeadFacts:
     issue_type = _shared(_text(get("issue_type")).strip().lower()[:LONGEST_KEY]) or "task"
     comments, commented_at = comment_facts(get("comments"))
     parents, blockers = _relations(id_, get("dependencies"))
-    finished = status in FINISHED
+    finished = status in FINISHED_STATUSES
     return BeadFacts(
         id=id_,
         title=_text(get("title")),
