@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from stalework.connect import wire
-from stalework.models import Command, Machine, Message, Run, RunSession
+from stalework.models import Command, Machine, Message, Project, Run, RunSession
 from stalework.queries.runs.holding import beads_of
 from stalework.rules.run_moves import Happening, Move
 from stalework.rules.run_states import ENDED
@@ -45,8 +45,22 @@ def exchange(machine: Machine, report: wire.Report, *, now: datetime) -> wire.In
         commands=[] if report.has_more else commands.offer(machine, now=now),
         beads={run.session: held[run.pk] for run in live},
         nudge=project.policy.agents.nudge,
-        sync=not project.path,
+        sync=_takes_pushes(project),
     )
+
+
+def _takes_pushes(project: Project) -> bool:
+    """Not if the server reads it, or if a push would take over beads that the API feeds."""
+    return not project.path and (project.sources.exists() or not project.beads.present().exists())
+
+
+def _expect_no_more_syncs(machine: Machine, now: datetime) -> None:
+    """A watcher that left in good order is not missed. Any other says again when it is due."""
+    project = machine.project
+    others = project.machines.filter(has_left=False)
+    if project.watched_until and not any(other.is_in_touch(now) for other in others):
+        Project.objects.filter(pk=project.pk).update(watched_until=None)
+        project.sources.pushed().update(period=project.policy.alerts.sync_period)
 
 
 def _facts(report: wire.Report) -> dict[str, object]:
@@ -87,6 +101,8 @@ def _take(machine: Machine, report: wire.Report, now: datetime) -> None:
         history.touch(project.pk)
     if report.has_more:
         return
+    if report.leaving:
+        _expect_no_more_syncs(machine, now)
     which = Q(pk__in=changed)
     if not was_in_touch or report.leaving:
         escalated = project.escalations.unresolved().filter(run__isnull=False).values("run")

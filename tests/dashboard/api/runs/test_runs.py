@@ -7,10 +7,12 @@ import pytest
 from django.utils import timezone
 
 from stalework.models import Message, Run, Token
+from stalework.repository.read import read_repository
 from stalework.services.people.tokens import revoke_token
 from stalework.services.pruning import prune
 from stalework.services.runs.commands import expire_commands
 from stalework.services.runs.timeline import STEPS_KEPT
+from stalework.services.sources.sync import receive_snapshot
 from tests.support.api_client import ProjectClient, bead_record
 
 FAILURE = {"tool": "Bash", "line": "pytest", "output_hash": "o", "failed": True, "failure": "E 1"}
@@ -217,3 +219,21 @@ def test_a_tool_call_refreshes_only_the_pages_that_show_it(client, viewer, lapto
     assert [client.get(pulse).status_code for pulse in pulses] == [204, 200]
     laptop.tell("died")
     assert client.get(pulses[0]).status_code == 200
+
+
+def test_a_watcher_that_leaves_in_good_order_is_not_missed_that_night(laptop, world):
+    world.project.refresh_from_db()
+    snapshot = read_repository(world.root)
+    receive_snapshot(world.project, snapshot, now=timezone.now(), watch=True, write=False)
+    laptop.post(laptop.event("exited"), leaving=True)
+
+    world.live("12h", every="4h")
+    assert world.escalations() == []
+    world.live("16h", every="8h")
+    assert [each.cause for each in world.escalations()] == ["late"]
+
+
+def test_a_machine_does_not_push_over_beads_that_the_api_feeds(laptop, api):
+    assert laptop.post().json()["sync"]
+    assert api.post("beads/", [bead_record()]).status_code == 200
+    assert not laptop.post().json()["sync"]
