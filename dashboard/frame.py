@@ -22,7 +22,7 @@ SECTIONS = (
     ("gaps", "Gaps", "stale_gaps", ("gap", "spec")),
     ("goals", "Goals", "stale_goals", ("goal",)),
     ("beads", "Beads", "stale_beads", ("bead", "reassign", "abandoned-beads")),
-    ("agents", "Agents", "", ("agent",)),
+    ("agents", "Agents", "", ("agent", "run")),
     ("known-gaps", "Known gaps", "", ()),
     ("consultations", "Consultations", "", ("consult",)),
     ("insights", "Insights", "", ()),

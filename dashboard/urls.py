@@ -16,6 +16,7 @@ urlpatterns = [
     path("", include("dashboard.views.operations.urls")),
     path("", include("dashboard.views.people.urls")),
     path("", include("dashboard.views.projects.urls")),
+    path("", include("dashboard.views.runs.urls")),
     path("", include("dashboard.views.sources.urls")),
     path("pulse/", pulse, name="pulse"),
     path("api/v1/", include("dashboard.api.urls")),

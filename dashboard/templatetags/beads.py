@@ -1,62 +1,37 @@
 """Parts of the pages about beads. Load them with `{% load beads %}`."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
 from django import template
 from django.utils import timezone
 from django.utils.html import format_html
 
+from dashboard.templatetags.runs import tag_of
 from dashboard.templatetags.stalework import age, ago, duration, state_tag, words
-from stalework.models import Bead, Message
+from dashboard.views.runs.shown import ShownRun
+from stalework.models import Bead, Message, Run
 from stalework.rules.causes import Cause
 from stalework.rules.verdict import Level
+from stalework.rules.wording import Wording, of_cause
 
 register = template.Library()
 
 
-@dataclass(frozen=True)
-class Wording:
-    tone: str
-    tag: str
-    button: str
-    needs_new_holder: bool = False
-
-
-CAUSES: dict[str, Wording] = {
-    Cause.NEEDS_REASSIGNING: Wording("red", "Agent gone", "Reassign", needs_new_holder=True),
-    Cause.CLOCK: Wording("amber", "Clock is wrong", "Inspect"),
-    Cause.DEAD: Wording("red", "Agent gone", "Reassign", needs_new_holder=True),
-    Cause.SILENT: Wording("red", "Agent silent", "Reassign", needs_new_holder=True),
-    Cause.WAITING: Wording("amber", "Waiting on you", "Reply"),
-    Cause.PERMISSION: Wording("amber", "Needs permission", "Decide"),
-    Cause.LOOPING: Wording("red", "Looping", "Inspect"),
-    Cause.STAYS_PAUSED: Wording("amber", "Still paused", "Inspect"),
-    Cause.TOO_FEW_AGENTS: Wording("amber", "Too few agents", "Inspect"),
-    Cause.ALIVE: Wording("amber", "Alive, but idle", "Inspect"),
-    Cause.PAUSED: Wording("amber", "Agent paused", "Inspect"),
-    Cause.PERSON: Wording("amber", "Held by a person", "Inspect"),
-    Cause.DEFERRAL_LAPSED: Wording("amber", "Deferral over", "Inspect"),
-    Cause.NOBODY: Wording("amber", "Unassigned", "Assign", needs_new_holder=True),
-    Cause.UNKNOWN: Wording("amber", "No word from agent", "Reassign", needs_new_holder=True),
-}
-
-
 @register.filter
-def cause_wording(cause: str) -> Wording:
-    """How every page names a stalled bead or agent, and the likeliest thing to do about it."""
-    return CAUSES.get(cause, Wording("amber", "Stale", "Inspect"))
+def cause_wording(cause: str, run: Run | None = None) -> Wording:
+    return of_cause(cause, run.state, run.waits_for) if run else of_cause(cause)
 
 
 @register.simple_tag
 def bead_tag(bead: Bead, answer: Message | None = None) -> str:
     """Why it needs attention, or else its status."""
+    if (run := bead.run) and bead.level == Level.OK:
+        return tag_of(ShownRun(run, [bead], timezone.now()).wording)
     if bead.level == Level.OK:
         return state_tag("in_progress" if bead.is_in_progress else "", words(bead.status))
     if answer and bead.cause == Cause.WAITING:
         return state_tag("", "Replied")
-    wording = cause_wording(bead.cause)
-    return format_html('<span class="tag {}">{}</span>', wording.tone, wording.tag)
+    return tag_of(cause_wording(bead.cause, run))
 
 
 @register.simple_tag

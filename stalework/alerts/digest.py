@@ -14,6 +14,7 @@ from stalework.models import Alert, Attempt, Delivery
 from stalework.models.escalations import explain
 from stalework.rules.refinement import likely_causes
 from stalework.rules.verdict import Severity, counted
+from stalework.rules.wording import of_cause
 
 MOST_ITEMS = 2000
 """Past this a message names the most urgent and counts the rest, or servers would refuse it."""
@@ -59,6 +60,8 @@ class Item:
     url: str
     holder: str = ""
     spec: str = ""
+    tag: str = ""
+    """What the pages call the state of its run, if it has one."""
     answers: Sequence[str] = ()
 
     @property
@@ -181,7 +184,8 @@ def _latest_rows(alerts: QuerySet[Alert]) -> list[Any]:
     ).values_list(
         *("pk", "kind", "severity", "project", "escalation", "consultation"),
         *(f"escalation__{name}" for name in ("kind", "subject", "title", "reason", "holder")),
-        "escalation__came_back",
+        *("escalation__came_back", "escalation__cause"),
+        *("escalation__run__state", "escalation__run__waits_for"),
         *("escalation__gap", "escalation__gap__spec__key", "consultation__state"),
         *("consultation__goal__key", "consultation__goal__summary"),
         *("consultation__gap__key", "consultation__gap__question"),
@@ -214,7 +218,9 @@ def _items(rows: Sequence[Any]) -> Iterable[Item]:
 
 
 def _escalation(row: Any) -> dict[str, Any]:
+    state, waits_for = row.escalation__run__state, row.escalation__run__waits_for
     return {
+        "tag": of_cause(row.escalation__cause, state, waits_for).tag if state else "",
         "id": row.escalation,
         "kind": row.escalation__kind,
         "subject": one_line(row.escalation__subject),

@@ -124,7 +124,7 @@ def load_rows(summaries: Sequence[dict[str, Any]], escalations: QuerySet[Escalat
     loaded = (
         Escalation.objects.with_standing()
         .with_carrier()
-        .select_related("gap__spec", "goal", "assigned_to")
+        .select_related("gap__spec", "goal", "assigned_to", "run")
         .prefetch_related(
             "project",
             Prefetch("gap__attempts", Attempt.objects.only("gap")),

@@ -1,9 +1,12 @@
 // Keeps the parts marked data-live current, and applies the filters. A part that is being used
-// waits its turn, and the panel is never touched.
+// waits its turn. In the panel only the parts marked data-part are touched, which its data-follow
+// says where to get. Whatever shows runs is marked data-quick, with the moment at which it lapses.
 import { TYPED, all, on, one } from "./page.js";
+import { serverNow } from "./times.js";
 import { signInLink } from "./toasts.js";
 
 const POLL_MS = 10_000;
+const QUICK_POLL_MS = 2_000;
 const TYPING_MS = 250;
 const FRAME = "#sections, #health, #doubts";
 const TICKED = "[form=bulk]:checked";
@@ -11,6 +14,8 @@ const TICKED = "[form=bulk]:checked";
 let latest = 0;
 let isBehind = false;
 let waiting = null;
+let isPanelBehind = false;
+let isQuickPollOut = false;
 
 async function load(url) {
   const options = { headers: { "X-Live": "1" }, redirect: "manual", cache: "no-store", signal: AbortSignal.timeout(30_000) };
@@ -69,6 +74,24 @@ async function redraw(options) {
   if (page) draw(page, options);
 }
 
+async function followPanel() {
+  const home = one("[data-follow]");
+  if (!home) return;
+  // A tool call moves no stamp, so a panel that is otherwise current asks about those alone.
+  isPanelBehind ||= hasLapsed("[data-part][data-quick]");
+  const page = await load(home.dataset.follow + (isPanelBehind ? "" : `&after=${one("[data-event]").dataset.event}`));
+  if (!page || !home.isConnected) return;
+  isPanelBehind = false;
+  for (const part of all("#panel [data-part]")) {
+    const fresh = page.getElementById(part.id);
+    if (isInUse(part, fresh)) isPanelBehind = true;
+    else replace(part, fresh);
+  }
+}
+
+// A machine that falls silent writes nothing, so no stamp tells of it.
+const hasLapsed = (selector) => all(selector).some((part) => Date.parse(part.dataset.quick) < serverNow());
+
 function drawFrame(frame) {
   const here = one("#sections [aria-current]")?.getAttribute("href");
   one(`#sections [href="${here}"]`, frame)?.setAttribute("aria-current", "page");
@@ -88,12 +111,21 @@ async function poll() {
   try {
     const frame = await load(one("[data-pulse]").dataset.pulse);
     if (frame) drawFrame(frame);
-    if (frame || isBehind) await redraw();
+    isPanelBehind ||= Boolean(frame);
+    if (frame || isBehind || hasLapsed("[data-live][data-quick]")) await redraw();
     else if (waiting) draw(waiting);
+    await followPanel();
     showConnection(null);
   } catch (failure) {
     showConnection(failure);
   }
+}
+
+async function pollQuickly() {
+  if (document.hidden || isQuickPollOut || !one("[data-quick]")) return;
+  isQuickPollOut = true;
+  await poll();
+  isQuickPollOut = false;
 }
 
 function applyFilters(form) {
@@ -117,6 +149,9 @@ on("submit", "[data-filters]", (form, event) => {
 // On a phone the sections scroll sideways.
 one("#sections").scrollLeft = (one("#sections [aria-current]")?.offsetLeft ?? 0) - innerWidth / 3;
 setInterval(() => document.hidden || poll(), POLL_MS);
+setInterval(pollQuickly, QUICK_POLL_MS);
 document.addEventListener("visibilitychange", () => document.hidden || poll());
 document.addEventListener("written", () => poll());
+// The stamp may have moved on while the panel was on its way.
+on("htmx:afterSettle", "#panel", () => (isPanelBehind = true));
 document.addEventListener("unselected", () => waiting && draw(waiting));

@@ -72,7 +72,9 @@ def add_items(project):
     )
     agent = project.agents.create(pk=ID, name="PinkHill", note=PRIVATE)
     agent.messages.create(pk=ID, kind="ping", text=PRIVATE)
-    machine = project.machines.create(pk=ID, name=PRIVATE, folder=PRIVATE)
+    machine = project.machines.create(
+        pk=ID, name=PRIVATE, folder=PRIVATE, allow=["stop", "start"], programs=["codex"]
+    )
     run = machine.runs.create(pk=ID, project=project, key="s1", session="s1", agent=agent)
     run.sessions.create(project=project, key=run.key)
     held = {"title": PRIVATE, "assignee": agent.name, "updated_at": long_ago}

@@ -91,6 +91,12 @@ PAGES = {
     "/agents/{id}/switches/": {"POST": REVIEWER},
     "/agents/{id}/reply/": {"POST": REVIEWER},
     "/agents/{id}/delete/": {"POST": REVIEWER},
+    # Runs
+    "/runs/{id}/": {"GET": VIEWER},
+    "/runs/{id}/parts/": {"GET": VIEWER},
+    "/runs/{id}/reply/": {"POST": REVIEWER},
+    "/runs/{id}/decide/?action=stop": {"POST": REVIEWER},
+    "/beads/{id}/start/": {"POST": REVIEWER},
     # Projects
     "/projects/": {"GET": SIGNED_IN},
     "/new-project/": form(ANY_ADMIN),
@@ -245,6 +251,8 @@ FILLED = {
     "/beads/reassign/?escalation={id}": "action=release",
     "/agents/{id}/switches/": "backup=on",
     "/agents/{id}/reply/": "text=Yes",
+    "/runs/{id}/reply/": "text=Yes",
+    "/beads/{id}/start/": "version={Bead}",
     "/new-project/": "name=Till&slug=till",
     "/projects/shop/members/": "email=guest@example.com&role=viewer",
     "/projects/shop/tokens/": "name=ci&role=agent",

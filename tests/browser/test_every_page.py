@@ -9,7 +9,7 @@ from tests.access.table import ADMIN_SITE, LINKS, PAGES
 from tests.support.alert_rows import flush
 
 PHONE = {"width": 375, "height": 740}
-NOT_PAGES = ("/healthz", "/pulse/", "/controls/", "/preview/", "/export.", "/schema/")
+NOT_PAGES = ("/healthz", "/pulse/", "/controls/", "/parts/", "/preview/", "/export.", "/schema/")
 ADMIN_PAGES = ("/admin/", "/bead/", "/gap/add/", "/goal/{id}/change/", "/bead/{id}/delete/")
 """One of each kind, since Django draws them all alike."""
 

@@ -11,11 +11,13 @@ from stalework.models import (
     Event,
     Gap,
     Goal,
+    Run,
     Tally,
     User,
 )
 from stalework.queries import insights
 from stalework.queries.beads.explanations import agent_liveness
+from stalework.rules import run_states
 from stalework.services.patrol import patrol
 from tests.conftest import NOW, join
 
@@ -47,6 +49,10 @@ def test_the_demo_shows_every_state_and_touches_nothing_outside(db, tmp_path, se
     assert values(Goal.objects, "pattern") >= {"plateau", "oscillating", "regression", "converging"}
     presences = {agent_liveness(agent, NOW).presence for agent in Agent.objects.all()}
     assert presences >= {"alive", "waiting", "paused", "silent", "dead", "person", "unknown"}
+    known = Run.objects.known(NOW + timedelta(days=1))
+    assert values(known, "state") == set(run_states.State)
+    assert values(known, "waits_for") == set(run_states.Wait)
+    assert known.count() == Run.objects.count() - 1
     assert values(Escalation.objects, "state") == set(Escalation.State.values)
     assert values(Escalation.objects, "cause") >= {"late", "held", "idle", "rediscovery", "age"}
     assert values(Change.objects, "state") == set(Change.State.values)

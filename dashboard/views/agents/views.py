@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
@@ -16,7 +16,8 @@ from dashboard.views.beads.views import render_bead
 from dashboard.views.lists import ListPage
 from dashboard.views.panels import render_panel
 from dashboard.views.posting import refusals
-from stalework.models import Agent, Bead, Role
+from dashboard.views.runs.board import board_of
+from stalework.models import Agent, Bead, Role, Run
 from stalework.queries.agents.holders import liveness_of, with_beads_held
 from stalework.queries.beads.explanations import agent_liveness
 from stalework.services.agents.decisions import delete_agent, set_switches
@@ -33,15 +34,18 @@ class AgentList(ListPage):
     default_sort = "name"
 
     def get_queryset(self) -> QuerySet[Agent]:
-        agents = Agent.objects.select_related("project")
+        """Without those of which the board says all that is known."""
+        is_hooked = Exists(Run.objects.filter(agent=OuterRef("pk")))
+        is_plain = Q(heartbeat_at=None, **{f"is_{name}": False for name in SWITCHES})
+        agents = Agent.objects.select_related("project").exclude(is_plain & Q(is_hooked))
         return with_beads_held(agents, visible_projects(self.request))
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
-        agents = context["page"].rows
-        judged = zip(agents, liveness_of(agents, timezone.now()), strict=True)
+        agents, now = context["page"].rows, timezone.now()
+        judged = zip(agents, liveness_of(agents, now), strict=True)
         rows = [(agent, liveness, _switches(agent)) for agent, liveness in judged]
-        return context | {"rows": rows}
+        return context | {"rows": rows, "board": board_of(context["filter"].runs(now), now)}
 
 
 def _switches(agent: Agent) -> list[tuple[str, bool]]:
@@ -64,7 +68,7 @@ def _render(request: HttpRequest, agent: Agent, form: ReplyForm, status: int = 2
         "agent": agent,
         "liveness": agent_liveness(agent, timezone.now()),
         "switches": _switches(agent),
-        "beads": held.select_related("source").order_by("updated_at")[:SHOWN],
+        "beads": held.select_related("source", "run__machine").order_by("updated_at")[:SHOWN],
         "held": held.count(),
         "letters": agent.messages.select_related("bead").order_by("-pk")[:SHOWN],
         "reports": agent.heartbeats.order_by("-pk")[:5],

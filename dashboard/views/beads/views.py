@@ -11,6 +11,8 @@ from django.views.decorators.http import require_safe
 from dashboard.views.access import fetch, may_decide
 from dashboard.views.agents.forms import ReplyForm
 from dashboard.views.panels import render_panel
+from dashboard.views.runs.panel import decision_context
+from dashboard.views.runs.starting import start_context
 from stalework.models import Agent, Bead, Message
 from stalework.queries.beads.explanations import explain
 from stalework.repository.snapshot import Comment
@@ -20,7 +22,7 @@ SHOWN = 10
 
 @require_safe
 def show(request: HttpRequest, pk: int) -> HttpResponse:
-    bead = fetch(request, Bead.objects.select_related("project", "source"), pk)
+    bead = fetch(request, Bead.objects.select_related("project", "source", "run__machine"), pk)
     return render_bead(request, bead, ReplyForm())
 
 
@@ -48,6 +50,12 @@ def render_bead(
         "can_move": can_decide and is_movable and bead.pending_assignee is None,
         "reply": reply,
     }
+    if bead.run:
+        # Its run is who is asked, whatever else goes by the assignee's name.
+        context |= decision_context(request, bead.run, ReplyForm(), now) | {
+            "letters": context["letters"]
+        }
+    context |= start_context(bead, now)
     title = bead.title or bead.key
     return render_panel(
         request, "beads/panel.html", context | _relatives(bead), title=title, status=status

@@ -110,7 +110,7 @@ class Inbox(ListPage):
             return {}
         fields = ("title", "key", "assignee", "reason", "labels")
         beads = matching(unescalated_beads(projects), asked["q"], fields)
-        found = list(beads.prefetch_related("project")[: UNESCALATED_SHOWN + 1])
+        found = list(beads.prefetch_related("project", "run")[: UNESCALATED_SHOWN + 1])
         return {
             "unescalated": found[:UNESCALATED_SHOWN],
             "more_unescalated": len(found) > UNESCALATED_SHOWN,

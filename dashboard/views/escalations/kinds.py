@@ -2,11 +2,12 @@
 
 from functools import cached_property
 
-from dashboard.templatetags.beads import Wording, cause_wording
+from dashboard.templatetags.beads import cause_wording
 from stalework.models import Escalation
 from stalework.rules.causes import Cause
 from stalework.rules.goals import Measure, describe_values
 from stalework.rules.verdict import Severity, counted
+from stalework.rules.wording import Wording
 
 SEVERITY_TONES = {Severity.CRITICAL: "red", Severity.HIGH: "amber", Severity.LOW: "grey"}
 VALUES_SHOWN = 8
@@ -99,7 +100,7 @@ class HolderWords(Words):
     def wording(self) -> Wording:
         if self.escalation.cause == Cause.WAITING and self.escalation.under_way:
             return Wording("grey", "Decided", "Inspect")
-        return cause_wording(self.escalation.cause)
+        return cause_wording(self.escalation.cause, self.escalation.run)
 
 
 class SourceWords(Words):

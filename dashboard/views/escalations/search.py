@@ -4,11 +4,11 @@ import json
 
 from django.db.models import Exists, OuterRef, Q
 
-from dashboard.templatetags.beads import CAUSES
 from dashboard.views.escalations.kinds import NO_DATA, UNDELIVERED, GoalWords
 from stalework.models import Agent
 from stalework.models.escalations import EscalationQuerySet
 from stalework.rules.causes import Cause
+from stalework.rules.wording import CAUSES
 
 FIELDS = (
     "title",

@@ -68,6 +68,6 @@ def sorted_ids(few: QuerySet[Any], order: Sequence[str], most: int) -> list[int]
 
 
 def in_order(ids: Sequence[int]) -> list[Bead]:
-    beads = Bead.objects.select_related("project", "source")
+    beads = Bead.objects.select_related("project", "source", "run__machine")
     found = beads.defer("description", "comments", "source__problems").in_bulk(ids)
     return [found[pk] for pk in ids if pk in found]

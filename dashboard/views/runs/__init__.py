@@ -1,0 +1,1 @@
+"""The board of hooked runs, and a run's panel."""
