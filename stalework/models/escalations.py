@@ -112,6 +112,9 @@ class Escalation(About):
     question_number = models.PositiveIntegerField(default=0, help_text="The waiting agent's.")
     holds_up = models.PositiveIntegerField(default=0)
     stalled_since = models.DateTimeField()
+    suggestion = models.CharField(max_length=16, blank=True, help_text="The proposed decision.")
+    suggestion_reason = models.TextField(blank=True)
+    suggested_assignee = models.CharField(max_length=255, blank=True)
 
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
     assigned_to = models.ForeignKey("User", models.SET_NULL, null=True, blank=True)

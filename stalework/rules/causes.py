@@ -30,11 +30,19 @@ class Cause(StrEnum):
     CONVERGING = "converging"
     BLOCKED = "blocked"
     """The loop says that it waits for something, which no advice would bring."""
+    QUIET = "quiet"
+    """Its loop was running, and has fallen silent."""
 
     # Beads, by their times alone
     ABANDONED = "abandoned"
     CLOCK = "clock"
     DEFERRAL_LAPSED = "deferral_lapsed"
+
+    # Beads that are not in progress
+    BLOCKED_ON_PERSON = "blocked_on_person"
+    ASSIGNEE_GONE = "assignee_gone"
+    UNCLAIMED = "unclaimed"
+    """The patrol released it, and nobody has claimed it since."""
 
     # Beads and agents, by what is known of the holder. These are the values of `Presence`.
     NOBODY = "nobody"

@@ -29,6 +29,7 @@ class PatrolPolicy:
     abandoned_threshold: timedelta = _setting(timedelta(days=1), "Idle time until it is abandoned")
     actions: tuple[str, ...] = _setting(ACTIONS, "What the patrol may do", choices=ACTIONS)
     active_statuses: tuple[str, ...] = _setting((), "Statuses that count as in progress too")
+    ignore_labels: tuple[str, ...] = _setting((), "Labels of beads that are never stale")
     heartbeat_window: timedelta = _setting(timedelta(minutes=10), "How long a heartbeat is fresh")
     ping_timeout: timedelta = _setting(timedelta(minutes=10), "How long a ping may go unanswered")
     max_ping_replies: int = _setting(3, "Replies in a row that count as activity", least=0)
@@ -60,6 +61,10 @@ class GapPolicy:
 class GoalPolicy:
     stuck_threshold: int = _setting(4, "Iterations until a goal can be stuck")
     idle_threshold: timedelta = _setting(timedelta(days=7), "Time without an iteration until stale")
+    quiet_threshold: timedelta = _setting(
+        timedelta(hours=1), "The least silence after which a running loop has stopped"
+    )
+    experiment_threshold: int = _setting(12, "Experiments without a new best until a loop is stuck")
     consultation_wait: int = _setting(3, "Iterations between the steps of the ladder")
     max_consultations: int = _setting(2, "Consultations before re-discovery", least=0)
     skip_codex: bool = _setting(False, "Never call a model; consult a person")

@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import IntEnum, StrEnum
 
 from stalework.rules.causes import Cause
+from stalework.rules.proposals import Proposal
 
 
 class Level(StrEnum):
@@ -39,6 +40,7 @@ class Verdict:
     """Which of a waiting agent's questions this is."""
     provisional: bool = False
     """It does not escalate only because its holder has had no chance to report yet."""
+    proposal: Proposal | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Keeps escalations in step with verdicts: one open for each stalled subject, none for others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -21,6 +21,7 @@ _BY_IDLE_TIME = frozenset({Cause.ALIVE, Cause.UNKNOWN, Cause.NOBODY, Cause.PERSO
 """With these, a bead needs a person only while it is past the threshold as that is now."""
 
 _FACTS = ("title", "holder", "severity", "reason", "detail", "cause", "question_number", "holds_up")
+_PROPOSAL = ("suggestion", "suggestion_reason", "suggested_assignee")
 _LIFE = ("state", "decided_at", "resolved_at", "resolution", "reminders", "due_at", "version")
 NO_CARRIER: dict[str, Any] = {
     "carrier": "",
@@ -64,7 +65,9 @@ class Finding:
     @property
     def facts(self) -> dict[str, object]:
         held_by = {"run_id": self.item.run_id} if isinstance(self.item, Bead) else {}
+        proposal = astuple(self.verdict.proposal) if self.verdict.proposal else ("", "", "")
         return held_by | {
+            **dict(zip(_PROPOSAL, map(str, proposal), strict=True)),
             "title": self.title or self.item.title,
             "holder": self.holder,
             "holds_up": self.holds_up,
@@ -147,7 +150,8 @@ class Ledger:
 
     def save(self) -> None:
         Escalation.objects.bulk_create(self.opened)
-        saved = (*_FACTS, *_LIFE, *NO_CARRIER, "came_back", "timed_from", "assigned_to", "run")
+        others = ("came_back", "timed_from", "assigned_to", "run")
+        saved = (*_FACTS, *_PROPOSAL, *_LIFE, *NO_CARRIER, *others)
         save_rows(list(self.changed.values()), saved)
         history.record_all(self.events)
         Alert.objects.bulk_create(self.alerts)
