@@ -39,6 +39,7 @@ def render_bead(
         "bead": bead,
         "explanation": explain(bead, now),
         "agent": agent,
+        "run": bead.run,
         "answer": agent.replies().last() if agent and agent.question else None,
         "is_unreadable": source is not None and source in bead.project.sources.on_hold(),
         "is_late": bool(source and source.is_late(now)),

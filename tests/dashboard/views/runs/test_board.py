@@ -101,6 +101,8 @@ def test_more_runs_take_no_more_queries(lead, project, clock, address):
 
 @pytest.mark.parametrize("tag", STUCK)
 def test_every_page_and_the_email_use_the_same_words(lead, project, clock, mailoutbox, tag):
+    project.settings = {"patrol.max_reassignments": 0}
+    project.save()
     watcher = watcher_of(project)
     kind, fields = STUCK[tag]
     tell(start(watcher, bead="app-1")[0], kind, **fields)
