@@ -48,6 +48,24 @@ class Goal(Watched):
         "Agent", models.SET_NULL, null=True, blank=True, help_text="Who last reported an attempt."
     )
 
+    running_at = models.DateTimeField(
+        null=True,
+        blank=True,
+        help_text="When its loop last showed that it runs. Empty once that has ended or was "
+        "interrupted, and the goal is then never quiet.",
+    )
+
+    # Of a loop that is read from its own files. `GoalFacts` says what each means.
+    gauge = models.CharField(max_length=16, blank=True)
+    metric = models.CharField(max_length=255, blank=True)
+    edition = models.CharField(max_length=32, blank=True)
+    edition_seen_at = models.DateTimeField(null=True, blank=True)
+    progress_iteration = models.PositiveIntegerField(default=0)
+    progress_mark = models.CharField(max_length=32, blank=True)
+    folder = models.TextField(blank=True)
+    advice_note = models.TextField(blank=True)
+    can_stop = models.BooleanField(default=False)
+
     # What reviewers and consultants decided.
     guidance = models.JSONField("next fix guidance", null=True, blank=True)
     guidance_read_iteration = models.PositiveIntegerField(

@@ -200,7 +200,24 @@ class GoalFacts(Facts, kw_only=True):
     consultations: tuple[PastConsultation, ...] = ()
     goal_path: str = ""
     progress_path: str = ""
-    """The progress file, or where it would be."""
+    """The file that takes its advice, or where that would be."""
+    running_at: datetime | None = None
+    """When its loop last showed that it runs. None if none drives it, or that has ended."""
+    gauge: Literal["", "changes", "ticks", "items", "experiments"] = ""
+    """What counts as progress, if not the trend of its values. See `rules.goals.Gauge`."""
+    metric: str = ""
+    """What its values measure."""
+    edition: str = ""
+    """Differs for each run of a loop that uses the same file again."""
+    progress_iteration: int = 0
+    """The last iteration that made progress, as far as one read can tell."""
+    progress_mark: str = ""
+    """Changes with each progress, of a loop that keeps no history."""
+    folder: str = ""
+    """The worktree that the loop runs in, as its own machine names it."""
+    advice_note: str = ""
+    """What the owner has to add before the loop is sure to read advice."""
+    can_stop: bool = False
 
 
 Item = TypeVar("Item", BeadFacts, SpecFacts, GoalFacts)

@@ -7,9 +7,10 @@ from stalework.repository.snapshot import BeadFacts, GapFacts, GoalFacts, Snapsh
 from stalework.rules.beads import WIP, BeadState, judge_bead
 from stalework.rules.gaps import GapState, judge_gap
 from stalework.rules.goals import GoalState, judge_goal
+from stalework.rules.measures import Measure, read_measure, shortfall
 from stalework.rules.policy import Policy
 from stalework.rules.relations import Node, relate
-from stalework.rules.verdict import Verdict
+from stalework.rules.verdict import DORMANT_AFTER, Verdict, latest
 
 
 def gap_verdicts(
@@ -52,6 +53,23 @@ def goal_verdicts(
             last_iteration_at=goal.last_iteration_at,
         )
         yield goal, state.pattern, judge_goal(state, policy.goals, now)
+
+
+def best_value(goal: GoalFacts) -> Measure | None:
+    """The best value so far. Of a list, how many items are still open."""
+    if goal.gauge:
+        return goal.current
+    state = GoalState.after(goal.iterations, target=goal.target, direction=goal.direction)
+    values = [each for each in (*state.values, read_measure(goal.current)) if each is not None]
+    short = {value: shortfall(value, None, state.better) for value in values}
+    ranked = [value for value in values if short[value] is not None]
+    return min(ranked, key=lambda value: short[value] or 0, default=values[-1] if values else None)
+
+
+def is_dormant(goal: GoalFacts, now: datetime) -> bool:
+    """A loop's own file that is not known to have changed lately. It must not fail a `check`."""
+    changed_at = latest(goal.last_iteration_at, goal.running_at)
+    return bool(goal.gauge) and (changed_at is None or now - changed_at > DORMANT_AFTER)
 
 
 def bead_verdicts(

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import IntEnum, StrEnum
 
 from stalework.rules.causes import Cause
 from stalework.rules.proposals import Proposal
+
+DORMANT_AFTER = timedelta(days=7)
+"""What had stood still for this long when it was first seen is no news."""
 
 
 class Level(StrEnum):

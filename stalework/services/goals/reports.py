@@ -39,7 +39,7 @@ def record_attempt(
     done = goal.iterations.create(
         number=number, result=result, value=value, approach=approach, why=why, at=now
     )
-    update_goal(goal, {"last_iteration_at": now})
+    update_goal(goal, {"last_iteration_at": now, "running_at": now})
     # One that arrives late fills in the history, and says nothing about the present.
     if number >= goal.iteration:
         update_goal(goal, {**(facts or {}), **_standing_after(done), "iteration": number})
@@ -75,6 +75,7 @@ def save_goal(
     if added or count > goal.iteration:
         times = [each.at for each in goal.iterations.all() if each.at] if added else []
         changes["last_iteration_at"] = max(times, default=now)
+        changes.setdefault("running_at", changes["last_iteration_at"])
     if latest := next((each for each in added if each.number == count), None):
         changes = _standing_after(latest) | changes
     update_goal(goal, changes)
