@@ -16,6 +16,7 @@ COMMANDS = {
     "connect": ("connect", "Connect the agents that work in a repository."),
     "doctor": ("doctor", "Say what is connected, what is not, and how to mend it."),
     "check": ("check", "Show what has stalled in a checkout."),
+    "replay": ("replay", "Try each escalation threshold on the git history."),
     "list": ("list_beads", "List beads, longest idle first."),
     "sync": ("sync", "Read a repository and deliver its pending changes."),
     "patrol": ("patrol", "Sync, patrol once and send what is due."),

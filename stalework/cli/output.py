@@ -124,3 +124,16 @@ def show_progress(label: str = "Reading beads") -> Iterator[Callable[[int], None
             status.update(text)
 
         yield update
+
+
+@contextmanager
+def show_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Give a function that shows how many of a total are done, if standard error is a terminal."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    console, hidden = Console(stderr=True), not sys.stderr.isatty()
+    with Progress(*columns, console=console, transient=True, disable=hidden) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

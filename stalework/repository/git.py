@@ -1,11 +1,16 @@
 """What git knows about a checkout. Without git or a repository, nothing is known."""
 
 import os
-from collections.abc import Callable, Sequence
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, cast
 
+from stalework.repository.files import cause
 from stalework.repository.programs import ProgramError, run_program
 from stalework.repository.snapshot import LONGEST_KEY, Checkout
 
@@ -88,7 +93,7 @@ def read_history(root: Path, folders: Sequence[str]) -> History:
     for part in log.split(b"\0"):
         if part.startswith(b"\x01"):
             seconds, _, parents = part[1:].partition(b" ")
-            at = None if is_shallow and not parents else _time(seconds)
+            at = None if is_shallow and not parents else commit_time(seconds)
         else:
             commits.setdefault(os.fsdecode(part.removeprefix(b"\n")), at)
     return History(commits, is_shallow)
@@ -108,7 +113,7 @@ def read_checkout(root: Path) -> Checkout:
         branch=_ref(root, "HEAD").removeprefix("refs/heads/")[:LONGEST_KEY],
         default_branch=_ref(root, f"{_REMOTE}HEAD").removeprefix(_REMOTE)[:LONGEST_KEY],
         commit=head[0].decode(errors="replace"),
-        committed_at=_time(head[1]),
+        committed_at=commit_time(head[1]),
     )
 
 
@@ -121,7 +126,7 @@ def blame(root: Path, relative: str) -> list[Line]:
     written, is_oldest = None, False
     for line in _run(root, "blame", *options, "HEAD", "--", relative).split(b"\n"):
         if line.startswith(b"author-time "):
-            written, is_oldest = _time(line.removeprefix(b"author-time ")), False
+            written, is_oldest = commit_time(line.removeprefix(b"author-time ")), False
         elif line == b"boundary":
             is_oldest = True
         elif line.startswith(b"\t"):
@@ -133,7 +138,7 @@ def _ref(root: Path, name: str) -> str:
     return _git(root, "symbolic-ref", "--quiet", name).decode(errors="replace").strip()
 
 
-def _time(seconds: bytes) -> datetime | None:
+def commit_time(seconds: bytes) -> datetime | None:
     if not seconds.isdigit() or len(seconds) > 10:
         return None
     return datetime.fromtimestamp(int(seconds), UTC)
@@ -147,13 +152,45 @@ def _git(root: Path, *arguments: str) -> bytes:
 
 
 def _run(root: Path, *arguments: str) -> bytes:
-    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-    command = ["git", *_OPTIONS, "-C", str(root), *arguments]
     try:
-        ran = run_program(command, env=environment | _ENVIRONMENT, timeout=TIMEOUT_SECONDS)
+        ran = run_program(_command(root, arguments), env=_environment(), timeout=TIMEOUT_SECONDS)
     except ProgramError as error:
         raise GitError(str(error).removesuffix(".")) from error
-    if ran.returncode:
-        said = ran.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise GitError(f"git failed ({said or ran.returncode})")
+    _check(ran.returncode, ran.stderr)
     return ran.stdout
+
+
+@contextmanager
+def streaming(root: Path, *arguments: str, given: bytes = b"") -> Iterator[IO[bytes]]:
+    """Output that is too long to hold or to time. Git ends when its reader does."""
+    with TemporaryFile() as stdin, TemporaryFile() as errors:
+        stdin.write(given)
+        stdin.seek(0)
+        try:
+            process = subprocess.Popen(
+                _command(root, arguments),
+                env=_environment(),
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            )
+        except OSError as error:
+            raise GitError(f"git could not be run: {cause(error)}") from error
+        with process:
+            yield cast(IO[bytes], process.stdout)
+        errors.seek(0)
+        _check(process.returncode, errors.read())
+
+
+def _command(root: Path, arguments: Sequence[str]) -> list[str]:
+    return ["git", *_OPTIONS, "-C", str(root), *arguments]
+
+
+def _environment() -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if k not in _INHERITED} | _ENVIRONMENT
+
+
+def _check(status: int, errors: bytes) -> None:
+    if status:
+        said = errors.decode(errors="replace").strip().partition("\n")[0]
+        raise GitError(f"git failed ({said or status})")

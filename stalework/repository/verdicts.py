@@ -1,6 +1,7 @@
 """The rules applied to a snapshot, with no memory of earlier ones."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from stalework.repository.snapshot import BeadFacts, GapFacts, GoalFacts, Snapshot, SpecFacts
@@ -85,13 +86,19 @@ def bead_verdicts(
     nodes = (Node.of(b.id, b.status, b.updated_at, b.commented_at, b.parents, ()) for b in beads)
     relations = relate(nodes, (bead.id for bead in active), now)
     for bead in active:
-        state = BeadState(
-            status=bead.status,
-            category=bead.category,
-            defer_until=bead.defer_until,
-            created_at=bead.created_at,
-            updated_at=bead.updated_at,
-            commented_at=bead.commented_at,
-            descendant_activity_at=relations[bead.id].descendant_activity_at,
-        )
+        below = relations[bead.id].descendant_activity_at
+        state = replace(bead_state(bead), descendant_activity_at=below)
         yield bead, state.last_activity, judge_bead(state, policy.patrol, now)
+
+
+def bead_state(bead: BeadFacts) -> BeadState:
+    """What the bead says of itself. A replay judges each committed version by this."""
+    return BeadState(
+        status=bead.status,
+        category=bead.category,
+        is_work=bead.is_work,
+        defer_until=bead.defer_until,
+        created_at=bead.created_at,
+        updated_at=bead.updated_at,
+        commented_at=bead.commented_at,
+    )

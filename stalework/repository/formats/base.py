@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -14,6 +15,7 @@ from stalework.repository.report import Report, quoted
 from stalework.repository.rewrite import Rewrite, commit
 from stalework.repository.snapshot import LONGEST_KEY, Item, Kind, Problem, Reading
 from stalework.repository.text import list_folder, read_text
+from stalework.rules.replay import Version
 
 WRITE_BACK_OFF = "Write-back is off. Run Stalework with --write, or make the change by hand."
 
@@ -64,6 +66,16 @@ class Round:
         return "written", ""
 
 
+@dataclass(frozen=True)
+class Past:
+    """What git's history holds of one format's beads."""
+
+    versions: list[Version]
+    revisions: int
+    ended_at: datetime | None
+    problems: list[Problem]
+
+
 class Passage(Struct, kw_only=True, frozen=True):
     path: str
     """Empty for a command."""
@@ -98,6 +110,10 @@ class Format(ABC, Generic[Item]):
     @abstractmethod
     def read(self, visit: Visit) -> Reading[Item]:
         """Bad input becomes problems in the reading."""
+
+    def past(self, visit: Visit, progress: Callable[[int, int], None]) -> Past | None:
+        """For a replay, if the format allows one. May raise GitError or UnreadableError."""
+        return None
 
     def variables(self) -> dict[str, str]:
         """Those of this process's environment variables that say where its items are."""

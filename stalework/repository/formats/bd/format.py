@@ -1,10 +1,12 @@
 """The beads of `bd`, as a format."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from stalework.repository.edits import ReassignBead, Result
-from stalework.repository.formats.base import Format, Passage, Round, Visit
+from stalework.repository.formats.base import Format, Passage, Past, Round, Visit
+from stalework.repository.formats.bd.past import read_past
 from stalework.repository.formats.bd.read import read_beads
 from stalework.repository.formats.bd.source import find_source, own_variables
 from stalework.repository.formats.bd.workspace import FOLDER
@@ -20,6 +22,9 @@ class Bd(Format[BeadFacts]):
 
     def find(self, root: Path) -> list[str]:
         return [path] if (path := find_source(root).path) else []
+
+    def past(self, visit: Visit, progress: Callable[[int, int], None]) -> Past:
+        return read_past(visit, progress)
 
     def variables(self) -> dict[str, str]:
         return own_variables()
