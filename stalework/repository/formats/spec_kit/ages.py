@@ -9,7 +9,7 @@ from stalework.repository import git
 from stalework.repository.decoding import TextFile
 from stalework.repository.files import UnreadableError
 from stalework.repository.formats.spec_kit.markers import find_markers
-from stalework.repository.formats.spec_kit.page import Page
+from stalework.repository.page import Page
 from stalework.repository.report import Report
 from stalework.repository.snapshot import GapFacts
 

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from stalework.repository.cells import count_in, time_in
 from stalework.repository.formats.spec_kit import history
-from stalework.repository.formats.spec_kit.cells import count_in, time_in
 from stalework.repository.formats.spec_kit.index import QueuedGap
 from stalework.repository.formats.spec_kit.notes import ANSWER, Note
 from stalework.repository.questions import is_same, is_unrelated

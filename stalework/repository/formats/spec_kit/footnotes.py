@@ -11,7 +11,7 @@ from contextlib import suppress
 import msgspec
 
 from stalework.repository.files import clean
-from stalework.repository.formats.spec_kit.page import FOOTNOTE, Page
+from stalework.repository.page import FOOTNOTE, Page
 
 
 class Footnote(msgspec.Struct, frozen=True, array_like=True):

@@ -6,6 +6,7 @@ decisions. The spec is saved before the index, so a trace in the spec alone is f
 
 import re
 
+from stalework.repository.cells import OPEN_STATUSES
 from stalework.repository.edits import (
     AcceptGap,
     AnswerGap,
@@ -15,7 +16,6 @@ from stalework.repository.edits import (
     ResolveGap,
 )
 from stalework.repository.formats.spec_kit import marker_edits, passages
-from stalework.repository.formats.spec_kit.cells import OPEN_STATUSES
 from stalework.repository.formats.spec_kit.index_edits import (
     GapDecision,
     add_history,
@@ -23,9 +23,9 @@ from stalework.repository.formats.spec_kit.index_edits import (
     settle_row,
 )
 from stalework.repository.formats.spec_kit.notes import ANSWER, CLARIFICATION, KNOWN_GAP, Note
-from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.spec import Spec
 from stalework.repository.markdown import fold
+from stalework.repository.page import Page
 from stalework.repository.questions import is_same, is_unrelated
 from stalework.repository.report import quoted
 from stalework.repository.rewrite import EditRefusedError

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from stalework.repository.formats.spec_kit.cells import read_count, read_time
-from stalework.repository.formats.spec_kit.tables import Row
+from stalework.repository.cells import read_count, read_time
 from stalework.repository.markdown import plain, unquoted, words
 from stalework.repository.report import Report
 from stalework.repository.snapshot import AttemptFacts
+from stalework.repository.tables import Row
 
 TITLE = "Gap Resolution History"
 COLUMNS = ("Gap ID", "Iteration", "Action", "Details", "Timestamp")

@@ -8,11 +8,11 @@ from datetime import datetime
 from typing import Literal
 
 from stalework.repository.formats.spec_kit import cells, history
-from stalework.repository.formats.spec_kit.page import Page
-from stalework.repository.formats.spec_kit.tables import Row, Table, read_tables
 from stalework.repository.markdown import plain, value, words
+from stalework.repository.page import Page
 from stalework.repository.report import Report, quoted
 from stalework.repository.snapshot import LONGEST_KEY, GapFacts, Priority
+from stalework.repository.tables import Row, Table, read_tables
 
 Phase = Literal["spec", "plan", "tasks"]
 

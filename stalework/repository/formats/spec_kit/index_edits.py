@@ -13,7 +13,6 @@ from stalework.repository.edits import (
 )
 from stalework.repository.formats.spec_kit import history
 from stalework.repository.formats.spec_kit.index import LOOP_STATE, Index
-from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.passages import (
     NO_VALUE,
     Decision,
@@ -21,14 +20,15 @@ from stalework.repository.formats.spec_kit.passages import (
     history_cells,
     history_entry,
 )
-from stalework.repository.formats.spec_kit.tables import (
+from stalework.repository.markdown import escape_cell, fold, header_lines, row_line, words
+from stalework.repository.page import Page
+from stalework.repository.report import Report
+from stalework.repository.tables import (
     Table,
     append_row,
     ensure_column,
     set_cell,
 )
-from stalework.repository.markdown import escape_cell, fold, header_lines, row_line, words
-from stalework.repository.report import Report
 from stalework.repository.times import same_time
 
 GapDecision = AnswerGap | AcceptGap | ResolveGap | ReopenGap

@@ -1,7 +1,7 @@
 """Stops and resumes a spec's loop, and flags its stale gaps."""
 
+from stalework.repository.cells import OPEN_STATUSES
 from stalework.repository.edits import FlagGaps, ResumeLoop, StopLoop
-from stalework.repository.formats.spec_kit.cells import OPEN_STATUSES
 from stalework.repository.formats.spec_kit.index import Index
 from stalework.repository.formats.spec_kit.index_edits import (
     STALE_GAPS,
@@ -15,10 +15,10 @@ from stalework.repository.formats.spec_kit.index_edits import (
 )
 from stalework.repository.formats.spec_kit.passages import gap_list
 from stalework.repository.formats.spec_kit.spec import Spec
-from stalework.repository.formats.spec_kit.tables import ensure_column, set_cell
 from stalework.repository.markdown import words
 from stalework.repository.rewrite import EditRefusedError
 from stalework.repository.snapshot import GapFacts
+from stalework.repository.tables import ensure_column, set_cell
 
 
 def is_terminated(index: Index) -> bool:

@@ -7,8 +7,8 @@ from stalework.repository.formats.spec_kit import passages
 from stalework.repository.formats.spec_kit.footnotes import Footnote, find_footnotes
 from stalework.repository.formats.spec_kit.markers import find_markers, marker_id
 from stalework.repository.formats.spec_kit.notes import find_notes
-from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.markdown import escape, escape_cell, wording
+from stalework.repository.page import Page
 
 _CONTEXT = 24
 _ENOUGH_CONTEXT = 10

@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from stalework.repository.formats.spec_kit.footnotes import find_footnotes
-from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.spellings import REQUIREMENT, Spelling, find_spellings
 from stalework.repository.markdown import wording
+from stalework.repository.page import Page
 from stalework.repository.questions import at_requirement
 
 ID_PREFIX = "M-"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from stalework.repository.formats.spec_kit.cells import time_in
-from stalework.repository.formats.spec_kit.page import STARTS_BLOCK, Page
+from stalework.repository.cells import time_in
 from stalework.repository.markdown import plain, words
+from stalework.repository.page import STARTS_BLOCK, Page
 
 KNOWN_GAP = "known_gap"
 CLARIFICATION = "clarification"

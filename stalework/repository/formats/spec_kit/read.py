@@ -12,9 +12,9 @@ from stalework.repository.formats.spec_kit.ages import dated
 from stalework.repository.formats.spec_kit.folders import FOLDER, SpecFolder, find_folders
 from stalework.repository.formats.spec_kit.index import LOOP_STATE, QUEUES, Index
 from stalework.repository.formats.spec_kit.markers import ID_PREFIX, IN_PLAN
-from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.spec import Spec
 from stalework.repository.markdown import words
+from stalework.repository.page import Page
 from stalework.repository.report import Report
 from stalework.repository.snapshot import GapFacts, Problem, Reading, SpecFacts
 from stalework.repository.text import read_text

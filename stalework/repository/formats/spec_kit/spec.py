@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from stalework.repository.formats.spec_kit.cells import count_in
+from stalework.repository.cells import count_in
 from stalework.repository.formats.spec_kit.earlier import Earlier
 from stalework.repository.formats.spec_kit.footnotes import find_footnotes
 from stalework.repository.formats.spec_kit.index import Index, QueuedGap
@@ -22,9 +22,9 @@ from stalework.repository.formats.spec_kit.notes import (
     Note,
     find_notes,
 )
-from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.spellings import REQUIREMENT
 from stalework.repository.markdown import fold, plain, unquoted, wording
+from stalework.repository.page import Page
 from stalework.repository.report import Report, quoted
 from stalework.repository.snapshot import LONGEST_KEY, AcceptanceFacts, AttemptFacts, GapFacts
 

@@ -19,9 +19,9 @@ from stalework.repository.formats.spec_kit import gap_edits, loop_edits
 from stalework.repository.formats.spec_kit.folders import INDEX_NAMES, PLAN_NAME, SPEC_NAME, is_read
 from stalework.repository.formats.spec_kit.index import Index
 from stalework.repository.formats.spec_kit.markers import IN_PLAN, is_in_plan
-from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.formats.spec_kit.passages import Decision
 from stalework.repository.formats.spec_kit.spec import Spec
+from stalework.repository.page import Page
 from stalework.repository.report import Report, quoted
 from stalework.repository.rewrite import EditRefusedError, NotNowError, Rewrite, Target, open_target
 

@@ -13,8 +13,8 @@ from stalework.repository.edits import (
     RefineQuestion,
     ReopenGap,
 )
-from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.markdown import escape_cell, fold, plain
+from stalework.repository.page import Page
 from tests.support.checkout import DECISIONS, INDEX, INDEX_PATH, SPEC, SPEC_PATH, Checkout
 
 pytestmark = pytest.mark.slow

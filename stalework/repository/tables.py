@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from stalework.repository.formats.spec_kit.page import Page
 from stalework.repository.markdown import escape_cell, plain, row_line, value, words
+from stalework.repository.page import Page
 
 _BAR = re.compile(r"\\.|(\|)")
 _RULE = re.compile(r"[\s|:]*+-[\s|:-]*+$")
