@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from stalework.repository.formats.spec_kit import cells, history
+from stalework.repository import cells
+from stalework.repository.formats.spec_kit import history
 from stalework.repository.markdown import plain, value, words
 from stalework.repository.page import Page
 from stalework.repository.report import Report, quoted
