@@ -9,6 +9,7 @@ from django.utils import timezone
 from stalework.models.projects import Project
 from stalework.models.watched import Watched, WatchedQuerySet
 from stalework.rules.beads import DONE, FINISHED_STATUSES, WIP, BeadState, bead_severity
+from stalework.rules.causes import Cause
 from stalework.rules.verdict import Severity
 
 FINISHED = models.Q(status__in=FINISHED_STATUSES) | models.Q(category=DONE)
@@ -82,6 +83,18 @@ class Bead(Watched):
     pending_assignee = models.CharField(  # noqa: DJ001 - empty is a pending release
         max_length=255, null=True, blank=True
     )
+    pending_status = models.CharField(
+        max_length=16, blank=True, help_text="If the pending change closes, defers or wakes it."
+    )
+    wake_at = models.DateTimeField(
+        null=True, blank=True, help_text="The end of the last deferral that was decided here."
+    )
+    ignored_at = models.DateTimeField("marked not stalled at", null=True, blank=True)
+    ignored_by = models.CharField("marked not stalled by", max_length=255, blank=True)
+    ignored_cause = models.CharField(max_length=32, blank=True)
+    ignored_activity = models.DateTimeField(
+        null=True, blank=True, help_text="Its last activity then. Empty stands for good."
+    )
     change_failed_at = models.DateTimeField(null=True, blank=True)
     reassigned_at = models.DateTimeField(null=True, blank=True)
     reassignments = models.PositiveSmallIntegerField("automatic reassignments", default=0)
@@ -108,6 +121,11 @@ class Bead(Watched):
             models.Index(fields=["project", "assignee", "status"], name="bead_holder"),
             models.Index(fields=["project", "updated_at"], name="bead_updated"),
             models.Index(fields=["run"], condition=models.Q(run__isnull=False), name="bead_run"),
+            models.Index(
+                fields=["project", "ignored_at"],
+                condition=models.Q(ignored_at__isnull=False),
+                name="bead_ignored",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -124,6 +142,18 @@ class Bead(Watched):
     @property
     def is_finished(self) -> bool:
         return self.status in FINISHED_STATUSES or self.category == DONE
+
+    @property
+    def is_ignored(self) -> bool:
+        """A mark for good stands even while its agent needs a person."""
+        return bool(self.ignored_at) and (self.cause == Cause.IGNORED or not self.ignored_activity)
+
+    @property
+    def pending_outcome(self) -> str:
+        """What its pending change makes of it: a status, or a holder."""
+        if self.pending_assignee is None:
+            return ""
+        return self.pending_status or self.pending_assignee or "nobody"
 
     def state(self) -> BeadState:
         return BeadState(

@@ -54,26 +54,37 @@ def _is_latest(among: QuerySet[Change], action: str, **about: object) -> Q:
     return Q(Exists(among.filter(~Exists(later), action=action, **about)))
 
 
-REASSIGNMENT = Carrier(
-    code="reassignment",
-    what="{e.change.title}",
-    endings={
-        "refused": Ending(
-            Q(change__state=Change.State.REFUSED), "Its reassignment failed: {e.change.reason}"
-        ),
-        "cancelled": Ending(
-            Q(change__state=Change.State.CANCELLED) | Q(change=None),
-            "Its reassignment was cancelled",
-        ),
-        "applied": Ending(
-            Q(change__state=Change.State.APPLIED), "It was reassigned, and is still stalled"
-        ),
-        "failing": Ending(
-            Q(change__failing=True), "Its reassignment could not be written: {e.change.reason}"
-        ),
-    },
-    overdue="Its reassignment has not reached the tracker in time. {e.change.reason}",
-)
+def _bead_change(code: str, done: str) -> Carrier:
+    return Carrier(
+        code=code,
+        what="{e.change.title}",
+        endings={
+            "refused": Ending(
+                Q(change__state=Change.State.REFUSED), f"Its {code} failed: {{e.change.reason}}"
+            ),
+            "cancelled": Ending(
+                Q(change__state=Change.State.CANCELLED) | Q(change=None),
+                f"Its {code} was cancelled",
+            ),
+            "applied": Ending(
+                Q(change__state=Change.State.APPLIED), f"It was {done}, and is still stalled"
+            ),
+            "failing": Ending(
+                Q(change__failing=True), f"Its {code} could not be written: {{e.change.reason}}"
+            ),
+        },
+        overdue=f"Its {code} has not reached the tracker in time. {{e.change.reason}}",
+    )
+
+
+REASSIGNMENT = _bead_change("reassignment", "reassigned")
+OF_BEAD_CHANGES = {
+    "reassign": REASSIGNMENT,
+    "close": _bead_change("closing", "closed"),
+    "defer": _bead_change("deferral", "deferred"),
+    "wake": _bead_change("waking", "woken"),
+}
+"""By the change's action."""
 REPLY = Carrier(
     code="reply",
     what="A reply to the agent",
@@ -197,7 +208,7 @@ UNRECORDED = Carrier(
 CARRIERS = {
     each.code: each
     for each in (
-        REASSIGNMENT,
+        *OF_BEAD_CHANGES.values(),
         REPLY,
         READ_REPLY,
         HAND_EDIT,

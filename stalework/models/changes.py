@@ -21,6 +21,9 @@ _TITLES = {
     "resume": "Resumption of the loop",
     "flag": "Lists of stale and warning gaps",
     "advice": "Advice for the progress file",
+    "close": "Closing",
+    "defer": "Deferral",
+    "wake": "Waking",
 }
 
 

@@ -126,22 +126,66 @@ class RecordAdvice(BaseEdit, kw_only=True, tag="advice"):
         return "goal", self.goal
 
 
-class ReassignBead(BaseEdit, kw_only=True, tag="reassign"):
+class BeadEdit(BaseEdit, kw_only=True):
     takes_work: ClassVar[bool] = True
 
     bead: str
     assignee: str
-    """Empty releases the bead."""
+    """Who has it afterwards."""
     seen_assignee: str
     seen_status: str
     seen_updated_at: datetime
     seen_commented_at: datetime | None = None
     seen_heartbeat_at: datetime | None = None
     comment: str
+    unless_alive: bool = False
+    """It was proposed because the holder was not there, and is called off if that comes back."""
 
     @property
     def subject(self) -> tuple[str, ...]:
         return "bead", self.bead
+
+    def is_shown_by(self, bead: Any) -> bool:
+        """`bead` has a status, an assignee and the end of a deferral."""
+        raise NotImplementedError
+
+
+class ReassignBead(BeadEdit, kw_only=True, tag="reassign"):
+    """With no assignee, it releases the bead."""
+
+    def is_shown_by(self, bead: Any) -> bool:
+        is_theirs: bool = bead.assignee == self.assignee.strip()
+        return is_theirs and bool(self.assignee or bead.status == "open")
+
+
+class StatusEdit(BeadEdit, kw_only=True):
+    status: ClassVar[str]
+
+    def is_shown_by(self, bead: Any) -> bool:
+        return bool(bead.status == self.status)
+
+
+class CloseBead(StatusEdit, kw_only=True, tag="close"):
+    status: ClassVar[str] = "closed"
+
+    reason: str
+
+
+class DeferBead(StatusEdit, kw_only=True, tag="defer"):
+    status: ClassVar[str] = "deferred"
+
+    until: datetime
+
+    def is_shown_by(self, bead: Any) -> bool:
+        return bool(bead.status == self.status and bead.defer_until == self.until)
+
+
+class WakeBead(StatusEdit, kw_only=True, tag="wake"):
+    status: ClassVar[str] = "open"
+
+    def is_shown_by(self, bead: Any) -> bool:
+        """Whoever woke it may have claimed it too."""
+        return bool(bead.status != DeferBead.status)
 
 
 Edit = (
@@ -155,6 +199,9 @@ Edit = (
     | FlagGaps
     | RecordAdvice
     | ReassignBead
+    | CloseBead
+    | DeferBead
+    | WakeBead
 )
 
 

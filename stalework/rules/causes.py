@@ -37,6 +37,8 @@ class Cause(StrEnum):
     ABANDONED = "abandoned"
     CLOCK = "clock"
     DEFERRAL_LAPSED = "deferral_lapsed"
+    IGNORED = "ignored"
+    """A person said that it is not stalled."""
 
     # Beads that are not in progress
     BLOCKED_ON_PERSON = "blocked_on_person"

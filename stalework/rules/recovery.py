@@ -46,6 +46,7 @@ class Plan:
     ping: bool = False
     notify: bool = False
     reassign: bool = False
+    wake: bool = False
     is_carried: bool = False
     """The escalation of the run that holds the bead speaks for it."""
 

@@ -44,6 +44,7 @@ CAUSES: dict[str, Wording] = {
     Cause.ALIVE: Wording("amber", "Alive, but idle", "Inspect"),
     Cause.PERSON: Wording("amber", "Held by a person", "Inspect"),
     Cause.DEFERRAL_LAPSED: Wording("amber", "Deferral over", "Inspect"),
+    Cause.IGNORED: Wording("grey", "Not stalled", "Inspect"),
     Cause.NOBODY: Wording("amber", "Unassigned", "Assign", needs_new_holder=True),
     Cause.UNKNOWN: Wording("amber", "No word from agent", "Reassign", needs_new_holder=True),
 }

@@ -8,7 +8,7 @@ from typing import Any
 from stalework.models import Bead, Change, Gap, Goal, Project, Spec
 from stalework.repository.snapshot import Reading
 from stalework.services.beads import entry as bead_entry
-from stalework.services.beads import handover
+from stalework.services.beads import handover, statuses
 from stalework.services.beads import verdicts as bead_verdicts
 from stalework.services.beads.ingest import ingest_beads
 from stalework.services.beads.upkeep import sweep_beads
@@ -90,11 +90,11 @@ KINDS = (
         entered=bead_entry.after_entry,
         in_files=False,
         needs_merging=lambda change: False,
-        applied=handover.hand_over,
+        applied=statuses.after_applying,
         refused=handover.leave_to_people,
         cancelled=handover.leave_to_people,
         failed_or_mended=bead_verdicts.review_automatic,
-        why_no_retry="Look at the bead as it is now, and reassign it again if it needs it.",
+        why_no_retry="Look at the bead as it is now, and decide again if it needs it.",
     ),
 )
 _BY_NAME = {name: kind for kind in KINDS for name in kind.names}

@@ -44,6 +44,10 @@ class Holding:
         )
 
     @property
+    def why_kept(self) -> str:
+        return f"It was left with its holder. {self.liveness.evidence}"
+
+    @property
     def unpushed(self) -> str:
         if not ((worker := self.run or self.agent) and worker.unpushed):
             return ""
@@ -60,7 +64,8 @@ def holdings(beads: Sequence[Bead], now: datetime) -> list[Holding]:
     for project, theirs in by_project.items():
         roster = Roster(project, (bead.assignee for bead in theirs), now)
         for bead in theirs:
-            liveness, name = roster.liveness(bead), roster.holder(bead).name
+            liveness = roster.sign_of_life(bead) or roster.liveness(bead)
+            name = roster.holder(bead).name
             run = roster.runs.holder(bead)
             holding = Holding(project, name, roster.agents.get(name), liveness, run=run)
             found.setdefault((project.pk, name, liveness.presence), holding).beads.append(bead)

@@ -14,7 +14,9 @@ from stalework.rules.listening import LAPSE, Listening
 from stalework.rules.liveness import Holder, Liveness, Presence, Signs, assess, is_outage
 from stalework.rules.recovery import Plan, Situation, counts_as_dead, plan_recovery
 from stalework.rules.run_verdicts import RunState, assess_run, plan_holding
+from stalework.rules.set_aside import Ignoring, end_deferral, heed_ignoring
 
+THERE = (Presence.ALIVE, Presence.WAITING, Presence.PAUSED)
 ON_THE_PROJECT = timedelta(days=1)
 """An agent without beads counts toward "half of the project's" for this long after a heartbeat."""
 
@@ -75,6 +77,15 @@ class Roster:
     def plan(self, bead: Bead) -> Plan:
         liveness = self.liveness(bead)
         situation = self.situation(bead, liveness)
+        plan = self._plan(bead, liveness, situation)
+        if bead.wake_at and bead.wake_at == bead.defer_until and bead.status == "deferred":
+            return end_deferral(plan, situation)
+        if bead.ignored_at and not (bead.is_finished or bead.gone_at):
+            ignoring = Ignoring(bead.ignored_by, bead.ignored_cause, bead.ignored_activity)
+            return heed_ignoring(plan, bead.state(), ignoring, self.now)
+        return plan
+
+    def _plan(self, bead: Bead, liveness: Liveness, situation: Situation) -> Plan:
         if run := self.runs.holder(bead):
             state, policy = self._state_of(run), self.project.policy
             escalated = self.runs.escalated(run)
@@ -83,6 +94,13 @@ class Roster:
             )
         holder = self.holder(bead)
         return plan_recovery(bead.state(), holder, liveness, situation, self.policy, self.now)
+
+    def sign_of_life(self, bead: Bead) -> Liveness | None:
+        """Whatever shows that someone is still there for the bead."""
+        if (liveness := self.liveness(bead)).presence in THERE:
+            return liveness
+        others = [*self.runs.other_claimants(bead), *self._other_reports(bead)]
+        return Liveness(Presence.ALIVE, others[0]) if others else None
 
     def live_backups(self) -> dict[str, int]:
         """How many beads each holds, or is about to."""
@@ -105,16 +123,16 @@ class Roster:
 
     def _why_in_use(self, bead: Bead) -> list[str]:
         """A run's end says nothing of what else reports on its bead."""
-        found = self.runs.safeguards(bead)
-        if bead.run_id:
-            agent = self.agents.get(bead.assignee)
-            names_it = agent and agent.bead_key == bead.key and not agent.is_person
-            holder = agent.holder() if agent and names_it else Holder(name="Its assignee")
-            lease = Signs(lease_expires_at=bead.lease_expires_at)
-            other = assess(holder, lease, self.policy, self.now)
-            if other.presence in (Presence.ALIVE, Presence.WAITING, Presence.PAUSED):
-                found.append(other.evidence)
-        return found
+        return [*self.runs.safeguards(bead), *self._other_reports(bead)]
+
+    def _other_reports(self, bead: Bead) -> list[str]:
+        if not bead.run_id:
+            return []
+        agent = self.agents.get(bead.assignee)
+        names_it = agent and agent.bead_key == bead.key and not agent.is_person
+        holder = agent.holder() if agent and names_it else Holder(name="Its assignee")
+        other = assess(holder, Signs(lease_expires_at=bead.lease_expires_at), self.policy, self.now)
+        return [other.evidence] if other.presence in THERE else []
 
     def _site_for(self, bead: Bead) -> Listening | None:
         """Nothing for a holder that writes to the database itself, which it always can."""

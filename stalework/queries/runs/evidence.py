@@ -25,12 +25,16 @@ class RunEvidence:
         """What its own escalation says."""
         return self._escalated.get(run.pk)
 
-    def safeguards(self, bead: Bead) -> list[str]:
-        """Why a bead whose holder has ended may still be in use."""
-        found = [
+    def other_claimants(self, bead: Bead) -> list[str]:
+        return [
             f"{other.label} has claimed it too, and has not ended"
             for other in self._live_claimants.get(bead.key, ())
+            if other.pk != bead.run_id
         ]
+
+    def safeguards(self, bead: Bead) -> list[str]:
+        """Why a bead whose holder has ended may still be in use."""
+        found = self.other_claimants(bead)
         machine = run.machine if (run := self.holder(bead)) else None
         if machine and not (machine.has_left or machine.is_in_touch(self.now)):
             found.append("its machine is out of touch, so it may have been resumed")

@@ -1,29 +1,29 @@
-"""Reassigning, releasing and pinging beads, by people and by the patrol."""
+"""What people decide about beads, and the pings that the patrol sends too."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from graphlib import CycleError, TopologicalSorter
+from typing import Literal
 
 from django.db import transaction
 
 from stalework.models import Bead, Change, Message, Project
-from stalework.models.carriers import REASSIGNMENT
-from stalework.repository.edits import ReassignBead
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.rules.durations import format_duration
 from stalework.rules.verdict import counted
 from stalework.services import history
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import batches, save_rows
-from stalework.services.beads.handover import address, hand_over, work_left_by
+from stalework.services.beads.handover import address
+from stalework.services.beads.moves import Move, move_beads
 from stalework.services.beads.verdicts import review_beads
-from stalework.services.changes.queue import draft_change
-from stalework.services.escalations.under_way import set_under_way
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol
 
+SeenVersions = Mapping[int, int] | None
+LONGEST_DEFERRAL = timedelta(days=3653)
 _TO_AGENT = "Are you still working on it? Update it, or answer this ping."
 _TO_RUN = "Stalework sees that this session claimed it, and that it is still in progress."
 
@@ -36,13 +36,6 @@ class Result:
     change: Change | None = None
 
 
-class Reassignment(NamedTuple):
-    bead: Bead
-    assignee: str
-    why: str
-
-
-@transaction.atomic
 def reassign(
     beads: Sequence[Bead],
     *,
@@ -50,71 +43,101 @@ def reassign(
     by: object,
     now: datetime,
     note: str = "",
-    seen_versions: Mapping[int, int] | None = None,
+    seen_versions: SeenVersions = None,
 ) -> list[Result]:
     """Give the beads to `assignee`, or release them if that is empty."""
     assignee = assignee.strip()
     if len(assignee) > LONGEST_KEY or not assignee.isprintable():
         message = f"A name is one line of at most {LONGEST_KEY} characters."
         raise RefusedError(message, field="assignee")
-    results: dict[int, Result] = {}
-    told = set()
-    for project, batch in _locked(beads):
-        moves = []
-        for bead in batch:
-            if obstacle := _obstacle(bead, assignee, (seen_versions or {}).get(bead.pk)):
-                results[bead.pk] = Result(bead, "refused", obstacle)
-            else:
-                moves.append(Reassignment(bead, assignee, note))
-        for move, change in zip(moves, move_beads(project, moves, by=by, now=now), strict=True):
-            results[move.bead.pk] = _result(project, move.bead, change)
-            if change.state == Change.State.APPLIED:
-                told.add(project.pk)
-    for project_id in told:
-        request_patrol(project_id, now=now)  # It runs the ping command.
-    return [results[key] for key in dict.fromkeys(bead.pk for bead in beads) if key in results]
+    moves = [Move(bead, assignee, note) for bead in beads]
+    return decide(moves, by=by, now=now, seen_versions=seen_versions)
 
 
-def move_beads(
-    project: Project,
-    moves: Sequence[Reassignment],
+def close(
+    beads: Sequence[Bead],
     *,
-    by: object = history.PATROL,
+    reason: str,
+    by: object,
     now: datetime,
-    automatic: bool = False,
-) -> list[Change]:
-    """Record a change for each move, and make those that need no tracker."""
-    changes, events = [], []
-    holders = find_agents(project, (move.bead.assignee for move in moves))
-    for bead, assignee, why in moves:
-        deed = f"Reassigned to {assignee}" if assignee else "Released"
-        source = f" from {bead.assignee}" if bead.assignee else ""
-        left = work_left_by(bead.run or holders.get(bead.assignee))
-        lines = (f"{deed}{source} by {by}. {why}".strip(), left)
-        edit = ReassignBead(
-            at=now,
-            by=str(by),
-            bead=bead.key,
-            assignee=assignee,
-            seen_assignee=bead.assignee,
-            seen_status=bead.status,
-            seen_updated_at=bead.updated_at,
-            seen_commented_at=bead.commented_at,
-            seen_heartbeat_at=bead.heartbeat_at,
-            comment="\n".join(filter(None, lines)),
-        )
-        changes.append(draft_change(bead, edit, now=now, automatic=automatic))
-        action = "reassigned" if assignee else "released"
-        events.append(history.event(bead, action, edit.comment, by=by, now=now))
-        bead.pending_assignee, bead.version = assignee, bead.version + 1
-    Change.objects.bulk_create(changes)
-    save_rows([move.bead for move in moves], ("pending_assignee", "version"))
-    history.record_all(events)
-    if not automatic:
-        carried = {move.bead: change for move, change in zip(moves, changes, strict=True)}
-        set_under_way(REASSIGNMENT, carried, by=by, now=now)
-    hand_over(project, [each for each in changes if each.state == Change.State.APPLIED], now)
-    return changes
+    seen_versions: SeenVersions = None,
+) -> list[Result]:
+    if not (reason := reason.strip()):
+        raise RefusedError("Say why it is closed.", field="reason")
+    moves = [Move(bead, why=reason, action="close") for bead in beads]
+    return decide(moves, by=by, now=now, seen_versions=seen_versions)
+
+
+def defer(
+    beads: Sequence[Bead],
+    *,
+    until: datetime,
+    by: object,
+    now: datetime,
+    note: str = "",
+    seen_versions: SeenVersions = None,
+) -> list[Result]:
+    """Take the beads out of work. At `until` they are open again, for any agent to claim."""
+    if not now < until <= now + LONGEST_DEFERRAL:
+        raise RefusedError("Choose a date in the future, and within ten years.", field="until")
+    moves = [Move(bead, why=note, action="defer", until=until) for bead in beads]
+    return decide(moves, by=by, now=now, seen_versions=seen_versions)
+
+
+def wake(
+    beads: Sequence[Bead],
+    *,
+    by: object,
+    now: datetime,
+    note: str = "",
+    seen_versions: SeenVersions = None,
+) -> list[Result]:
+    """End their deferrals now."""
+    moves = [Move(bead, why=note, action="wake") for bead in beads]
+    return decide(moves, by=by, now=now, seen_versions=seen_versions)
+
+
+@transaction.atomic
+def decide(
+    moves: Sequence[Move], *, by: object, now: datetime, seen_versions: SeenVersions = None
+) -> list[Result]:
+    """Make each move that the bead, as it is now, allows."""
+    wanted, results = {move.bead: move for move in moves}, []
+    for project, batch in locked([*wanted]):
+        allowed = []
+        for bead in _awaited_first(batch):
+            move, seen_version = (
+                replace(wanted[bead], bead=bead),
+                (seen_versions or {}).get(bead.pk),
+            )
+            if obstacle := why_undecidable(bead, seen_version) or _obstacle(move):
+                results.append(Result(bead, "refused", obstacle))
+            else:
+                allowed.append(move)
+        changes = move_beads(project, allowed, by=by, now=now)
+        results += [_result(project, m.bead, c) for m, c in zip(allowed, changes, strict=True)]
+        if any(change.state == Change.State.APPLIED for change in changes):
+            request_patrol(project.pk, now=now)  # It runs the ping command.
+    return in_order([*wanted], results)
+
+
+def in_order(beads: Sequence[Bead], results: Sequence[Result]) -> list[Result]:
+    found = {result.bead: result for result in results}
+    return [found[bead] for bead in dict.fromkeys(beads) if bead in found]
+
+
+def _awaited_first(beads: Sequence[Bead]) -> Sequence[Bead]:
+    """A tracker closes no bead before its blockers and its children."""
+    by_key = {bead.key: bead for bead in beads}
+    order = TopologicalSorter[str](dict.fromkeys(by_key, ()))
+    for bead in beads:
+        order.add(bead.key, *bead.blockers)
+        for parent in bead.parents:
+            order.add(parent, bead.key)
+    try:
+        return [by_key[key] for key in order.static_order() if key in by_key]
+    except CycleError:
+        return beads
 
 
 @transaction.atomic
@@ -124,10 +147,10 @@ def ping(
     by: object,
     now: datetime,
     text: str = "",
-    seen_versions: Mapping[int, int] | None = None,
+    seen_versions: SeenVersions = None,
 ) -> list[Result]:
     results = []
-    for project, batch in _locked(beads):
+    for project, batch in locked(beads):
         obstacles = {
             bead: _ping_obstacle(bead, (seen_versions or {}).get(bead.pk)) for bead in batch
         }
@@ -174,7 +197,7 @@ def send_pings(
     history.record_all([history.event(b, "pinged", _holder(b), by=by, now=now) for b in beads])
 
 
-def _locked(beads: Sequence[Bead]) -> Iterator[tuple[Project, list[Bead]]]:
+def locked(beads: Sequence[Bead]) -> Iterator[tuple[Project, list[Bead]]]:
     """The beads as they are now, in batches of one project."""
     keys = defaultdict(list)
     for bead in dict.fromkeys(beads):
@@ -209,13 +232,20 @@ def _ping_obstacle(bead: Bead, seen_version: int | None) -> str:
     return _why_over(bead) if _holder(bead) else "Nobody holds it, so there is nobody to ping"
 
 
-def _obstacle(bead: Bead, assignee: str, seen_version: int | None) -> str:
+def why_undecidable(bead: Bead, seen_version: int | None) -> str:
     if why_over := _why_over(bead):
         return why_over
-    if bead.pending_assignee is not None:
-        return f"A change to {bead.pending_assignee or 'nobody'} is pending; cancel that first"
-    if seen_version is not None and bead.version != seen_version:
-        return _why_changed(bead)
+    if bead.pending_outcome:
+        return f"A change to {bead.pending_outcome} is pending; cancel that first"
+    return "" if seen_version in (None, bead.version) else _why_changed(bead)
+
+
+def _obstacle(move: Move) -> str:
+    bead, assignee = move.bead, move.assignee
+    if move.action == "wake":
+        return "" if bead.status == "deferred" else f"It is {bead.status}, and not deferred"
+    if move.action != "reassign":
+        return "It is pinned, and so is meant to stay" if bead.status == "pinned" else ""
     if bead.assignee == assignee and (assignee or bead.status == "open"):
         return f"{assignee} already holds it" if assignee else "It is already open and unassigned"
     return ""

@@ -24,7 +24,7 @@ from stalework.services.schedule import request_patrol
 
 _MOVED = (
     "assignee", "status", "updated_at", "digest", "version", "pending_assignee", "reassigned_at",
-    "reassignments", "previous_assignee", "superseded_at", "category",
+    "reassignments", "previous_assignee", "superseded_at", "category", "defer_until",
 )  # fmt: skip
 
 
@@ -42,7 +42,7 @@ def hand_over(project: Project, changes: Sequence[Change], now: datetime) -> Non
     runs, messages = RunEvidence(project, now), []
     takers = {name: runs.taker(name) for name in {edit.assignee for *_, edit in moves} - {""}}
     for change, bead, edit in moves:
-        old = _last_run(bead, change) or agents.get(edit.seen_assignee)
+        old = last_run(bead, change) or agents.get(edit.seen_assignee)
         _move(bead, edit, automatic=change.automatic, now=now)
         new = _new_holder(agents.get(edit.assignee), takers.get(edit.assignee), now)
         if bead.run_id or isinstance(new, Run):
@@ -71,7 +71,7 @@ def address(to: Agent | Run) -> dict[str, Any]:
     return {"agent": to.agent, "run": to} if isinstance(to, Run) else {"agent": to}
 
 
-def _last_run(bead: Bead, change: Change) -> Run | None:
+def last_run(bead: Bead, change: Change) -> Run | None:
     """A sync may have shown the move, and ended the claim, before word of the writing came."""
     if bead.run:
         return bead.run
@@ -98,10 +98,10 @@ def _notice(change: Change, bead: Bead, now: datetime) -> Alert:
 def call_off(bead: Bead, *, retry: bool, now: datetime) -> None:
     """The bead stays where it is. Unless `retry`, the patrol leaves the next try to a person."""
     bead.refresh_from_db()
-    bead.pending_assignee, bead.version = None, bead.version + 1
+    bead.pending_assignee, bead.pending_status, bead.version = None, "", bead.version + 1
     if not retry:
         bead.change_failed_at = now
-    bead.save(update_fields=["pending_assignee", "version", "change_failed_at"])
+    bead.save(update_fields=["pending_assignee", "pending_status", "version", "change_failed_at"])
     review_beads([bead], now=now)
 
 
@@ -109,6 +109,7 @@ def _move(bead: Bead, edit: ReassignBead, *, automatic: bool, now: datetime) -> 
     if bead.updated_at <= edit.seen_updated_at:
         bead.assignee = edit.assignee
         if not edit.assignee:
+            bead.defer_until = None if bead.status == "deferred" else bead.defer_until
             bead.status, bead.category = "open", ""
     if not bead.source_id:
         bead.updated_at = now
@@ -152,8 +153,9 @@ def _about(reply: Message) -> str:
 
 @transaction.atomic
 def withdraw_unfounded(project: Project, *, now: datetime, only: int | None = None) -> None:
-    """Cancel the automatic reassignments that the evidence no longer supports."""
-    pending = project.changes.pending().filter(automatic=True, bead__isnull=False)
+    """Cancel the patrol's reassignments, and accepted proposals, that have lost their evidence."""
+    founded = Q(automatic=True, action="reassign") | Q(payload__unless_alive=True)
+    pending = project.changes.pending().filter(founded, bead__isnull=False)
     lock_project(project.pk)
     changes = list((pending.filter(pk=only) if only else pending).select_related("bead"))
     if not changes:
@@ -162,12 +164,19 @@ def withdraw_unfounded(project: Project, *, now: datetime, only: int | None = No
     for change in changes:
         bead = change.bead
         # Once the holder differs, the tracker says whether that was this change or another's.
-        if bead and bead.assignee == change.payload["seen_assignee"]:
-            bead.pending_assignee = None
-            if not (plan := roster.plan(bead)).reassign:
-                why = plan.verdict.reason or "The bead is no longer stale"
-                settle(change, Change.State.CANCELLED, f"Called off. {why}", now=now)
-                call_off(bead, retry=True, now=now)
+        is_unmoved = bead and bead.assignee == change.payload["seen_assignee"]
+        if bead and is_unmoved and (why := _why_unfounded(roster, change, bead)):
+            settle(change, Change.State.CANCELLED, f"Called off. {why}", now=now)
+            call_off(bead, retry=True, now=now)
+
+
+def _why_unfounded(roster: Roster, change: Change, bead: Bead) -> str:
+    if not change.automatic:
+        life = None if bead.is_finished else roster.sign_of_life(bead)
+        return life.evidence if life else ""
+    bead.pending_assignee = None
+    plan = roster.plan(bead)
+    return "" if plan.reassign else plan.verdict.reason or "The bead is no longer stale"
 
 
 @transaction.atomic
@@ -176,7 +185,7 @@ def notice_overtaken(project: Project, *, now: datetime) -> None:
 
     Without this, a holder that came back would go on with a bead that is no longer its own.
     """
-    cancelled = project.changes.filter(state=Change.State.CANCELLED, kind=Bead.kind)
+    cancelled = project.changes.filter(state=Change.State.CANCELLED, action="reassign")
     if not cancelled.exists():
         return
     lock_project(project.pk)

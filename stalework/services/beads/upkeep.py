@@ -8,9 +8,11 @@ from stalework.queries.agents.roster import Roster
 from stalework.services import history
 from stalework.services.agents.mailbox import send_message
 from stalework.services.batches import save_rows
-from stalework.services.beads.decisions import Reassignment, move_beads, send_pings
+from stalework.services.beads.decisions import send_pings
 from stalework.services.beads.handover import notice_overtaken
+from stalework.services.beads.moves import Move, move_beads
 from stalework.services.beads.relations import refresh_relations
+from stalework.services.beads.statuses import settle_shown
 from stalework.services.beads.verdicts import enlist_holders, judge_beads
 from stalework.services.escalations.ledger import reconcile
 from stalework.services.escalations.review import each_due
@@ -19,6 +21,7 @@ MOST_LISTED = 200
 
 
 def sweep_beads(project: Project, now: datetime) -> int:
+    settle_shown(project, now=now)
     refresh_relations(project, now=now)
     notice_overtaken(project, now=now)
     return each_due(project, project.beads.all(), _sweep, now)
@@ -36,6 +39,9 @@ def _sweep(project: Project, beads: list[Bead], now: datetime) -> None:
         _notify_orchestrators(roster, reported)
     if orphans := [bead for bead, plan in planned if plan.reassign]:
         _force_reassign(roster, orphans)
+    if due_back := [bead for bead, plan in planned if plan.wake]:
+        moves = [Move(bead, why="Its deferral is over.", action="wake") for bead in due_back]
+        move_beads(project, moves, now=now, automatic=True)
 
 
 def _notify_orchestrators(roster: Roster, beads: Sequence[Bead]) -> None:
@@ -65,5 +71,5 @@ def _force_reassign(roster: Roster, beads: Sequence[Bead]) -> None:
         backup = min(others, key=lambda name: (load[name], name), default="")
         if backup:
             load[backup] += 1
-        moves.append(Reassignment(bead, backup, f"{bead.reason}."))
+        moves.append(Move(bead, backup, f"{bead.reason}."))
     move_beads(roster.project, moves, now=roster.now, automatic=True)

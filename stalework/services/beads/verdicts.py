@@ -49,7 +49,7 @@ def judge_ahead(project: Project, beads: list[Bead], now: datetime) -> list[Find
 
 
 def _needs_patrol(plan: Plan) -> bool:
-    acts = plan.ping or plan.notify or plan.reassign
+    acts = plan.ping or plan.notify or plan.reassign or plan.wake
     return acts or plan.verdict.cause is Cause.NEEDS_REASSIGNING
 
 

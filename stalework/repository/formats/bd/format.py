@@ -4,13 +4,20 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from stalework.repository.edits import ReassignBead, Result
+from stalework.repository.edits import (
+    BeadEdit,
+    CloseBead,
+    DeferBead,
+    ReassignBead,
+    Result,
+    WakeBead,
+)
 from stalework.repository.formats.base import Format, Passage, Past, Round, Visit
 from stalework.repository.formats.bd.past import read_past
 from stalework.repository.formats.bd.read import read_beads
 from stalework.repository.formats.bd.source import find_source, own_variables
 from stalework.repository.formats.bd.workspace import FOLDER
-from stalework.repository.formats.bd.write import reassign_command, reassign_in
+from stalework.repository.formats.bd.write import apply_edit, reassign_command
 from stalework.repository.snapshot import BeadFacts, Reading
 
 
@@ -18,7 +25,7 @@ class Bd(Format[BeadFacts]):
     kind = "beads"
     label = "beads"
     description = "Work items of the issue tracker bd, read from its database or from an export."
-    edits = (ReassignBead,)
+    edits = (ReassignBead, CloseBead, DeferBead, WakeBead)
 
     def find(self, root: Path) -> list[str]:
         return [path] if (path := find_source(root).path) else []
@@ -37,8 +44,8 @@ class Bd(Format[BeadFacts]):
             visit.root, known=visit.known, progress=visit.progress, environment=visit.environment
         )
 
-    def apply(self, edit: ReassignBead, round_: Round) -> Result:
-        return reassign_in(round_, edit)
+    def apply(self, edit: BeadEdit, round_: Round) -> Result:
+        return apply_edit(round_, edit)
 
-    def preview(self, edit: ReassignBead) -> list[Passage]:
+    def preview(self, edit: BeadEdit) -> list[Passage]:
         return [Passage(path="", text=reassign_command(edit), hint="Run it in the repository.")]

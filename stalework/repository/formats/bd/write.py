@@ -1,11 +1,11 @@
-"""Reassigns and releases beads through `bd`. An export is never edited."""
+"""Reassigns, releases, closes, defers and wakes beads through `bd`. An export is never edited."""
 
 import shlex
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from stalework.repository.edits import PRECISION, ReassignBead, Result
+from stalework.repository.edits import PRECISION, BeadEdit, CloseBead, DeferBead, Result, StatusEdit
 from stalework.repository.files import clean
 from stalework.repository.formats.base import Round
 from stalework.repository.formats.bd.facts import ACTOR, BeadError, bead_from_record, read_comments
@@ -19,24 +19,25 @@ from stalework.repository.times import format_time
 
 CONDITION_FAILED = 13
 FROZEN = 14
+_WILL_NOT_CLOSE = "cannot close|cannot modify pinned"
 
 
-def reassign_command(edit: ReassignBead) -> str:
+def reassign_command(edit: BeadEdit) -> str:
     """The shell command with which a person can make the change.
 
     `bd` 1.3 refuses it without the conditions, and 0.62 with them.
     """
     conditions = [f"--if-assignee={edit.seen_assignee}", f"--if-status={edit.seen_status}"]
-    newer, older = (shlex.join(["bd", *_update_arguments(edit, each)]) for each in (conditions, []))
+    newer, older = (shlex.join(["bd", *_arguments(edit, each)]) for each in (conditions, []))
     return f"if bd update --help | grep -q if-assignee; then {newer}; else {older}; fi"
 
 
-def reassign(root: Path, edit: ReassignBead, *, write: bool) -> Result:
+def reassign(root: Path, edit: BeadEdit, *, write: bool) -> Result:
     """Hand the bead over, or release it, unless anything has happened to it since the decision."""
-    return reassign_in(Round(root, write), edit)
+    return apply_edit(Round(root, write), edit)
 
 
-def reassign_in(round_: Round, edit: ReassignBead) -> Result:
+def apply_edit(round_: Round, edit: BeadEdit) -> Result:
     source = round_.once(partial(find_source, environment=round_.environment), key=find_source)
     if not (round_.write and source.tracker):
         return _observe(round_, source, edit)
@@ -54,15 +55,16 @@ def reassign_in(round_: Round, edit: ReassignBead) -> Result:
         return "waiting", f"bd's record of {edit.bead} cannot be read: {error}."
 
 
-def _unclosed_beads(source: Source) -> dict[str, Summary]:
-    beads = read_summaries(source).beads
-    return {id_: bead for id_, bead in beads.items() if bead.status != "closed"}
+def _beads_by_id(source: Source) -> dict[str, Summary]:
+    return read_summaries(source).beads
 
 
-def _observe(round_: Round, source: Source, edit: ReassignBead) -> Result:
-    bead = round_.once(lambda _: _unclosed_beads(source), key=_unclosed_beads).get(edit.bead)
+def _observe(round_: Round, source: Source, edit: BeadEdit) -> Result:
+    bead = round_.once(lambda _: _beads_by_id(source), key=_beads_by_id).get(edit.bead)
+    if bead and bead.status == CloseBead.status and not isinstance(edit, StatusEdit):
+        bead = None
     # An export older than the decision may show the same holder from an earlier time.
-    if bead and _shows(bead, edit) and bead.updated_at > edit.seen_updated_at - PRECISION:
+    if bead and edit.is_shown_by(bead) and bead.updated_at > edit.seen_updated_at - PRECISION:
         return "present", ""
     if not round_.write:
         why = "Write-back is off"
@@ -77,7 +79,7 @@ def _observe(round_: Round, source: Source, edit: ReassignBead) -> Result:
     return "waiting", f"{why}. To make the change yourself, run: {reassign_command(edit)}"
 
 
-def _write(source: Source, tracker: Tracker, edit: ReassignBead) -> Result:
+def _write(source: Source, tracker: Tracker, edit: BeadEdit) -> Result:
     # Asked first, to keep the time between the comparison and the update short.
     usage = tracker.run("update", "--help")
     record = tracker.show(edit.bead)
@@ -87,7 +89,7 @@ def _write(source: Source, tracker: Tracker, edit: ReassignBead) -> Result:
             return "waiting", str(export.problems[0])
         return "refused", f"{edit.bead} no longer exists in bd."
     bead = bead_from_record(record)
-    if _shows(bead, edit):
+    if edit.is_shown_by(bead):
         return "written" if _explain(tracker, edit, record) else "present", ""
     if objection := _objection(bead, edit):
         return "refused", objection
@@ -97,36 +99,46 @@ def _write(source: Source, tracker: Tracker, edit: ReassignBead) -> Result:
         if f"--if-{name}".encode() in usage
     ]
     try:
-        tracker.run(*_update_arguments(edit, conditions))
+        tracker.run(*_arguments(edit, conditions))
     except BdError as error:
+        if error.says(_WILL_NOT_CLOSE):
+            return "refused", str(error)
         if error.status != CONDITION_FAILED:
             raise
         return _confirm(tracker, edit, "{bead} changed just before the write: it is now {state}.")
     return _confirm(tracker, edit, "After the write, bd shows {bead} as {state}.")
 
 
-def _confirm(tracker: Tracker, edit: ReassignBead, refusal: str) -> Result:
+def _confirm(tracker: Tracker, edit: BeadEdit, refusal: str) -> Result:
     """Read the bead back, since an update that did nothing can succeed."""
     record = tracker.show(edit.bead)
     if record is None:
         return "refused", f"{edit.bead} was deleted during the write."
     bead = bead_from_record(record)
-    if _shows(bead, edit):
+    if edit.is_shown_by(bead):
         _explain(tracker, edit, record)
         return "written", ""
     return "refused", refusal.format(bead=edit.bead, state=_describe(bead))
 
 
-def _update_arguments(edit: ReassignBead, conditions: list[str]) -> list[str]:
-    changes = [f"--assignee={edit.assignee}", *([] if edit.assignee else ["--status=open"])]
+def _arguments(edit: BeadEdit, conditions: list[str]) -> list[str]:
+    """1.3's `close` takes no conditions, and needs `--force` for a bead that someone holds, which
+    would pass over its blockers too. So it is closed by `update`, and the comment has the reason.
+    """
+    if isinstance(edit, CloseBead) and not conditions:
+        return ["--actor", ACTOR, "close", f"--reason={clean(edit.reason)}", "--", edit.bead]
+    changes = [] if isinstance(edit, CloseBead) else [f"--assignee={edit.assignee}"]
+    status = edit.status if isinstance(edit, StatusEdit) else "" if edit.assignee else "open"
+    if status:
+        changes.append(f"--status={status}")
+    if isinstance(edit, DeferBead):
+        changes.append(f"--defer={format_time(edit.until)}")
+    elif status == "open" and edit.seen_status == DeferBead.status:
+        changes.append("--defer=")  # Or it would stay hidden from `bd ready`.
     return ["--actor", ACTOR, "update", *conditions, *changes, "--", edit.bead]
 
 
-def _shows(bead: BeadFacts | Summary, edit: ReassignBead) -> bool:
-    return bead.assignee == edit.assignee.strip() and bool(edit.assignee or bead.status == "open")
-
-
-def _objection(bead: BeadFacts, edit: ReassignBead) -> str:
+def _objection(bead: BeadFacts, edit: BeadEdit) -> str:
     if (bead.assignee, bead.status) != (edit.seen_assignee, edit.seen_status):
         return f"{bead.id} has changed since the decision: it is now {_describe(bead)}."
     if abs(bead.updated_at - edit.seen_updated_at) >= PRECISION:
@@ -147,7 +159,7 @@ def _describe(bead: BeadFacts) -> str:
     return f"{bead.status}, held by {bead.assignee or 'nobody'}"
 
 
-def _explain(tracker: Tracker, edit: ReassignBead, record: dict[str, Any]) -> bool:
+def _explain(tracker: Tracker, edit: BeadEdit, record: dict[str, Any]) -> bool:
     """Add the comment that says why, unless an earlier try did. True if it was added now."""
     text = clean(edit.comment).strip()
     if not text or any(
