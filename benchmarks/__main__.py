@@ -1,6 +1,7 @@
 """`python -m benchmarks [SIZE...]`: measure each size in a fresh process, and print one table.
 
-`hook` in place of the sizes measures the hook and the watcher. With no argument, all is measured.
+`hook` in place of the sizes measures the hook and the watcher, and `replay` that command. With no
+argument, all is measured.
 """
 
 import json
@@ -13,11 +14,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from subprocess import PIPE
 
-from benchmarks import hooks
+from benchmarks import hooks, replay
 from benchmarks.timing import TURN, Figures
 
 SIZES = (10_000, 100_000, 1_000_000)
 TURNS = 51
+_APART = {"hook": hooks.main, "replay": replay.main}
 _COUNTS = ("queries", "emails", "errors", "MB", "kB", "/s")
 _RATIOS = {
     "jq ÷ list": ("jq", "list"),
@@ -72,10 +74,12 @@ def shown(name: str, figures: Figures) -> str:
 
 
 def main() -> None:
-    if sys.argv[1:] != ["hook"]:
-        _print_sizes([int(size) for size in sys.argv[1:]] or SIZES)
-    if sys.argv[1:] in ([], ["hook"]):
-        hooks.main()
+    asked = sys.argv[1:] or [*map(str, SIZES), *_APART]
+    if sizes := [int(size) for size in asked if size not in _APART]:
+        _print_sizes(sizes)
+    for name, measure in _APART.items():
+        if name in asked:
+            measure()
 
 
 def _print_sizes(sizes: Sequence[int]) -> None:

@@ -15,6 +15,7 @@ from stalework.locks import exclusive
 from stalework.models import Project
 from stalework.services import consultations, pruning, schedule
 from stalework.services import patrol as patrols
+from stalework.services.projects import replays
 from stalework.services.runs import verdicts as runs
 from stalework.services.sources import sync
 
@@ -66,6 +67,9 @@ def due_jobs(now: datetime) -> Iterator[Job]:
     cluster = CONSULTATIONS if CONSULTATIONS in clusters() else ERRANDS
     for pk in consultations.due_consultations(now):
         yield Job(cluster, consult, (pk,))
+    # One job for all projects, so that replays never take more than one worker from the patrols.
+    if replays.due_replays(now).exists():
+        yield Job(PATROLS, replay)
 
 
 def patrol(project_id: int) -> None:
@@ -96,6 +100,11 @@ def write_back(project_id: int) -> None:
 
 def consult(consultation_id: int) -> None:
     consultations.run_consultation(consultation_id)
+
+
+def replay() -> None:
+    if project := replays.due_replays(timezone.now()).first():
+        replays.run_replay(project, now=timezone.now())
 
 
 def prune() -> None:

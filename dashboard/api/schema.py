@@ -9,6 +9,7 @@ from drf_spectacular.openapi import AutoSchema
 
 from stalework.connect import wire
 from stalework.repository.remote import Known, Outcomes, Push, Reply
+from stalework.repository.replay import Replayed
 
 SYNC_REFERENCE = "#/components/schemas/Sync{name}"
 MACHINE_REFERENCE = "#/components/schemas/Machine{name}"
@@ -65,7 +66,7 @@ def add_machine_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:
 
 def add_sync_components(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     """Describe a remote sync's bodies from the structs that decode them."""
-    bodies = (Known, Push, Reply, Outcomes)
+    bodies = (Known, Push, Reply, Outcomes, Replayed)
     components = msgspec.json.schema_components(bodies, ref_template=SYNC_REFERENCE)[1]
     # Generated clients know a pending edit by the name of the key that lists them.
     components = json.loads(json.dumps(components).replace('PendingEdit"', 'Order"'))

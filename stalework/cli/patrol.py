@@ -73,6 +73,7 @@ def _finish(reports: dict["Project", "Report"]) -> None:
     from stalework.models import Consultation
     from stalework.queries.alerts import mail_health
     from stalework.services.consultations import due_consultations, run_consultation
+    from stalework.services.projects.replays import due_replays, run_replay
     from stalework.services.pruning import prune
 
     projects = list(reports)
@@ -87,6 +88,8 @@ def _finish(reports: dict["Project", "Report"]) -> None:
         reports[project].problems.extend(() if again.ran else again.problems)
     deliver(now=timezone.now(), wait=True)
     prune(now=timezone.now())
+    for project in due_replays(timezone.now()).filter(pk__in=[each.pk for each in projects]):
+        run_replay(project, now=timezone.now())
     if not (health := mail_health(projects)).ok:
         print_notice(health.text)
 

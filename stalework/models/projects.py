@@ -44,6 +44,8 @@ class Project(models.Model):
     patrol_error = models.TextField(blank=True)
     watching_since = models.DateTimeField(null=True, blank=True)
     grace_until = models.DateTimeField(null=True, blank=True)
+    replay = models.JSONField(default=dict, blank=True, help_text="The latest, of its history.")
+    next_replay_at = models.DateTimeField(default=timezone.now)
 
     objects = ProjectQuerySet.as_manager()
 

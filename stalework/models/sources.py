@@ -16,6 +16,9 @@ class SourceQuerySet(models.QuerySet["Source"]):
     def repositories(self) -> Self:
         return self.filter(part=Source.Part.REPOSITORY)
 
+    def of_beads(self) -> Self:
+        return self.filter(part=Source.Part.BEADS).exclude(state=Source.State.ABSENT)
+
     def failing(self) -> Self:
         return self.filter(state__in=Source.FAILING)
 

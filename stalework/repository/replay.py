@@ -9,7 +9,7 @@ from msgspec import Struct
 from stalework.repository.files import UnreadableError, clean
 from stalework.repository.formats import all_formats
 from stalework.repository.formats.base import Visit
-from stalework.repository.git import GitError
+from stalework.repository.git import GitError, find_top
 from stalework.repository.snapshot import Problem
 from stalework.rules.policy import PatrolPolicy
 from stalework.rules.replay import Replay, replay
@@ -37,6 +37,10 @@ def replay_repository(
     environment: Mapping[str, str],
     progress: Callable[[int, int], None] = lambda _done, _total: None,
 ) -> Replayed:
+    if find_top(root) is None:
+        raise ReplayError(
+            clean(f"{root} is not in a git repository, so it has no history to replay.")
+        )
     visit = Visit(root, environment=environment)
     try:
         pasts = [past for each in all_formats().values() if (past := each.past(visit, progress))]

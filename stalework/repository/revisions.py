@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from stalework.repository.git import commit_time, streaming
+from stalework.repository.git import GitError, commit_time, streaming
 
 RUN_LINES = 32
 # Versions are stored as chains of differences, which git would otherwise work out again and again.
@@ -64,17 +64,19 @@ def _changes(log: bytes, ended_at: datetime) -> Iterator[tuple[str, str, datetim
                     yield blob, name, at
 
 
-def read_revisions(folder: Path, revisions: Sequence[Revision]) -> Iterator[bytes | None]:
-    """The content of each, or None for one that the clone lacks. Raises GitError."""
+def read_revisions(folder: Path, revisions: Sequence[Revision]) -> Iterator[bytes]:
+    """The content of each. Raises GitError."""
     wanted = "".join(f"{each.blob}\n" for each in revisions).encode()
-    with streaming(folder, *_READ, given=wanted) as output:
-        for header in output:
-            size = header.split()[-1]
-            if not size.isdigit():
-                yield None
-                continue
-            yield output.read(int(size))
-            output.read(1)
+    try:
+        with streaming(folder, *_READ, given=wanted) as output:
+            for header in output:
+                size = header.split()[-1]
+                if not size.isdigit():
+                    raise GitError("an old version of a file is missing")
+                yield output.read(int(size))
+                output.read(1)
+    except GitError as error:
+        raise GitError(f"{error}. If this clone was made with --filter, use a full one") from error
 
 
 def _ask(folder: Path, *arguments: str) -> bytes:

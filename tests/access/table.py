@@ -108,6 +108,8 @@ PAGES = {
     "/projects/shop/history/": {"GET": VIEWER},
     "/projects/shop/settings/": {"GET": VIEWER, "POST": ADMIN},
     "/projects/shop/settings/preview/?patrol.stale_threshold=2h": {"GET": VIEWER},
+    "/projects/shop/replay/": {"POST": ADMIN},
+    "/projects/shop/replay/apply/?threshold=2h": {"POST": ADMIN},
     "/projects/shop/members/": {"GET": VIEWER, "POST": ADMIN},
     "/projects/shop/members/join/": {"POST": ADMIN},
     "/projects/shop/tokens/": form(ADMIN),
@@ -223,6 +225,7 @@ PROJECT_API = {
     "changes/{id}/retry/": DECIDE,
     "sync/": READ | REPORT,
     "sync/outcomes/": REPORT,
+    "sync/replay/": REPORT,
 }
 API = {
     "/metrics": {"GET": ANY_TOKEN},

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import astuple
 
 from dashboard.api.bodies import LARGEST_NUMBER, Place, check_storable, refuse
 from stalework.models import Gap, Source
+from stalework.queries.projects.replays import THRESHOLD
 from stalework.repository.formats import find_format
+from stalework.repository.replay import Replayed
 from stalework.repository.report import LARGEST_COUNT
 from stalework.repository.snapshot import (
     LONGEST_FORMAT_NAME,
@@ -21,7 +23,7 @@ from stalework.repository.snapshot import (
     SpecsPart,
 )
 from stalework.repository.times import MARGIN_YEARS
-from stalework.rules.policy import Policy
+from stalework.rules.policy import Policy, find_faults
 
 SHORT_TEXTS = frozenset({
     "id", "status", "issue_type", "assignee", "loop_status",
@@ -31,6 +33,7 @@ LARGEST = {"priority": 4, "change": LARGEST_NUMBER}
 YEARS = range(MINYEAR + MARGIN_YEARS, MAXYEAR - MARGIN_YEARS + 1)
 FORMAT_NAME = re.compile(rf"[a-z0-9_-]{{1,{LONGEST_FORMAT_NAME}}}")
 MOST_FORMATS = 200
+LONGEST_REPLAY = 16_000
 
 
 def check_snapshot(snapshot: Snapshot) -> None:
@@ -47,6 +50,23 @@ def check_snapshot(snapshot: Snapshot) -> None:
             _check_items(part, ("snapshot", part.kind, "items"))
     for index, part in enumerate(snapshot.others):
         _check_items(part, ("snapshot", "others", index, "reading", "items"))
+
+
+def check_replay(done: Replayed) -> None:
+    check_facts(done)
+    if len(json.encode(done)) > LONGEST_REPLAY:
+        refuse(("replay",), f"It is longer than {LONGEST_REPLAY:,} bytes.")
+    rows = done.replay.thresholds
+    if not rows or done.replay.suggested not in (None, *(row.threshold for row in rows)):
+        refuse(("replay", "thresholds"), "There has to be a row, and one for what is suggested.")
+    for index, row in enumerate(rows):
+        place = ("replay", "thresholds", index)
+        for fault in find_faults({THRESHOLD: row.threshold}).values():
+            refuse(place, fault)
+        if not all(
+            0 <= part <= row.escalations <= LARGEST_COUNT for part in (row.needless, row.long)
+        ):
+            refuse(place, "The needless and the long have to be among its escalations.")
 
 
 def _check_formats(snapshot: Snapshot) -> None:

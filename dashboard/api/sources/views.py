@@ -11,13 +11,16 @@ from rest_framework.response import Response
 from dashboard.api.base import ProjectAPIView
 from dashboard.api.bodies import read_body
 from dashboard.api.schema import sync_schema
-from dashboard.api.sources.snapshots import check_facts, check_snapshot
+from dashboard.api.sources.snapshots import check_facts, check_replay, check_snapshot
 from stalework.models import Role
+from stalework.queries.projects.replays import Kept
 from stalework.queries.sources import standing_problems
 from stalework.repository.remote import Known, Outcomes, Push, Reply
+from stalework.repository.replay import Replayed
+from stalework.services.projects.replays import keep_replay
 from stalework.services.sources import sync
 
-Body = TypeVar("Body", Push, Outcomes)
+Body = TypeVar("Body", Push, Outcomes, Replayed)
 
 
 class SyncView(ProjectAPIView):
@@ -69,6 +72,22 @@ class OutcomesView(ProjectAPIView):
         report = _decode(request, Outcomes, limit="STALEWORK_MAX_BODY_MB")
         check_facts(report)
         sync.receive_outcomes(self.project, report.outcomes, checkout=report.checkout, now=self.now)
+        return Response(status=204)
+
+
+class ReplayView(ProjectAPIView):
+    write_role = Role.AGENT
+
+    @extend_schema(
+        operation_id="send_replay",
+        request={"application/json": sync_schema(Replayed)},
+        responses={204: None},
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Keep a replay for the settings page, as `stalework replay --send` sends it."""
+        done = _decode(request, Replayed, limit="STALEWORK_MAX_BODY_MB")
+        check_replay(done)
+        keep_replay(self.project, Kept(at=self.now, done=done))
         return Response(status=204)
 
 

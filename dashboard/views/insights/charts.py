@@ -52,15 +52,20 @@ def columns(
     data: Sequence[Datum],
     *,
     ticks: Sequence[Shape],
+    over: Sequence[Sequence[Datum]] = (),
     markers: Sequence[Shape] = (),
     spell: Callable[[float], str] = whole,
     unit: float = 1,
 ) -> Chart:
-    """A column for each datum that has a value. A zero keeps a sliver, to tell it from no data."""
+    """A column for each datum that has a value. A zero keeps a sliver, to tell it from no data.
+
+    Each series in `over` is a part of the one before, and is drawn on it.
+    """
     top = round_up(max(datum.value or 0 for datum in data) / unit) * unit
     pitch = 100 / len(data)
     bars = []
-    for place, datum in enumerate(data):
+    parts = (part for series in over for part in enumerate(series) if part[1].value)
+    for place, datum in [*enumerate(data), *parts]:
         if datum.value is not None:
             height = max(1.5, (BASE - TOP) * datum.value / top)
             text = f"{datum.name}: {spell(datum.value)}"

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 from dashboard.views.access import fetch_project, has_role, user_of
 from dashboard.views.posting import form_page, posted, refusals
 from dashboard.views.projects.forms import ThresholdForm
+from dashboard.views.projects.replays import replay_card
 from dashboard.views.projects.tabs import render_tab, role_needed
 from stalework.models import Role
 from stalework.queries.projects.thresholds import preview_setting
@@ -27,7 +28,9 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
             save_settings(project, form.overrides(), by=user_of(request), now=timezone.now())
             messages.success(request, "The settings are saved.")
             return redirect("project-settings", slug)
-    return render_tab(request, project, "projects/settings.html", form=form)
+    return render_tab(
+        request, project, "projects/settings.html", form=form, replay=replay_card(project)
+    )
 
 
 @require_safe

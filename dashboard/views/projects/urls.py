@@ -1,6 +1,6 @@
 from django.urls import path
 
-from dashboard.views.projects import thresholds, views
+from dashboard.views.projects import replays, thresholds, views
 
 urlpatterns = [
     path("projects/", views.listing, name="projects"),
@@ -14,4 +14,6 @@ urlpatterns = [
     path("projects/<slug:slug>/history/", views.history, name="project-history"),
     path("projects/<slug:slug>/settings/", thresholds.edit, name="project-settings"),
     path("projects/<slug:slug>/settings/preview/", thresholds.preview, name="project-preview"),
+    path("projects/<slug:slug>/replay/", replays.again, name="project-replay"),
+    path("projects/<slug:slug>/replay/apply/", replays.apply, name="project-replay-apply"),
 ]

@@ -88,8 +88,8 @@ def set_path(project: Project, *, path: str, write: bool, by: object, now: datet
     lock_project(project.pk)
     sources = project.sources.all()
     if assign(project, path=path):
-        project.environment = {}
-        project.save(update_fields=["path", "environment"])
+        project.environment, project.replay, project.next_replay_at = {}, {}, now
+        project.save(update_fields=["path", "environment", "replay", "next_replay_at"])
         sources.update(fingerprint="")
         history.record(project, "path changed", path or "None", by=by, now=now)
     # Sources that nothing reads any more have to turn late, like those that are pushed.

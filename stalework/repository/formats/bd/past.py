@@ -34,25 +34,21 @@ def read_past(visit: Visit, progress: Callable[[int, int], None]) -> Past:
     history = find_revisions(folder.parent, f"{folder.name}/*.jsonl")
     revisions = [each for each in history.found if not _NO_EXPORT.fullmatch(each.name)]
     versions: list[Version] = []
-    sieve, missing, damaged = Sieve(), 0, 0
-    contents = zip(read_revisions(folder.parent, revisions), revisions, strict=False)
+    sieve, damaged = Sieve(), 0
+    contents = zip(read_revisions(folder.parent, revisions), revisions, strict=True)
     for done, (data, revision) in enumerate(contents, 1):
-        if data is None:
-            missing += 1
-        else:
-            damaged += not _gather(versions, data, revision, sieve)
+        damaged += not _gather(versions, data, revision, sieve)
         progress(done, len(revisions))
-    report, of = Report(f"{folder.name}/*.jsonl"), f"of {len(revisions):,} versions"
+    report = Report(f"{folder.name}/*.jsonl")
     if not revisions:
         report.add("No export has been committed on this branch.", warning=True)
     if history.is_shallow:
         cure = "Run `git fetch --unshallow` for the rest."
         report.add(f"The clone is shallow, so its history is cut short. {cure}", warning=True)
-    if missing:
-        report.add(f"The clone lacks {missing:,} {of}. Replay a full clone.", warning=True)
     if damaged:
-        report.add(f"Lines that are not beads were passed over in {damaged:,} {of}.", warning=True)
-    return Past(versions, len(revisions) - missing, history.ended_at, report.problems)
+        share = f"{damaged:,} of {len(revisions):,} versions"
+        report.add(f"Lines that are not beads were passed over in {share}.", warning=True)
+    return Past(versions, len(revisions), history.ended_at, report.problems)
 
 
 def _folder(visit: Visit) -> Path:
