@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("stalework", "0019_goal_loops"),
+        ("stalework", "0020_closing_and_setting_aside"),
     ]
 
     operations = [
