@@ -13,6 +13,7 @@ from stalework.rules.goals import RESULTS
 
 UNANSWERED = ("queued", "running", "waiting")
 STOP = "Stop the loop until a person resumes the goal"
+ACTIONS = {"continue": "go on", "wait": "wait", "stop": "stop"}
 
 
 @click.command("attempt")
@@ -33,13 +34,19 @@ STOP = "Stop the loop until a person resumes the goal"
 def command(goal: str, project: str, as_json: bool, **attempt: Any) -> None:
     """Record an iteration of GOAL, and print the verdict and any guidance.
 
-    The first attempt creates the goal.
+    The first attempt creates the goal. The last line says whether to go on, wait or stop.
     """
     with connect() as connection:
         judged = connection.post(route(project, "goals", goal, "attempts"), **attempt)
     if as_json:
         output.print_json(judged)
         return
+    _print_verdict(judged)
+    if action := ACTIONS.get(judged.get("action")):  # An older server does not say.
+        output.print_text(output.safe(f"Next: {action}. {judged['action_reason']}".strip()))
+
+
+def _print_verdict(judged: dict[str, Any]) -> None:
     verdict = f"{judged['id']}, iteration {judged['iteration']}"
     if judged["status"] == "deferred":
         output.print_text(output.safe(f"{verdict}: deferred. {judged['reason'] or STOP}"))

@@ -116,7 +116,8 @@ class Tools:
         `result` is `achieved`, `partial`, `not_achieved`, `failed` or `blocked`. `value` is what
         you measured, and `why` is why it fell short. The first attempt creates the goal. With
         `iteration`, repeating the call changes nothing. `direction` says which values are better.
-        If the answer's `status` is `deferred`, a person has put the goal off: stop working on it.
+        Do as the answer's `action` says: `continue`; `wait`, and call `get_guidance` until it says
+        otherwise; or `stop` working on the goal. `action_reason` says why.
         """
         return self._post(
             self._route(project, "goals", goal, "attempts"),

@@ -54,6 +54,13 @@ class Goal(Watched):
         help_text="When its loop last showed that it runs. Empty once that has ended or was "
         "interrupted, and the goal is then never quiet.",
     )
+    runner = models.CharField(
+        max_length=255,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="Where `stalework loop` runs it, until that ends.",
+    )
 
     # Of a loop that is read from its own files. `GoalFacts` says what each means.
     gauge = models.CharField(max_length=16, blank=True)
@@ -79,6 +86,13 @@ class Goal(Watched):
     )
     deferred_at = models.DateTimeField(null=True, blank=True)
     deferred_iteration = models.PositiveIntegerField(default=0)
+    stopped_by = models.CharField(
+        max_length=255,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="Makes the deferral a Stop, which lasts only until its loop is started again.",
+    )
     restart_iteration = models.PositiveIntegerField(default=0)
     restarted_at = models.DateTimeField(null=True, blank=True)
 
@@ -110,6 +124,10 @@ class Goal(Watched):
     @property
     def status(self) -> str:
         return "deferred" if self.deferred_at else self.source_status
+
+    @property
+    def is_stopped(self) -> bool:
+        return bool(self.deferred_at and self.stopped_by)
 
     @property
     def has_unread_rediscovery(self) -> bool:

@@ -193,6 +193,7 @@ PROJECT_API = {
     "specs/checkout/gaps/G-001/decisions/": DECIDE,
     "goals/": READ,
     "goals/G1/": READ | {"PUT": AGENT_TOKEN},
+    "loops/G1/": {"PUT": AGENT_TOKEN},
     "goals/G1/attempts/": REPORT,
     "goals/G1/consultations/": REPORT,
     "goals/G1/decisions/": DECIDE,

@@ -15,8 +15,15 @@ from dashboard.api.fields import (
     WordChoiceField,
 )
 from stalework.models.watched import LEVELS
+from stalework.repository.snapshot import LONGEST_KEY
 from stalework.rules.goals import RESULTS
 from stalework.rules.measures import Direction
+
+
+def storable(key: str) -> str:
+    if len(key) > LONGEST_KEY or not key.strip() or not key.isprintable():
+        raise serializers.ValidationError({"id": [f"Use 1 to {LONGEST_KEY} printable characters."]})
+    return key
 
 
 def _optional_text() -> serializers.CharField:
@@ -98,7 +105,7 @@ class GoalReport(GoalFacts):
 
 
 class GoalDecision(serializers.Serializer[Any]):
-    action = serializers.ChoiceField(["rediscover", "continue", "defer", "resume"])
+    action = serializers.ChoiceField(["rediscover", "continue", "defer", "resume", "stop"])
     note = TextField(help_text="Needed to defer.")
     version = IterationField(
         default=None, allow_null=True, help_text="409 if the goal has moved on."

@@ -9,6 +9,7 @@ from dashboard.api.consultations.serializers import ConsultationSerializer
 from dashboard.api.fields import MeasureField, SeverityField, TimeField
 from dashboard.api.goals.reports import FiveWhys, Snippet
 from stalework.models import Goal, Iteration
+from stalework.queries.pacing import pace_of
 from stalework.rules.verdict import Level
 
 
@@ -59,7 +60,30 @@ class GoalSummarySerializer(serializers.ModelSerializer[Goal]):
         return goal.level == Level.STALE
 
 
-class GoalSerializer(GoalSummarySerializer):
+class PacedGoalSerializer(GoalSummarySerializer):
+    action = serializers.SerializerMethodField(
+        help_text="What its loop should do now: `continue`, `wait` for advice, or `stop`."
+    )
+    action_reason = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Goal
+        fields: tuple[str, ...] = (
+            *GoalSummarySerializer.Meta.fields, "action", "action_reason", "is_stopped",
+        )  # fmt: skip
+
+    def to_representation(self, instance: Goal) -> dict[str, Any]:
+        self._pace = pace_of(instance, self.context["now"])
+        return super().to_representation(instance)
+
+    def get_action(self, goal: Goal) -> str:
+        return self._pace.action
+
+    def get_action_reason(self, goal: Goal) -> str:
+        return self._pace.reason
+
+
+class GoalSerializer(PacedGoalSerializer):
     five_whys = FiveWhys(many=True)
     snippets = Snippet(many=True)
     iterations = IterationSerializer(many=True)
@@ -68,7 +92,7 @@ class GoalSerializer(GoalSummarySerializer):
     class Meta:
         model = Goal
         fields = (
-            *GoalSummarySerializer.Meta.fields, "command", "five_whys", "convergence", "blockers",
+            *PacedGoalSerializer.Meta.fields, "command", "five_whys", "convergence", "blockers",
             "checkpoint", "snippets", "iterations", "consultations",
         )  # fmt: skip
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from dashboard.api.goals import views
+from dashboard.api.goals import loops, views
 
 urlpatterns = [
     path("goals/", views.GoalsView.as_view(), name="api-goals"),
@@ -10,4 +10,5 @@ urlpatterns = [
     ),
     path("goals/<path:key>/guidance/", views.GuidanceView.as_view(), name="api-guidance"),
     path("goals/<path:key>/", views.GoalView.as_view(), name="api-goal"),
+    path("loops/<path:key>/", loops.LoopView.as_view(), name="api-loop"),
 ]

@@ -1,7 +1,6 @@
 """Goals: what loops report, and what reviewers decide."""
 
 from drf_spectacular.utils import extend_schema
-from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,22 +12,16 @@ from dashboard.api.goals.reports import (
     GoalQuery,
     GoalReport,
     GuidanceEdit,
+    storable,
 )
 from dashboard.api.goals.serializers import GoalSerializer, GoalSummarySerializer
 from stalework.models import Goal, Role
-from stalework.repository.snapshot import LONGEST_KEY
 from stalework.services import consultations
 from stalework.services.goals import decisions
 from stalework.services.goals.receipts import handed_over
 from stalework.services.goals.reports import record_attempt, save_goal
 
 _OF_ITERATION = ("result", "iteration", "value", "approach", "why", "agent")
-
-
-def _storable(key: str) -> str:
-    if len(key) > LONGEST_KEY or not key.strip() or not key.isprintable():
-        raise ValidationError({"id": [f"Use 1 to {LONGEST_KEY} printable characters."]})
-    return key
 
 
 class GoalAPIView(ProjectAPIView):
@@ -64,7 +57,7 @@ class GoalView(GoalAPIView):
         iterations = facts.pop("iterations")
         goal = save_goal(
             self.project,
-            key=_storable(key),
+            key=storable(key),
             facts=facts,
             iterations=iterations,
             by=self.caller,
@@ -87,7 +80,7 @@ class AttemptsView(ProjectAPIView):
         attempt = {name: body.pop(name) for name in _OF_ITERATION}
         facts = {name: given for name, given in body.items() if given is not None}
         goal, is_new = record_attempt(
-            self.project, key=_storable(key), **attempt, facts=facts, by=self.caller, now=self.now
+            self.project, key=storable(key), **attempt, facts=facts, by=self.caller, now=self.now
         )
         return self.show(GoalSerializer, goal, status=201 if is_new else 200)
 
@@ -95,7 +88,7 @@ class AttemptsView(ProjectAPIView):
 class GoalDecisionsView(GoalAPIView):
     @extend_schema(operation_id="decide_goal", request=GoalDecision, responses=GoalSerializer)
     def post(self, request: Request, slug: str, key: str) -> Response:
-        """Send a goal to re-discovery, let it continue, defer it or resume it."""
+        """Send a goal to re-discovery, let it continue, stop its loop, defer it or resume it."""
         goal, body = self.find_goal(key), self.read_body(GoalDecision)
         goal = decisions.DECISIONS[body["action"]](
             goal, note=body["note"], seen_version=body["version"], by=self.caller, now=self.now

@@ -53,6 +53,11 @@ ACTIONS = {
         "It leaves the inbox, and comes back if its loop does not stop. Say why.",
         "Deferred.",
     ),
+    "stop": Action(
+        "Stop the loop",
+        "Its agent is ended within seconds. Starting the loop again goes on from the same count.",
+        "The loop is told to stop.",
+    ),
     "resume": Action("Resume the goal", "It is watched again, counting from here.", "Resumed."),
     "guidance": Action(
         "Save guidance", "The loop gets this for its next iteration.", "Guidance saved."

@@ -55,8 +55,21 @@ def defer_goal(
         _check_open(goal)
     if not note.strip():
         raise RefusedError("Say why the goal is deferred.", field="note")
-    update_goal(goal, {"deferred_at": now, "deferred_iteration": goal.iteration})
+    update_goal(goal, {"deferred_at": now, "deferred_iteration": goal.iteration, "stopped_by": ""})
     return _decided(goal, "deferred", note, by=by, now=now)
+
+
+@transaction.atomic
+def stop_goal(
+    goal: Goal, *, note: str = "", by: object, now: datetime, seen_version: int | None = None
+) -> Goal:
+    """End its loop. The goal is put off until the loop is started again."""
+    goal = _lock_open(goal, seen_version)
+    if not goal.runner:
+        raise RefusedError(f"No loop of {goal.key} is running that can be stopped. Defer the goal.")
+    stop = {"deferred_at": now, "deferred_iteration": goal.iteration, "stopped_by": str(by)[:255]}
+    update_goal(goal, stop)
+    return _decided(goal, "stopped", note, by=by, now=now)
 
 
 @transaction.atomic
@@ -74,6 +87,7 @@ DECISIONS: Mapping[str, Callable[..., Goal]] = {
     "rediscover": send_to_rediscovery,
     "continue": continue_goal,
     "defer": defer_goal,
+    "stop": stop_goal,
     "resume": resume_goal,
 }
 

@@ -32,7 +32,7 @@ def record_attempt(
     """The goal, and whether the iteration was new. `facts` are fields of the goal to update."""
     if result not in RESULTS:
         raise RefusedError(f"The result must be one of {', '.join(RESULTS)}.", field="result")
-    goal = _reported_goal(project, key, by=by, now=now)
+    goal = reported_goal(project, key, by=by, now=now)
     number = goal.iteration + 1 if iteration is None else iteration
     if goal.iterations.filter(number=number).exists():
         return handed_over(goal), False
@@ -60,8 +60,16 @@ def save_goal(
     by: object,
     now: datetime,
 ) -> Goal:
-    """Create or update a goal. Iterations are added or corrected, and never removed."""
-    goal = _reported_goal(project, key, by=by, now=now)
+    """Create or update a goal."""
+    goal = reported_goal(project, key, by=by, now=now)
+    store_report(goal, facts, iterations, now=now)
+    return handed_over(reviewed(goal, now=now))
+
+
+def store_report(
+    goal: Goal, facts: Mapping[str, Any], iterations: Sequence[Mapping[str, Any]], *, now: datetime
+) -> None:
+    """Iterations are added or corrected, and never removed."""
     if facts.get("iteration", goal.iteration) < goal.iteration:
         facts = {}  # It arrived late, so it only fills in the history.
     known = {each.number for each in goal.iterations.all()}
@@ -79,10 +87,9 @@ def save_goal(
     if latest := next((each for each in added if each.number == count), None):
         changes = _standing_after(latest) | changes
     update_goal(goal, changes)
-    return handed_over(reviewed(goal, now=now))
 
 
-def _reported_goal(project: Project, key: str, *, by: object, now: datetime) -> Goal:
+def reported_goal(project: Project, key: str, *, by: object, now: datetime) -> Goal:
     lock_project(project.pk)
     goal, created = project.goals.get_or_create(key=key)
     if created:
