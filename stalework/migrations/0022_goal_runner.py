@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("stalework", "0019_goal_loops"),
+        ("stalework", "0021_replays"),
     ]
 
     operations = [
