@@ -21,6 +21,7 @@ _TITLES = {
     "resume": "Resumption of the loop",
     "flag": "Lists of stale and warning gaps",
     "advice": "Advice for the progress file",
+    "stop_goal": "Stop of the loop",
     "close": "Closing",
     "defer": "Deferral",
     "wake": "Waking",

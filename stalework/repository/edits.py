@@ -126,6 +126,19 @@ class RecordAdvice(BaseEdit, kw_only=True, tag="advice"):
         return "goal", self.goal
 
 
+class StopGoal(BaseEdit, kw_only=True, tag="stop_goal"):
+    """Have a goal's loop end by its own means, after the iteration that it is in."""
+
+    goal: str
+    goal_path: str
+    edition: str
+    """A later run in the same file is not the one that the person saw, and goes on."""
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return "stop", self.goal
+
+
 class BeadEdit(BaseEdit, kw_only=True):
     takes_work: ClassVar[bool] = True
 
@@ -198,6 +211,7 @@ Edit = (
     | ResumeLoop
     | FlagGaps
     | RecordAdvice
+    | StopGoal
     | ReassignBead
     | CloseBead
     | DeferBead

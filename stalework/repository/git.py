@@ -134,6 +134,24 @@ def blame(root: Path, relative: str) -> list[Line]:
     return lines
 
 
+def committed_file(root: Path, relative: str) -> bytes:
+    """The file as last committed; empty if it never was."""
+    return _git(root, "cat-file", "blob", f"HEAD:./{relative}")
+
+
+def committed_blobs(root: Path) -> dict[str, str]:
+    """The object id of each file as last committed."""
+    entries = (each.partition(b"\t") for each in _git(root, "ls-tree", "-rz", "HEAD").split(b"\0"))
+    return {os.fsdecode(name): info.split()[2].decode() for info, _, name in entries if name}
+
+
+def last_commit_at(root: Path, pathspecs: Sequence[str], *, beyond: str = "") -> datetime | None:
+    """Of those that touch the paths. With `beyond`, of those that this commit does not have."""
+    revisions = ("HEAD", f"^{beyond}") if beyond else ("HEAD",)
+    options = ("-1", "--no-show-signature", "--no-follow", "--format=%ct")
+    return commit_time(_git(root, "log", *options, *revisions, "--", *pathspecs).strip())
+
+
 def _ref(root: Path, name: str) -> str:
     return _git(root, "symbolic-ref", "--quiet", name).decode(errors="replace").strip()
 

@@ -31,6 +31,8 @@ class Rewrite:
     before: bytes | None
     """None for a new file."""
     after: bytes
+    keeps_time: bool = False
+    """For a file whose modification time says when someone else last worked."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,9 @@ def _write_draft(rewrite: Rewrite, draft: Path) -> None:
         file.write(rewrite.after)
         file.flush()
         os.fsync(file.fileno())
+    if rewrite.keeps_time and rewrite.before is not None:
+        found = rewrite.path.stat()
+        os.utime(draft, ns=(found.st_atime_ns, found.st_mtime_ns))
 
 
 def _copy_access(original: Path, draft: Path) -> None:

@@ -217,6 +217,8 @@ class GoalFacts(Facts, kw_only=True):
     """The worktree that the loop runs in, as its own machine names it."""
     advice_note: str = ""
     """What the owner has to add before the loop is sure to read advice."""
+    has_advice: bool = False
+    """Stalework's advice is in its file."""
     can_stop: bool = False
 
 

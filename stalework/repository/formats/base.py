@@ -96,6 +96,8 @@ class Format(ABC, Generic[Item]):
     """A sentence for someone who has never seen the format."""
     layout_files: ClassVar[tuple[str, ...]] = ()
     """Files that say where its items are. While one is damaged, a missing item proves nothing."""
+    is_fleeting: ClassVar[bool] = False
+    """Its tool deletes its files when it is done, so finding none is no loss."""
     edits: ClassVar[tuple[type[BaseEdit], ...]] = ()
     """Those that `apply` and `preview` are given. Any other is refused."""
 

@@ -116,7 +116,8 @@ def _send_to_file(
     goal: Goal, consultations: list[Consultation], *, by: object, now: datetime
 ) -> None:
     """Entries that the loop wrote itself are its own, and are left alone."""
-    entries = tuple(_entry(each) for each in consultations if not each.imported)
+    keeps_them = not goal.gauge  # A loop's own files have room for the guidance alone.
+    entries = tuple(_entry(each) for each in consultations if keeps_them and not each.imported)
     if not (entries or goal.guidance or goal.advice_digest):
         return
     content = msgspec.json.encode([entries, goal.guidance], order="sorted")

@@ -173,7 +173,8 @@ def _failure(source: Source, reading: Reading[Any]) -> tuple[State, str] | None:
     if reading.state == "unreadable":
         causes = (str(problem) for problem in reading.problems if not problem.warning)
         return State.UNREADABLE, next(causes, "It cannot be read")
-    if not reading.items and source.item_count and not source.loss_accepted:
+    is_expected = source.loss_accepted or (source.format and source.format.is_fleeting)
+    if not reading.items and source.item_count and not is_expected:
         had = counted(source.item_count, source.item_kind)
         return State.EMPTY, f"It had {had}, and now has none"
     return None
