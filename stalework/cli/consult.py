@@ -40,7 +40,7 @@ def command(goal: str, project: str, **flags: Any) -> None:
             return
         number = asked["consultation"]["id"] if asked["consulted"] else None
         if connection.is_local:
-            _finish_here(project, number)
+            finish_here(project, number)
         if number:
             _print(_await(connection, route(project, "consultations", number)))
         else:
@@ -49,7 +49,7 @@ def command(goal: str, project: str, **flags: Any) -> None:
                 output.print_text(asked["consultation"]["url"])
 
 
-def _finish_here(slug: str, number: int | None) -> None:
+def finish_here(slug: str, number: int | None) -> None:
     """Do the workers' part, since there may be none. Re-discovery has an alert to send too."""
     from stalework.alerts.outbox import compose, deliver
     from stalework.queries.alerts import mail_health

@@ -71,7 +71,7 @@ def _enrol_remotely(url: str, path: Path, slug: str, earlier: Checkout | None) -
     token = variable("TOKEN")
     if token and not slug:
         with connect_remotely(url, token) as connection:
-            slug = _project_of_token(connection)
+            slug = project_of_token(connection)
     same = earlier if earlier and earlier.url == url and slug in ("", earlier.project) else None
     if same and same.root == str(root):
         try:
@@ -143,7 +143,7 @@ def _new_token(connection: Connection, slug: str, root: Path) -> str:
     return msgspec.convert(answer, Enrolled).token
 
 
-def _project_of_token(connection: Connection) -> str:
+def project_of_token(connection: Connection) -> str:
     return str(connection.get("projects/")["results"][0]["slug"])
 
 

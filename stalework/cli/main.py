@@ -20,6 +20,7 @@ COMMANDS = {
     "list": ("list_beads", "List beads, longest idle first."),
     "sync": ("sync", "Read a repository and deliver its pending changes."),
     "patrol": ("patrol", "Sync, patrol once and send what is due."),
+    "loop": ("loop.command", "Run an agent until a measured goal is achieved."),
     "consult": ("consult", "Ask for advice on a stuck goal."),
     "attempt": ("attempt", "Record an iteration of a goal."),
     "heartbeat": ("heartbeat", "Report that an agent is alive, and get its messages."),

@@ -1,0 +1,1 @@
+"""`stalework loop`: measure, give the agent its prompt, and measure again."""
