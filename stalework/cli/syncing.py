@@ -19,6 +19,7 @@ from stalework.repository.edits import TAGS, Outcome
 from stalework.repository.formats import checkout_environment
 from stalework.repository.read import read_repository
 from stalework.repository.remote import Known, Outcomes, Push, Reply
+from stalework.repository.work.survey import survey, watch_refs
 
 if TYPE_CHECKING:
     from stalework.models import Project
@@ -86,18 +87,34 @@ def sync_remotely(
     keeps_write_back: bool = False,
 ) -> Round:
     address = route(project, "sync")
-    known = _understood(connection.get(address), Known).fingerprints
+    known = _understood(connection.get(address), Known)
     with show_progress() as progress:
         snapshot = read_repository(
-            root, known=known, progress=progress, environment=checkout_environment()
+            root,
+            known=known.fingerprints,
+            progress=progress,
+            environment=checkout_environment(),
+            sought=known.sought,
+            looks=known.looks,
         )
     push = Push(
         snapshot=snapshot, watch=watch, write=write, keeps_write_back=keeps_write_back, edits=TAGS
     )
     reply = _understood(connection.upload(address, push), Reply)
 
+    has_moved = watch_refs(root)
+
     def is_pending(change: int) -> bool:
+        if has_moved():
+            tell_of_work()
         return bool(connection.get(route(project, "changes", change))["state"] == "pending")
+
+    def tell_of_work() -> None:
+        """The server calls off a move that new commits speak against."""
+        known = _understood(connection.get(address), Known)
+        if (found := survey(root, known.sought, known.looks)) and found.sightings:
+            body = Outcomes(checkout=snapshot.checkout, outcomes=[], work=found)
+            connection.upload(route(project, "sync", "outcomes"), body)
 
     def report(outcomes: list[Outcome]) -> None:
         """If this is lost, the next round finds the change present."""

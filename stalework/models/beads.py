@@ -3,12 +3,24 @@
 from collections import defaultdict
 from typing import Self
 
+import msgspec
 from django.db import models
 from django.utils import timezone
 
 from stalework.models.projects import Project
 from stalework.models.watched import Watched, WatchedQuerySet
-from stalework.rules.beads import DONE, FINISHED_STATUSES, WIP, BeadState, bead_severity
+from stalework.repository.snapshot import Comment
+from stalework.repository.verdicts import last_words
+from stalework.repository.work.evidence import Evidence
+from stalework.repository.work.facts import Sighting
+from stalework.rules.beads import (
+    DONE,
+    FINISHED_STATUSES,
+    NOT_UNDER_WAY,
+    WIP,
+    BeadState,
+    bead_severity,
+)
 from stalework.rules.causes import Cause
 from stalework.rules.verdict import Severity
 
@@ -25,6 +37,12 @@ class BeadQuerySet(WatchedQuerySet["Bead"]):
         for statuses, ids in alike.items():
             active |= models.Q(project__in=ids, status__in=statuses)
         return self.present().filter(active, is_work=True)
+
+    def begun(self) -> Self:
+        """Those that someone has, or had until the patrol released them: they may have work."""
+        is_taken = models.Q(status="open") & (~models.Q(assignee="") | models.Q(is_released=True))
+        under_way = ~models.Q(status__in=NOT_UNDER_WAY)
+        return self.present().filter(is_taken | under_way, is_work=True).exclude(category=DONE)
 
     def held_by_runs(self, project: Project) -> Self:
         return self.filter(run__in=project.runs.values("pk"))
@@ -57,14 +75,22 @@ class Bead(Watched):
     blockers = models.JSONField(default=list, blank=True)
     labels = models.JSONField(default=list, blank=True)
     description = models.TextField(blank=True)
+    notes = models.TextField(blank=True)
+    external_ref = models.TextField(blank=True)
     comments = models.JSONField(default=list, blank=True)
     digest = models.CharField(max_length=32, blank=True)
 
     # From its dependencies, kept while it is active.
     descendant_activity_at = models.DateTimeField(null=True, blank=True)
     blocked_by = models.CharField(max_length=255, blank=True)
+    unblocked_at = models.DateTimeField(null=True, blank=True)
+    has_open_children = models.BooleanField(default=False)
     holds_up = models.PositiveIntegerField(default=0)
     waiting = models.JSONField(default=list, blank=True, help_text="The nearest that it holds up.")
+
+    # From git.
+    sightings = models.JSONField(default=list, blank=True, help_text="What each clone has seen.")
+    committed_at = models.DateTimeField(null=True, blank=True)
 
     # From the claims of hooked runs.
     run = models.ForeignKey(
@@ -98,6 +124,7 @@ class Bead(Watched):
     change_failed_at = models.DateTimeField(null=True, blank=True)
     reassigned_at = models.DateTimeField(null=True, blank=True)
     reassignments = models.PositiveSmallIntegerField("automatic reassignments", default=0)
+    is_released = models.BooleanField(default=False, help_text="By the patrol, and still open.")
     previous_assignee = models.CharField(max_length=255, blank=True)
     superseded_at = models.DateTimeField(
         null=True, blank=True, help_text="The `updated_at` that its last reassignment replaced."
@@ -155,6 +182,14 @@ class Bead(Watched):
             return ""
         return self.pending_status or self.pending_assignee or "nobody"
 
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(msgspec.convert(self.sightings, list[Sighting]) if self.sightings else ())
+
+    @property
+    def latest_comments(self) -> list[Comment]:
+        return msgspec.convert(self.comments, list[Comment]) if self.comments else []
+
     def state(self) -> BeadState:
         return BeadState(
             status=self.status,
@@ -171,4 +206,13 @@ class Bead(Watched):
             reassigned_at=self.reassigned_at,
             reassignments=self.reassignments,
             blocked_by=self.blocked_by,
+            unblocked_at=self.unblocked_at,
+            has_open_children=self.has_open_children,
+            labels=self.labels,
+            last_words=last_words(
+                self.latest_comments, self.commented_at, self.notes, self.description
+            ),
+            committed_at=self.committed_at,
+            whereabouts=self.evidence.whereabouts(self.started_at),
+            is_released=self.is_released,
         )

@@ -67,6 +67,9 @@ class Source(models.Model):
     period = models.DurationField(null=True, blank=True, help_text="Set if pushed from elsewhere.")
     branch = models.CharField(max_length=255, blank=True)
     committed_at = models.DateTimeField(null=True, blank=True)
+    looks = models.JSONField(
+        null=True, blank=True, help_text="Where each clone stood when it last looked for work."
+    )
 
     objects = SourceQuerySet.as_manager()
 

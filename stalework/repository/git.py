@@ -60,7 +60,7 @@ def files_matching(root: Path, globs: Sequence[str]) -> list[str] | None:
         return None
     patterns = (f":(glob){glob}" for glob in globs)
     try:
-        names = _run(root, "ls-files", "-zco", "--exclude-standard", "--", *patterns)
+        names = run_git(root, "ls-files", "-zco", "--exclude-standard", "--", *patterns)
     except GitError:
         return None
     return [os.fsdecode(name) for name in names.split(b"\0") if name]
@@ -76,7 +76,7 @@ def read_history(root: Path, folders: Sequence[str]) -> History:
     if find_top(root) is None:
         return History()
     try:
-        is_shallow = _run(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+        is_shallow = run_git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
         options = (
             "--format=%x01%ct %P",
             "--name-only",
@@ -85,7 +85,7 @@ def read_history(root: Path, folders: Sequence[str]) -> History:
             "--no-renames",
             "--root",
         )
-        log = _log(root, folders, *options, ask=_run)
+        log = _log(root, folders, *options, ask=run_git)
     except GitError as error:
         return History(trouble=str(error))
     commits: dict[str, datetime | None] = {}
@@ -124,7 +124,7 @@ def blame(root: Path, relative: str) -> list[Line]:
     options = ("--line-porcelain", "--no-textconv", "--no-root", "-w")
     lines = []
     written, is_oldest = None, False
-    for line in _run(root, "blame", *options, "HEAD", "--", relative).split(b"\n"):
+    for line in run_git(root, "blame", *options, "HEAD", "--", relative).split(b"\n"):
         if line.startswith(b"author-time "):
             written, is_oldest = commit_time(line.removeprefix(b"author-time ")), False
         elif line == b"boundary":
@@ -164,14 +164,17 @@ def commit_time(seconds: bytes) -> datetime | None:
 
 def _git(root: Path, *arguments: str) -> bytes:
     try:
-        return _run(root, *arguments)
+        return run_git(root, *arguments)
     except GitError:
         return b""
 
 
-def _run(root: Path, *arguments: str) -> bytes:
+def run_git(root: Path, *arguments: str, given: bytes = b"") -> bytes:
+    """Raises GitError. A command that compares files needs its filters switched off."""
     try:
-        ran = run_program(_command(root, arguments), env=_environment(), timeout=TIMEOUT_SECONDS)
+        ran = run_program(
+            _command(root, arguments), env=_environment(), stdin=given, timeout=TIMEOUT_SECONDS
+        )
     except ProgramError as error:
         raise GitError(str(error).removesuffix(".")) from error
     _check(ran.returncode, ran.stderr)

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ from stalework.repository.formats.base import Format, Visit
 from stalework.repository.git import find_top, read_checkout
 from stalework.repository.settings import read_settings
 from stalework.repository.snapshot import Checkout, Problem, Reading, Snapshot
+from stalework.repository.work.facts import Sought
+from stalework.repository.work.survey import sought_after, survey
 
 logger = logging.getLogger(__name__)
 
@@ -22,10 +24,13 @@ def read_repository(
     known: Mapping[str, str] | None = None,
     progress: Callable[[int], None] | None = None,
     environment: Mapping[str, str] | None = None,
+    sought: Sequence[Sought] = (),
+    looks: Mapping[str, Checkout] | None = None,
 ) -> Snapshot:
     """Read a checkout. Bad input becomes problems in the snapshot, never an exception.
 
     `known` holds the last fingerprints by source; one that still matches is not parsed again.
+    The work on its beads is then found from `sought`. `looks` spare git in the same way.
     """
     snapshot = Snapshot(checkout=Checkout(), beads=Reading(), specs=Reading(), goals=Reading())
     try:
@@ -33,7 +38,6 @@ def read_repository(
     except OSError as error:
         snapshot.error = clean(f"The folder {root} cannot be read: {cause(error)}.")
     else:
-        snapshot.checkout = read_checkout(root)
         snapshot.settings, snapshot.settings_problems = read_settings(root)
     for name, format_ in all_formats().items():
         visit = Visit(
@@ -43,6 +47,11 @@ def read_repository(
             environment or {},
         )
         snapshot.add(name, format_.kind, Reading() if snapshot.error else _read(format_, visit))
+    if not snapshot.error:
+        looks, beads = looks or {}, snapshot.items("beads")
+        snapshot.work = survey(root, sought_after(sought, beads), looks)
+        if snapshot.work:
+            snapshot.checkout = looks.get(snapshot.work.mark) or read_checkout(root)
     return snapshot
 
 

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from stalework.repository.edits import Outcome, PendingEdit
 from stalework.repository.snapshot import Checkout, Problem, Snapshot
+from stalework.repository.work.facts import Sought, Survey
 
 FIRST_EDITS = (
     "answer", "accept", "resolve", "reopen", "refine", "stop", "resume", "flag", "advice",
@@ -12,10 +13,17 @@ FIRST_EDITS = (
 """What a 0.1.0 client understands, since it does not say. This never grows."""
 
 
-class Known(Struct, kw_only=True):
+class Fingerprints(Struct, kw_only=True):
     """The fingerprint of each source as the server last read it."""
 
     fingerprints: dict[str, str]
+
+
+class Known(Fingerprints, kw_only=True):
+    """Also the beads whose work is sought, and where each clone stood when it last looked."""
+
+    sought: list[Sought] = []
+    looks: dict[str, Checkout] = {}
 
 
 class Push(Struct, kw_only=True):
@@ -30,7 +38,7 @@ class Push(Struct, kw_only=True):
     """The tags of the edits that the sender understands. It is handed no others."""
 
 
-class Reply(Known, kw_only=True):
+class Reply(Fingerprints, kw_only=True):
     """The pending changes, and why part of the snapshot was set aside, if any was."""
 
     notice: str
@@ -45,3 +53,5 @@ class Outcomes(Struct, kw_only=True):
 
     checkout: Checkout
     outcomes: list[Outcome]
+    work: Survey | None = None
+    """What git shows just before a bead is moved, if that is news."""

@@ -10,6 +10,8 @@ from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from msgspec import Struct
 
+from stalework.repository.work.facts import Survey
+
 LONGEST_KEY = 255
 """The most characters in an id, a spec's name or an agent's name."""
 
@@ -75,7 +77,9 @@ class BeadFacts(Facts, kw_only=True, gc=False):
     """The beads that this one waits for."""
     labels: tuple[str, ...] = ()
     description: str = ""
-    """Kept for unfinished beads only, as are the latest `comments`."""
+    """Kept for unfinished beads only, as are `notes`, `external_ref` and the latest `comments`."""
+    notes: str = ""
+    external_ref: str = ""
     comments: tuple[Comment, ...] = ()
 
 
@@ -310,6 +314,8 @@ class Snapshot(Facts, kw_only=True):
     goals: Reading[GoalFacts]
     """The first format of each kind, where 0.1.0 sends it. Ask `parts` for every reading."""
     others: list[AnyPart] = []
+    work: Survey | None = None
+    """None outside git, and from a client that does not look."""
 
     def add(self, name: str, kind: Kind, reading: Reading[Any]) -> None:
         if name == kind:

@@ -1,16 +1,29 @@
 """The rules applied to a snapshot, with no memory of earlier ones."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from stalework.repository.snapshot import BeadFacts, GapFacts, GoalFacts, Snapshot, SpecFacts
-from stalework.rules.beads import WIP, BeadState, judge_bead
+from stalework.repository.snapshot import (
+    BeadFacts,
+    Comment,
+    GapFacts,
+    GoalFacts,
+    Snapshot,
+    SpecFacts,
+)
+from stalework.repository.work.evidence import Evidence, signed
+from stalework.rules.bead_proposals import conclude
+from stalework.rules.beads import DONE, FINISHED_STATUSES, WIP, BeadState, judge_bead
 from stalework.rules.gaps import GapState, judge_gap
 from stalework.rules.goals import GoalState, judge_goal
+from stalework.rules.liveness import Holder, Signs, assess
 from stalework.rules.measures import Measure, read_measure, shortfall
-from stalework.rules.policy import Policy
+from stalework.rules.policy import PatrolPolicy, Policy
+from stalework.rules.recovery import Plan, Situation
 from stalework.rules.relations import Node, relate
+from stalework.rules.unattended import HUMAN
 from stalework.rules.verdict import DORMANT_AFTER, Verdict, latest
 
 
@@ -76,19 +89,65 @@ def is_dormant(goal: GoalFacts, now: datetime) -> bool:
 def bead_verdicts(
     snapshot: Snapshot, policy: Policy, now: datetime
 ) -> Iterator[tuple[BeadFacts, datetime, Verdict]]:
-    """Each bead that is in progress or has a deferral, with its last activity."""
-    beads, statuses = snapshot.items("beads"), policy.patrol.active
-    active = [
-        bead
-        for bead in beads
-        if bead.is_work and (bead.status in statuses or bead.category == WIP or bead.defer_until)
-    ]
-    nodes = (Node.of(b.id, b.status, b.updated_at, b.commented_at, b.parents, ()) for b in beads)
-    relations = relate(nodes, (bead.id for bead in active), now)
-    for bead in active:
-        below = relations[bead.id].descendant_activity_at
-        state = replace(bead_state(bead), descendant_activity_at=below)
-        yield bead, state.last_activity, judge_bead(state, policy.patrol, now)
+    """Each bead that can stall, with its last activity."""
+    beads, patrol, evidence = snapshot.items("beads"), policy.patrol, bead_evidence(snapshot)
+    watched = [bead for bead in beads if can_stall(bead, patrol)]
+    commits = {id_: each.committed_at(now) for id_, each in evidence.items()}
+    nodes = (
+        Node.of(
+            b.id,
+            "closed" if b.category == DONE else b.status,
+            b.updated_at,
+            b.commented_at,
+            b.parents,
+            b.blockers,
+            commits.get(b.id),
+        )
+        for b in beads
+    )
+    relations = relate(nodes, (bead.id for bead in watched), now)
+    for bead in watched:
+        related = relations[bead.id]
+        state = replace(
+            bead_state(bead),
+            descendant_activity_at=related.descendant_activity_at,
+            blocked_by=related.blocked_by,
+            unblocked_at=related.unblocked_at,
+            has_open_children=related.has_open_children,
+            committed_at=commits.get(bead.id),
+            whereabouts=evidence[bead.id].whereabouts(bead.started_at),
+            last_words=last_words(bead.comments, bead.commented_at, bead.notes, bead.description),
+        )
+        holder, plan = Holder(name=bead.assignee), Plan(judge_bead(state, patrol, now))
+        lease = Signs(lease_expires_at=bead.lease_expires_at, lease_renewed_at=bead.heartbeat_at)
+        liveness = assess(holder, lease, patrol, now)
+        plan = conclude(plan, state, holder, liveness, Situation(), patrol, now)
+        yield bead, state.last_activity, plan.verdict
+
+
+def bead_evidence(snapshot: Snapshot) -> Mapping[str, Evidence]:
+    """By id. Of a bead that was not looked for, `work` is None and there are no `commits`."""
+    found: dict[str, Evidence] = defaultdict(Evidence)
+    if survey := snapshot.work:
+        found |= {each.bead: Evidence([signed(each, survey)]) for each in survey.sightings or ()}
+    return found
+
+
+def can_stall(bead: BeadFacts, policy: PatrolPolicy) -> bool:
+    """As far as the bead itself shows. An open one can also have lost its assignee."""
+    if bead.status in policy.active or bead.category == WIP or bead.defer_until:
+        return bead.is_work
+    if not bead.is_work or bead.status in FINISHED_STATUSES:
+        return False
+    return bead.status == "blocked" or HUMAN in map(str.lower, bead.labels)
+
+
+def last_words(
+    comments: Iterable[Comment], commented_at: datetime | None, notes: str, description: str
+) -> str:
+    """What its agent wrote last. Stalework's own comments leave `commented_at` as it was."""
+    theirs = (comment.text for comment in comments if comment.at == commented_at)
+    return next(theirs, "") or notes.strip().rpartition("\n\n")[2] or description
 
 
 def bead_state(bead: BeadFacts) -> BeadState:
@@ -97,6 +156,8 @@ def bead_state(bead: BeadFacts) -> BeadState:
         status=bead.status,
         category=bead.category,
         is_work=bead.is_work,
+        issue_type=bead.issue_type,
+        labels=bead.labels,
         defer_until=bead.defer_until,
         created_at=bead.created_at,
         updated_at=bead.updated_at,

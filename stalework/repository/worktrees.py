@@ -1,6 +1,7 @@
 """The working trees of a repository, as git's own files list them. No program is run."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from stalework.repository.files import clean
 from stalework.repository.git import find_top
 
 _BRANCH = "ref: refs/heads/"
-_LONGEST_POINTER = 8192
+_HASH = re.compile(r"[0-9a-f]{40,64}")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class Worktree:
     top: Path | None = None
     git_dir: Path | None = None
     """Where git keeps its HEAD and its index. None outside git."""
+    detached: str = ""
+    """The commit that is checked out, if no branch is."""
+    is_main: bool = False
 
 
 def list_worktrees(root: Path) -> list[Worktree]:
@@ -31,17 +35,35 @@ def list_worktrees(root: Path) -> list[Worktree]:
     if top is None or own is None:
         return [Worktree(root)]
     below = _real(root).relative_to(top)
-    found = [Worktree(root, _branch(own), top, own)]
+    found = [_worktree(root, top, own)]
     for other, git_dir in _registered(common_dir(own)):
         # A folder that was removed and made again is no longer that worktree.
         if git_dir != own and _git_dir(other) == git_dir:
-            found.append(Worktree(other / below, _branch(git_dir), other, git_dir))
+            found.append(_worktree(other / below, other, git_dir))
     return found
 
 
 def common_dir(git_dir: Path) -> Path:
     """The folder of the refs and objects that all worktrees share."""
     return _real(git_dir / _pointer(git_dir / "commondir"))
+
+
+def made_on(worktree: Worktree, branch: str) -> set[str]:
+    """The commits that were made on a local branch, as far as git has noted them."""
+    noted = (
+        read_lines(common_dir(worktree.git_dir) / "logs/refs/heads" / branch)
+        if worktree.git_dir
+        else []
+    )
+    return {line.split()[1] for line in noted if " " in line and "\tcommit" in line}
+
+
+def read_lines(path: Path) -> list[str]:
+    """Of one of git's own files; none if it is not a file that can be read."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            return [os.fsdecode(line) for line in path.read_bytes().splitlines()]
+    return []
 
 
 def _registered(common: Path) -> Iterator[tuple[Path, Path]]:
@@ -58,20 +80,17 @@ def _git_dir(top: Path) -> Path | None:
     return git_dir if _pointer(git_dir / "HEAD") else None
 
 
-def _branch(git_dir: Path) -> str:
+def _worktree(path: Path, top: Path, git_dir: Path) -> Worktree:
     head = _pointer(git_dir / "HEAD")
     # With the reftable format, HEAD names a branch that cannot exist.
     is_named = head.startswith(_BRANCH) and not head.endswith("/.invalid")
-    return clean(head.removeprefix(_BRANCH)) if is_named else ""
+    branch = clean(head.removeprefix(_BRANCH)) if is_named else ""
+    detached = head if _HASH.fullmatch(head) else ""
+    return Worktree(path, branch, top, git_dir, detached, git_dir == common_dir(git_dir))
 
 
 def _pointer(path: Path) -> str:
-    """The one line of a small file; empty if it is not a file that can be read."""
-    with suppress(OSError, ValueError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return os.fsdecode(file.readline(_LONGEST_POINTER)).rstrip("\r\n").replace("\0", "")
-    return ""
+    return next(iter(read_lines(path)), "").replace("\0", "")
 
 
 def _real(path: Path) -> Path:

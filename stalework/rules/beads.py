@@ -1,5 +1,6 @@
 """When a work item has been idle for too long."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -7,6 +8,7 @@ from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.rules.policy import PatrolPolicy
 from stalework.rules.verdict import Level, Sentences, Severity, Verdict
+from stalework.rules.work import UNKNOWN, Whereabouts
 
 FINISHED_STATUSES = frozenset({"closed", "tombstone"})
 BUILT_IN_STATUSES = FINISHED_STATUSES | {
@@ -17,6 +19,7 @@ BUILT_IN_STATUSES = FINISHED_STATUSES | {
     "hooked",
     "pinned",
 }
+NOT_UNDER_WAY = FINISHED_STATUSES | {"open", "deferred", "pinned"}
 WIP, DONE = "wip", "done"
 """The categories that a tracker gives to a project's own statuses."""
 CLOCK_TOLERANCE = timedelta(minutes=1)
@@ -50,7 +53,19 @@ class BeadState:
     reassignments: int = 0
     """Automatic ones only."""
     blocked_by: str = ""
+    unblocked_at: datetime | None = None
+    has_open_children: bool = False
     defer_until: datetime | None = None
+    labels: Sequence[str] = ()
+    last_words: str = ""
+    """What its agent last wrote on it."""
+    committed_at: datetime | None = None
+    whereabouts: Whereabouts = UNKNOWN
+    is_released: bool = False
+    """By the patrol, and nobody has had it since."""
+
+    def has_label(self, *labels: str) -> bool:
+        return not {*map(str.lower, labels)}.isdisjoint(map(str.lower, self.labels))
 
     def is_in_progress(self, policy: PatrolPolicy) -> bool:
         return self.is_work and (self.status in policy.active or self.category == WIP)
@@ -59,7 +74,9 @@ class BeadState:
     def worked_at(self) -> datetime:
         """The last activity other than a reply to a ping."""
         others = (self.commented_at, self.descendant_activity_at, self.reassigned_at)
-        return max([self.updated_at, *filter(None, (*others, self.run_worked_at))])
+        return max(
+            [self.updated_at, *filter(None, (*others, self.run_worked_at, self.committed_at))]
+        )
 
     @property
     def handed_over_at(self) -> datetime | None:
@@ -101,6 +118,8 @@ def judge_bead(bead: BeadState, policy: PatrolPolicy, now: datetime) -> Verdict:
     """The verdict by idle time alone, whoever holds the bead."""
     if not bead.is_in_progress(policy):
         return _judge_deferral(bead, now)
+    if bead.has_label(*policy.ignore_labels):
+        return Verdict()
     if bead.defer_until and bead.defer_until > now:
         return Verdict(changes_at=bead.defer_until)
     since, clock = bead.idle_from, clock_warning(bead, now)

@@ -71,3 +71,7 @@ class Cause(StrEnum):
     EMPTY = "empty"
     TRUNCATED = "truncated"
     LATE = "late"
+
+
+OF_THE_AGENT = frozenset({Cause.WAITING, Cause.PERMISSION, Cause.LOOPING, Cause.STAYS_PAUSED})
+"""The agent itself needs a person, whatever anyone thinks of its bead."""

@@ -1,5 +1,6 @@
 """What the patrol does about a bead, given who holds it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -7,7 +8,9 @@ from stalework.rules.beads import BeadState, clock_warning, judge_bead
 from stalework.rules.causes import Cause
 from stalework.rules.liveness import Holder, Liveness, Presence
 from stalework.rules.policy import PatrolPolicy
+from stalework.rules.unattended import Absence
 from stalework.rules.verdict import Level, Verdict, counted, earliest
+from stalework.rules.work import Work
 
 _PINGED = (Presence.ALIVE, Presence.UNKNOWN)
 _UNPROVEN = (Presence.UNKNOWN, Presence.SILENT)
@@ -38,6 +41,9 @@ class Situation:
     """When a reassignment was last refused, or cancelled by a person."""
     in_use: tuple[str, ...] = ()
     """Why the bead may still be worked on, although its holder has ended."""
+    absence: Absence | None = None
+    find_backup: Callable[[], str] = str
+    """Names a live backup, if there is one. It is asked only when that matters."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +121,8 @@ def plan_recovery(
             replace(verdict, escalate=False, provisional=True, changes_at=grace_until), ping=ping
         )
     if counts_as_dead(presence, policy) and not situation.change_pending:
+        if bead.whereabouts.work is Work.LANDED:
+            return Plan(replace(verdict, escalate=True), notify=notify)
         safeguards = find_safeguards(bead, holder, situation, policy, now)
         if not safeguards:
             # The site may have gone down a moment ago, which shows only once its record lapses.
@@ -167,9 +175,24 @@ def find_safeguards(
     bead: BeadState, holder: Holder, situation: Situation, policy: PatrolPolicy, now: datetime
 ) -> str:
     """Why a dead agent's bead must not be reassigned without a person, or nothing."""
-    clock, failed_at = clock_warning(bead, now), situation.change_failed_at
-    branch = f" on {holder.branch}" if holder.branch else ""
     safeguards = (
+        *((True, risk) for risk in find_risks(bead, holder, situation, policy, now)),
+        (situation.outage, "most agents died together, which looks like an outage"),
+        (not situation.source_current, "its source is not current"),
+        ("force_reassign" not in policy.actions, "force_reassign is switched off"),
+        (not situation.can_write, "write-back is off"),
+    )
+    return "; ".join(reason for applies, reason in safeguards if applies)
+
+
+def find_risks(
+    bead: BeadState, holder: Holder, situation: Situation, policy: PatrolPolicy, now: datetime
+) -> list[str]:
+    """The safeguards that lie in the bead itself, so that nobody should free it unread."""
+    clock, failed_at, found = clock_warning(bead, now), situation.change_failed_at, bead.whereabouts
+    branch = f" on {holder.branch}" if holder.branch else ""
+    risks = (
+        (found.work is Work.LANDED, "its work has landed"),
         (bead.issue_type == "epic", "it is an epic"),
         (bead.blocked_by, f"it is blocked by {bead.blocked_by}"),
         (
@@ -177,19 +200,17 @@ def find_safeguards(
             f"it was already reassigned automatically {counted(bead.reassignments, 'time')}",
         ),
         (holder.unpushed, f"{holder.name} reported unpushed work{branch}"),
+        (found.is_unpushed and not holder.unpushed, "it has unpushed work"),
+        (found.doubt, f"its work may have landed unseen, since {found.doubt}"),
         (
             holder.exited_before(bead.handed_over_at),
             f"{holder.name} was given it after it had exited",
         ),
         *((True, reason) for reason in situation.in_use),
-        (situation.outage, "most agents died together, which looks like an outage"),
         (clock, clock),
-        (not situation.source_current, "its source is not current"),
         (failed_at and failed_at >= bead.last_activity, "the last try was refused or cancelled"),
-        ("force_reassign" not in policy.actions, "force_reassign is switched off"),
-        (not situation.can_write, "write-back is off"),
     )
-    return "; ".join(reason for applies, reason in safeguards if applies)
+    return [reason for applies, reason in risks if applies]
 
 
 find_hold = find_safeguards

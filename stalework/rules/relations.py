@@ -28,8 +28,10 @@ class Node(NamedTuple):
         commented_at: datetime | None,
         parents: Sequence[str],
         blockers: Sequence[str],
+        committed_at: datetime | None = None,
     ) -> "Node":
-        return cls(id, status, max(updated_at, commented_at or updated_at), parents, blockers)
+        activity_at = max(updated_at, commented_at or updated_at, committed_at or updated_at)
+        return cls(id, status, activity_at, parents, blockers)
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,13 @@ class Relations:
     """Unfinished beads that wait for this one, directly or not."""
     waiting: tuple[str, ...] = ()
     """The nearest few of them."""
+    unblocked_at: datetime | None = None
+    """When the last finished bead that it waited for was finished."""
+    has_open_children: bool = False
 
 
 def relate(nodes: Iterable[Node], wanted: Iterable[str], now: datetime) -> dict[str, Relations]:
-    """The relations of each `wanted` bead. Finished beads without parents may be left out."""
+    """The relations of each `wanted` bead. A finished bead without relatives may be left out."""
     by_id = {node.id: node for node in nodes}
     unfinished = {key for key, node in by_id.items() if node.status not in FINISHED_STATUSES}
     waiters: dict[str, list[str]] = defaultdict(list)
@@ -53,11 +58,22 @@ def relate(nodes: Iterable[Node], wanted: Iterable[str], now: datetime) -> dict[
             for blocker in node.blockers:
                 waiters[blocker].append(key)
     activity = _descendant_activity(by_id, now)
+    with_open_children = {parent for key in unfinished for parent in by_id[key].parents}
 
     def relations(key: str) -> Relations:
         held_up = _held_up(key, waiters)
         blockers = (b for b in by_id[key].blockers if b in unfinished and b != key)
-        return Relations(activity.get(key), next(blockers, ""), len(held_up), tuple(held_up[:10]))
+        ended = (
+            by_id[b].activity_at for b in by_id[key].blockers if b in by_id and b not in unfinished
+        )
+        return Relations(
+            activity.get(key),
+            next(blockers, ""),
+            len(held_up),
+            tuple(held_up[:10]),
+            max(ended, default=None),
+            key in with_open_children,
+        )
 
     return {key: relations(key) for key in wanted}
 

@@ -4,13 +4,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from stalework.rules.beads import BeadState
-from stalework.rules.causes import Cause
+from stalework.rules.causes import OF_THE_AGENT, Cause
 from stalework.rules.proposals import Proposal, Suggestion
 from stalework.rules.recovery import Plan, Situation
 from stalework.rules.verdict import Level, Verdict
 
-OF_THE_AGENT = frozenset({Cause.WAITING, Cause.PERMISSION, Cause.LOOPING, Cause.STAYS_PAUSED})
-"""The agent itself needs a person, whatever anyone thinks of its bead."""
 _HOLDER_GONE = frozenset({Cause.DEAD, Cause.NEEDS_REASSIGNING, Cause.ASSIGNEE_GONE})
 
 

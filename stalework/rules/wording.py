@@ -45,6 +45,9 @@ CAUSES: dict[str, Wording] = {
     Cause.PERSON: Wording("amber", "Held by a person", "Inspect"),
     Cause.DEFERRAL_LAPSED: Wording("amber", "Deferral over", "Inspect"),
     Cause.IGNORED: Wording("grey", "Not stalled", "Inspect"),
+    Cause.BLOCKED_ON_PERSON: Wording("amber", "Needs a person", "Inspect"),
+    Cause.ASSIGNEE_GONE: Wording("amber", "Assignee gone", "Reassign", needs_new_holder=True),
+    Cause.UNCLAIMED: Wording("amber", "Unclaimed", "Assign", needs_new_holder=True),
     Cause.NOBODY: Wording("amber", "Unassigned", "Assign", needs_new_holder=True),
     Cause.UNKNOWN: Wording("amber", "No word from agent", "Reassign", needs_new_holder=True),
 }

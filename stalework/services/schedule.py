@@ -9,6 +9,7 @@ from stalework.alerts.timing import CLOCK_SLACK
 from stalework.locks import exclusive
 from stalework.models import Bead, Escalation, Project
 from stalework.rules.run_states import ENDED
+from stalework.rules.unattended import HUMAN
 
 
 def request_patrol(project_id: int, *, now: datetime) -> None:
@@ -34,7 +35,8 @@ def reconsider(project: Project, *, now: datetime) -> None:
     project.escalations.unresolved().retime(project.policy.alerts)
     project.gaps.present().update(due_at=now)
     project.goals.present().update(due_at=now)
-    Bead.objects.in_progress(project).update(due_at=now)
+    labelled = project.beads.present().unfinished().filter(labels__icontains=f'"{HUMAN}"')
+    (Bead.objects.in_progress(project) | project.beads.begun() | labelled).update(due_at=now)
     project.runs.filter(Q(held_beads__isnull=False) | ~Q(state__in=ENDED)).update(due_at=now)
     project.beads.flagged().update(due_at=now)
     Project.objects.filter(pk=project.pk).update(relations_outdated=True)

@@ -13,6 +13,7 @@ from dashboard.api.bodies import read_body
 from dashboard.api.schema import sync_schema
 from dashboard.api.sources.snapshots import check_facts, check_replay, check_snapshot
 from stalework.models import Role
+from stalework.queries.beads.leads import known_looks, sought_beads
 from stalework.queries.projects.replays import Kept
 from stalework.queries.sources import standing_problems
 from stalework.repository.remote import Known, Outcomes, Push, Reply
@@ -29,7 +30,9 @@ class SyncView(ProjectAPIView):
     @extend_schema(operation_id="get_fingerprints", responses={200: sync_schema(Known)})
     def get(self, request: Request, slug: str) -> Response:
         """What the server has read already, so that an unchanged source need not be sent."""
-        return _respond(Known(fingerprints=sync.fingerprints(self.project)))
+        project = self.project
+        sought, looks = sought_beads(project), known_looks(project)
+        return _respond(Known(fingerprints=sync.fingerprints(project), sought=sought, looks=looks))
 
     @extend_schema(
         operation_id="push_snapshot",
@@ -71,6 +74,8 @@ class OutcomesView(ProjectAPIView):
         """Say what came of the pending changes that the last snapshot was answered with."""
         report = _decode(request, Outcomes, limit="STALEWORK_MAX_BODY_MB")
         check_facts(report)
+        if report.work:
+            sync.receive_work(self.project, report.work, now=self.now)
         sync.receive_outcomes(self.project, report.outcomes, checkout=report.checkout, now=self.now)
         return Response(status=204)
 

@@ -10,11 +10,14 @@ from stalework.models import Agent, Bead, Project, Run
 from stalework.models.agents import Shift
 from stalework.queries.runs.evidence import RunEvidence
 from stalework.queries.sources import judge_sources
+from stalework.rules.absence import find_absence
+from stalework.rules.bead_proposals import conclude
 from stalework.rules.listening import LAPSE, Listening
 from stalework.rules.liveness import Holder, Liveness, Presence, Signs, assess, is_outage
 from stalework.rules.recovery import Plan, Situation, counts_as_dead, plan_recovery
 from stalework.rules.run_verdicts import RunState, assess_run, plan_holding
 from stalework.rules.set_aside import Ignoring, end_deferral, heed_ignoring
+from stalework.rules.unattended import Absence
 
 THERE = (Presence.ALIVE, Presence.WAITING, Presence.PAUSED)
 ON_THE_PROJECT = timedelta(days=1)
@@ -63,7 +66,9 @@ class Roster:
             source_current=not source or source in self._current,
             can_write=not source or self.project.write_back,
             outage=is_dead and self._died_in_outage(bead),
-            in_use=tuple(self._why_in_use(bead)) if is_dead else (),
+            in_use=tuple(self._why_in_use(bead)) if is_dead or bead.run_id else (),
+            absence=self._absence(bead.assignee) if bead.status == "open" else None,
+            find_backup=lambda: self._backup_for(bead),
             grace_until=self.project.grace_until,
             heard_until=site.until if site and site.is_up else None,
             waits_here=self._waits_at(bead),
@@ -77,7 +82,8 @@ class Roster:
     def plan(self, bead: Bead) -> Plan:
         liveness = self.liveness(bead)
         situation = self.situation(bead, liveness)
-        plan = self._plan(bead, liveness, situation)
+        plan, holder = self._plan(bead, liveness, situation), self.holder(bead)
+        plan = conclude(plan, bead.state(), holder, liveness, situation, self.policy, self.now)
         if bead.wake_at and bead.wake_at == bead.defer_until and bead.status == "deferred":
             return end_deferral(plan, situation)
         if bead.ignored_at and not (bead.is_finished or bead.gone_at):
@@ -117,6 +123,24 @@ class Roster:
             for name, count in beads.values_list(column).annotate(Count("pk")):
                 load[name] += count
         return load
+
+    def _backup_for(self, bead: Bead) -> str:
+        """Beads are spread over the backups, and each keeps its own from patrol to patrol."""
+        others = [name for name in self._backups if name != bead.assignee]
+        return others[bead.pk % len(others)] if others else ""
+
+    @cached_property
+    def _backups(self) -> list[str]:
+        return sorted(self.live_backups())
+
+    def _absence(self, name: str) -> Absence | None:
+        if not (agent := self.agents.get(name)) or agent.is_person:
+            return None
+        signs = Signs(listening=self._listening if agent.through_site else None)
+        own = assess(agent.holder(), signs, self.policy, self.now)
+        run = self.runs.latest_of(agent)
+        state = self._state_of(run) if run else None
+        return find_absence(agent.holder(), own, state, self.policy, self.now)
 
     def _state_of(self, run: Run) -> RunState:
         return run.run_state(is_known=run.is_known(self.now))

@@ -85,8 +85,12 @@ def _next_step(
     policy, state, patrol_at = roster.policy, bead.state(), bead.project.next_patrol_at
     if plan.verdict.cause is Cause.DEFERRAL_LAPSED and bead.pending_assignee is None:
         return "Nothing, until someone wakes it with bd undefer", None
-    if not state.is_in_progress(policy):
-        return "Nothing: the patrol watches only work in progress", None
+    if not state.is_in_progress(policy) and bead.pending_assignee is None:
+        if plan.verdict.escalate:
+            return "It waits for a person to decide", None
+        if changes_at := plan.verdict.changes_at:
+            return "The patrol looks at it again", changes_at
+        return "Nothing: it is not in progress, and waits for no person", None
     if bead.pending_assignee is not None:
         return "Its reassignment is written to the tracker", None
     if plan.reassign:

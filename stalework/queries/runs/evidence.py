@@ -6,7 +6,7 @@ from functools import cached_property
 
 from django.db.models import QuerySet
 
-from stalework.models import Bead, Claim, Project, Run
+from stalework.models import Agent, Bead, Claim, Project, Run
 from stalework.rules.causes import Cause
 from stalework.rules.run_states import State
 from stalework.rules.verdict import Level, Verdict
@@ -17,9 +17,17 @@ class RunEvidence:
 
     def __init__(self, project: Project, now: datetime) -> None:
         self.project, self.now = project, now
+        self._latest: dict[int, Run | None] = {}
 
     def holder(self, bead: Bead) -> Run | None:
         return self._holders.get(bead.run_id) if bead.run_id else None
+
+    def latest_of(self, agent: Agent) -> Run | None:
+        """One of its runs that has not ended, or else the last that did."""
+        if agent.pk not in self._latest:
+            runs = agent.hooked_runs.select_related("agent", "machine").order_by("state_since")
+            self._latest[agent.pk] = runs.live().last() or runs.last()
+        return self._latest[agent.pk]
 
     def escalated(self, run: Run) -> Verdict | None:
         """What its own escalation says."""

@@ -98,6 +98,8 @@ class Format(ABC, Generic[Item]):
     """Files that say where its items are. While one is damaged, a missing item proves nothing."""
     is_fleeting: ClassVar[bool] = False
     """Its tool deletes its files when it is done, so finding none is no loss."""
+    bookkeeping: ClassVar[tuple[str, ...]] = ()
+    """Names of folders in which a change is not work on a bead."""
     edits: ClassVar[tuple[type[BaseEdit], ...]] = ()
     """Those that `apply` and `preview` are given. Any other is refused."""
 

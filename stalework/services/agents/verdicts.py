@@ -24,7 +24,8 @@ from stalework.services.schedule import request_patrol
 def reconsider_agent(agent: Agent, now: datetime) -> None:
     project = agent.project
     withdraw_unfounded(project, now=now)
-    held = Bead.objects.in_progress(project).filter(assignee=agent.name)
+    held = Bead.objects.in_progress(project) | project.beads.present().filter(status="open")
+    held = held.filter(assignee=agent.name)
     held.update(due_at=now)
     review_beads(list(held.exclude(source__in=project.sources.on_hold())), now=now)
     review_blocked(agent, now)

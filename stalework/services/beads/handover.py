@@ -25,6 +25,7 @@ from stalework.services.schedule import request_patrol
 _MOVED = (
     "assignee", "status", "updated_at", "digest", "version", "pending_assignee", "reassigned_at",
     "reassignments", "previous_assignee", "superseded_at", "category", "defer_until",
+    "is_released",
 )  # fmt: skip
 
 
@@ -116,6 +117,7 @@ def _move(bead: Bead, edit: ReassignBead, *, automatic: bool, now: datetime) -> 
     bead.previous_assignee, bead.superseded_at = edit.seen_assignee, edit.seen_updated_at
     bead.pending_assignee, bead.reassigned_at, bead.digest = None, now, ""
     bead.reassignments += automatic
+    bead.is_released = automatic and bead.status == "open" and not bead.assignee
     bead.version += 1
 
 
@@ -172,6 +174,8 @@ def withdraw_unfounded(project: Project, *, now: datetime, only: int | None = No
 
 def _why_unfounded(roster: Roster, change: Change, bead: Bead) -> str:
     if not change.automatic:
+        if change.action == "reassign" and bead.evidence.landing:
+            return bead.state().whereabouts.words
         life = None if bead.is_finished else roster.sign_of_life(bead)
         return life.evidence if life else ""
     bead.pending_assignee = None

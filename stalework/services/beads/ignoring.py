@@ -6,8 +6,7 @@ from datetime import datetime
 from django.db import transaction
 
 from stalework.models import Bead
-from stalework.rules.causes import Cause
-from stalework.rules.set_aside import OF_THE_AGENT
+from stalework.rules.causes import OF_THE_AGENT, Cause
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
 from stalework.services.beads.decisions import Result, in_order, locked, why_undecidable

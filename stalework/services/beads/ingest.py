@@ -11,7 +11,8 @@ from django.db.models import F
 
 from stalework.models import Bead, Project
 from stalework.repository.snapshot import BeadFacts, Reading
-from stalework.rules.beads import CLOCK_TOLERANCE, WIP
+from stalework.repository.verdicts import can_stall
+from stalework.rules.beads import CLOCK_TOLERANCE
 from stalework.services import history
 from stalework.services.batches import batch_transaction, batches
 from stalework.services.beads.verdicts import judge_due
@@ -32,6 +33,8 @@ _PLAIN = (
     "assignee",
     "is_work",
     "description",
+    "notes",
+    "external_ref",
 )
 _TIMES = (
     "created_at", "updated_at", "started_at", "closed_at", "commented_at", "heartbeat_at",
@@ -100,10 +103,10 @@ def _check_loss(intake: Intake, missing: set[str], cut_short: bool) -> None:
 def _store_changed(intake: Intake, beads: Sequence[BeadFacts], known: dict[str, str]) -> int:
     changed = ((facts, mark) for facts in beads if (mark := digest(facts)) != known.get(facts.id))
     statement, constants = _upsert(intake)
-    active, now = intake.project.policy.patrol.active, _time(intake.now)
+    policy, now = intake.project.policy.patrol, _time(intake.now)
 
     def is_watched(facts: BeadFacts) -> bool:
-        return facts.status in active or facts.category == WIP or bool(facts.defer_until)
+        return can_stall(facts, policy) or (facts.status == "open" and bool(facts.assignee))
 
     count = 0
     for batch in batches(changed):
@@ -133,6 +136,8 @@ def _upsert(intake: Intake) -> tuple[str, list[Any]]:
         INSERT INTO {table} ({", ".join(columns)}) VALUES ({", ".join(["%s"] * len(columns))})
         ON CONFLICT (project_id, {quote("key")}) DO UPDATE SET {replaced},
             source_id = excluded.source_id, gone_at = NULL, version = {table}.version + 1,
+            is_released = {table}.is_released AND excluded.status = 'open'
+                AND excluded.assignee = '',
             due_at = %s
         WHERE ({table}.superseded_at IS NULL OR excluded.updated_at > {table}.superseded_at
                OR excluded.assignee <> {table}.previous_assignee)

@@ -5,11 +5,11 @@ from datetime import datetime
 from django.db.models import Case, F, Q, Value, When
 
 from stalework.models import Bead, Project
-from stalework.models.beads import FINISHED
+from stalework.models.beads import FINISHED, BeadQuerySet
 from stalework.rules.relations import Node, Relations, relate
 from stalework.services.batches import assign, batch_transaction, batches, save_rows
 
-_FIELDS = ("descendant_activity_at", "blocked_by", "holds_up", "waiting")
+_FIELDS = tuple(vars(Relations()))
 
 
 def outdate_relations(project_id: int) -> None:
@@ -23,8 +23,9 @@ def refresh_relations(project: Project, *, now: datetime) -> None:
     if revision is None:
         return
     # Without `project`, Django fetches it for each bead, one query at a time.
-    beads = list(Bead.objects.in_progress(project).only("key", "project", *_FIELDS))
-    nodes = _nodes(project) if beads else {}
+    watched = Bead.objects.in_progress(project) | project.beads.begun()
+    beads = list(watched.only("key", "project", "blockers", *_FIELDS))
+    nodes = _nodes(project, {key for bead in beads for key in bead.blockers}) if beads else {}
     found = relate(nodes.values(), (bead.key for bead in beads if bead.key in nodes), now)
     changed = []
     for bead in beads:
@@ -42,8 +43,17 @@ def refresh_relations(project: Project, *, now: datetime) -> None:
         outdate_relations(project.pk)
 
 
-def _nodes(project: Project) -> dict[str, Node]:
-    telling = project.beads.present().filter(~FINISHED | ~Q(parents=[]))
+def _nodes(project: Project, blockers: set[str]) -> dict[str, Node]:
+    present = project.beads.present()
+    nodes = _read(present.filter(~FINISHED | ~Q(parents=[])))
+    for keys in batches(blockers - nodes.keys()):
+        nodes |= _read(present.filter(key__in=keys))
+    return nodes
+
+
+def _read(beads: BeadQuerySet) -> dict[str, Node]:
     status = Case(When(FINISHED, then=Value("closed")), default=F("status"))
-    rows = telling.values_list("key", status, "updated_at", "commented_at", "parents", "blockers")
+    rows = beads.values_list(
+        "key", status, "updated_at", "commented_at", "parents", "blockers", "committed_at"
+    )
     return {row[0]: Node.of(*row) for row in rows.iterator(20_000)}

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from django.db.models import Q
+
 from stalework.models import Bead, Message, Project
 from stalework.queries.agents.roster import Roster
 from stalework.services import history
@@ -24,7 +26,17 @@ def sweep_beads(project: Project, now: datetime) -> int:
     settle_shown(project, now=now)
     refresh_relations(project, now=now)
     notice_overtaken(project, now=now)
+    _watch_assigned(project, now)
     return each_due(project, project.beads.all(), _sweep, now)
+
+
+def _watch_assigned(project: Project, now: datetime) -> None:
+    """An open bead has no deadline until its assignee is first heard from."""
+    heard = project.agents.filter(
+        ~Q(heartbeat_at=None) | Q(hooked_runs__isnull=False), is_person=False
+    )
+    theirs = project.beads.present().filter(status="open", assignee__in=heard.values("name"))
+    theirs.filter(due_at=None, is_work=True, cause="", blocked_by="").update(due_at=now)
 
 
 def _sweep(project: Project, beads: list[Bead], now: datetime) -> None:

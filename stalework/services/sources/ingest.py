@@ -16,6 +16,7 @@ from stalework.repository.snapshot import Checkout, Kind, Part, Problem, Reading
 from stalework.rules.verdict import counted
 from stalework.services import history
 from stalework.services.batches import assign
+from stalework.services.beads.work import store_survey
 from stalework.services.kinds import kind_of
 from stalework.services.projects.settings import replace_settings
 from stalework.services.refusals import RefusedError
@@ -39,6 +40,8 @@ def ingest(
     if snapshot.error:
         _set_health(repository, State.UNREADABLE, snapshot.error, now)
         return ""
+    if repository.looks is None:
+        _catch_up(repository, sources, now)
     doubt = doubt_checkout(repository, snapshot.checkout) if period else ""
     if period and not doubt:
         doubt = _doubt_export(sources, snapshot)
@@ -58,6 +61,8 @@ def ingest(
         _follow_branch(repository, snapshot.checkout, pushed=bool(period), now=now)
         repository.read_at = now
         _set_health(repository, State.CURRENT, "", now, snapshot.settings_problems)
+    if snapshot.work:
+        store_survey(project, snapshot.work, snapshot.checkout, now)
     # Another branch keeps the project current, unless it could not see what is new.
     is_blind = any(reading.state == "unreadable" for reading in snapshot.readings.values())
     if not doubt or (_is_elsewhere(repository, snapshot.checkout) and not is_blind):
@@ -70,6 +75,17 @@ def ingest(
         if period:
             project.sources.filter(period=None).update(period=period)
     return doubt
+
+
+def _catch_up(repository: Source, sources: dict[str, Source], now: datetime) -> None:
+    """An earlier release stored less of each bead, and watched fewer of them."""
+    repository.looks = []
+    for source in sources.values():
+        if source.part == Source.Part.BEADS and assign(source, fingerprint=""):
+            source.save(update_fields=["fingerprint"])
+    if repository.read_at:
+        reconsider(repository.project, now=now)
+    repository.save(update_fields=["looks"])
 
 
 def _follow_branch(repository: Source, checkout: Checkout, *, pushed: bool, now: datetime) -> None:

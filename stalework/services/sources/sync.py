@@ -10,13 +10,19 @@ from django.db.models import QuerySet
 
 from stalework.locks import exclusive
 from stalework.models import Change, Project, Source
+from stalework.queries.beads.leads import known_looks, sought_beads
 from stalework.repository.delivery import deliver_orders
 from stalework.repository.edits import TAGS, Outcome, PendingEdit, tag_of
+from stalework.repository.git import find_top
 from stalework.repository.read import read_repository
 from stalework.repository.snapshot import Checkout, Snapshot
+from stalework.repository.work.facts import Survey
+from stalework.repository.work.survey import survey, watch_refs
 from stalework.rules.verdict import counted
 from stalework.services import history
 from stalework.services.beads.handover import withdraw_unfounded
+from stalework.services.beads.relations import refresh_relations
+from stalework.services.beads.work import store_survey
 from stalework.services.changes.outcomes import pending_orders, record_outcomes
 from stalework.services.projects.settings import set_write_back
 from stalework.services.refusals import RefusedError, lock_project
@@ -46,8 +52,12 @@ def is_read_here(project: Project) -> bool:
 
 
 def read_local(project: Project, progress: Progress = None) -> Snapshot:
+    root = Path(project.path)
+    in_git = find_top(root) is not None
     return read_repository(
-        Path(project.path),
+        root,
+        sought=sought_beads(project) if in_git else (),
+        looks=known_looks(project) if in_git else None,
         known=fingerprints(project),
         progress=progress,
         environment=project.environment,
@@ -70,7 +80,12 @@ def write_back(project: Project, *, now: datetime) -> None:
     if not project.changes.pending().exists():
         return
 
+    has_moved = watch_refs(Path(project.path))
+
     def is_pending(change: int) -> bool:
+        root = Path(project.path)
+        if has_moved() and (found := survey(root, sought_beads(project), known_looks(project))):
+            receive_work(project, found, now=now)
         withdraw_unfounded(project, now=now, only=change)
         return project.changes.pending().filter(pk=change).exists()
 
@@ -153,6 +168,13 @@ def _period(project: Project, is_watched: bool) -> timedelta:
     """How soon the next push is expected."""
     policy = project.policy
     return WATCH_INTERVALS * policy.patrol.interval if is_watched else policy.alerts.sync_period
+
+
+def receive_work(project: Project, found: Survey, *, now: datetime) -> None:
+    """Take what git shows between two syncs, and call off the moves that it speaks against."""
+    store_survey(project, found, None, now)
+    refresh_relations(project, now=now)
+    withdraw_unfounded(project, now=now)
 
 
 def receive_outcomes(

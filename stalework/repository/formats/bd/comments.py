@@ -4,13 +4,17 @@ from stalework.repository.formats.bd.facts import comment_facts
 from stalework.repository.formats.bd.program import Tracker, only_counts_comments
 from stalework.repository.snapshot import BeadFacts
 from stalework.rules.beads import FINISHED_STATUSES
+from stalework.rules.unattended import HUMAN
 
 CALLS_AT_ONCE = 4
 
 
 def lacks_comments(record: object, bead: BeadFacts) -> bool:
-    """True for a begun, unfinished bead whose record has a count in place of its comments."""
-    if bead.status == "open" or bead.status in FINISHED_STATUSES or not isinstance(record, dict):
+    """True for a watched bead whose record has a count in place of its comments."""
+    is_waiting = bead.status == "open" and not (
+        bead.assignee or HUMAN in map(str.lower, bead.labels)
+    )
+    if is_waiting or bead.status in FINISHED_STATUSES or not isinstance(record, dict):
         return False
     return only_counts_comments(record)
 

@@ -38,7 +38,7 @@ def bead_from_mapping(data: Mapping[str, Any]) -> BeadFacts:
     bead = bead_from_record(data)
     _time("updated_at", data.get("updated_at"))
     given = {name: value for name, value in data.items() if value not in (None, "")}
-    for name in ("title", "issue_type", "assignee", "description"):
+    for name in ("title", "issue_type", "assignee", "description", "notes", "external_ref"):
         if not isinstance(given.get(name, ""), str):
             raise BeadError(name, "must be text")
     for name, kind in (("labels", str), ("dependencies", Mapping), ("comments", Mapping)):
@@ -87,6 +87,8 @@ def bead_from_record(data: object) -> BeadFacts:
         blockers=blockers,
         labels=tuple(_shared(text) for label in _list(get("labels")) if (text := _text(label))),
         description="" if finished else _text(get("description")),
+        notes="" if finished else _text(get("notes")),
+        external_ref="" if finished else _text(get("external_ref")).strip(),
         comments=() if finished else comments,
     )
 

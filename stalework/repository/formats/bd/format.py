@@ -25,6 +25,7 @@ class Bd(Format[BeadFacts]):
     kind = "beads"
     label = "beads"
     description = "Work items of the issue tracker bd, read from its database or from an export."
+    bookkeeping = (FOLDER,)
     edits = (ReassignBead, CloseBead, DeferBead, WakeBead)
 
     def find(self, root: Path) -> list[str]:

@@ -1,0 +1,31 @@
+"""When the assignee of a bead that is not begun counts as gone."""
+
+from datetime import datetime
+
+from stalework.rules.durations import format_duration
+from stalework.rules.liveness import Holder, Liveness, Presence
+from stalework.rules.policy import PatrolPolicy
+from stalework.rules.run_states import ENDED
+from stalework.rules.run_verdicts import RunState
+from stalework.rules.unattended import Absence
+
+
+def find_absence(
+    agent: Holder, liveness: Liveness, run: RunState | None, policy: PatrolPolicy, now: datetime
+) -> Absence | None:
+    """None for a name that never reported, which may well be a person's. `run` is its latest."""
+    its = f"its assignee {agent.name}"
+    is_there = liveness.presence in (Presence.ALIVE, Presence.WAITING, Presence.PAUSED)
+    # A session that a person attended goes by that person's name.
+    if is_there or (run and (run.state not in ENDED or run.attended)):
+        return Absence(now + policy.escalation_threshold)
+    if run and (not agent.heartbeat_at or agent.heartbeat_at < run.since):
+        return Absence(run.since + policy.escalation_threshold, f"every run of {its} has ended")
+    if liveness.presence is Presence.DEAD:
+        end = "has exited" if agent.state == "exited" else "is dead"
+        return Absence(datetime.min.replace(tzinfo=now.tzinfo), f"{its} {end}")
+    if not agent.heartbeat_at:
+        return None
+    limit = policy.abandoned_threshold
+    silence = f"{its} has sent no heartbeat for over {format_duration(limit, exact=True)}"
+    return Absence(agent.heartbeat_at + limit, silence)

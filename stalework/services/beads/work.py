@@ -1,0 +1,55 @@
+"""Keeps what clones have seen of the work on each bead."""
+
+from datetime import datetime
+
+import msgspec
+
+from stalework.models import Project
+from stalework.repository.snapshot import Checkout
+from stalework.repository.work.evidence import Evidence, signed, with_sighting
+from stalework.repository.work.facts import Survey
+from stalework.services import history
+from stalework.services.batches import assign, batch_transaction, batches, save_rows
+from stalework.services.beads.relations import outdate_relations
+
+MOST_LOOKS = 50
+
+
+def store_survey(project: Project, found: Survey, checkout: Checkout | None, now: datetime) -> None:
+    """Work is work on whichever branch the clone is, so every clone is believed."""
+    if found.sightings is None:
+        return
+    is_settled = True
+    for batch in batches(found.sightings):
+        new = {each.bead: signed(each, found) for each in batch}
+        with batch_transaction(project.pk):
+            changed, has_moved = [], False
+            for bead in project.beads.filter(key__in=new).only(
+                "key", "project", "sightings", "committed_at"
+            ):
+                evidence = Evidence(with_sighting(bead.evidence.sightings, new[bead.key]))
+                committed_at = evidence.committed_at(now)
+                # A commit that is dated ahead has to be looked at again, once its time has come.
+                is_settled &= all(each.at == committed_at for each in evidence.commits[:1])
+                has_moved |= committed_at != bead.committed_at
+                stored = msgspec.json.decode(msgspec.json.encode(evidence.sightings))
+                if assign(bead, sightings=stored, committed_at=committed_at):
+                    bead.due_at = now
+                    changed.append(bead)
+            save_rows(changed, ("sightings", "committed_at", "due_at"))
+            if changed:
+                history.touch(project.pk)
+            if has_moved:
+                outdate_relations(project.pk)
+    _remember(project, found, checkout if is_settled else None)
+
+
+def _remember(project: Project, found: Survey, checkout: Checkout | None) -> None:
+    repository, clone = project.sources.repositories(), f"{found.machine}:{found.clone}"
+    stored = repository.values_list("looks", flat=True).first() or []
+    looks = [look for look in stored if look["clone"] != clone]
+    if found.mark and checkout:
+        looks.append(
+            {"clone": clone, "mark": found.mark, "checkout": msgspec.to_builtins(checkout)}
+        )
+    repository.update(looks=looks[-MOST_LOOKS:])
