@@ -13,7 +13,7 @@ _FIGURES = re.compile(
     |(?<![\w-])(?i:nan|-?inf(?:inity)?)\W*+\Z""",
     re.VERBOSE,
 )
-_AFTER_A_MARK = re.compile(r"(?<=[^\W\d])[.,](?=[-\d])(?<![vV]\.)|\.{2,}")
+_AFTER_A_MARK = re.compile(r"(?<=[^\W\d])[.,](?=\d)(?<![vV]\.)|,(?=-)|\.{2,}")
 _DOTS_FOR_THOUSANDS = re.compile(r"\D?\d{1,3}(?:(?:\.\d{3})++,\d++|(?:\.\d{3}){2,}+)")
 _LAKHS = re.compile(r"\D?\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d++)?")
 
