@@ -9,6 +9,7 @@ from stalework.models import Bead
 from stalework.repository.beads import read_status
 from stalework.rules.durations import format_duration
 from stalework.rules.verdict import Level
+from stalework.rules.work import Work
 
 RECORDS = {
     "type": "array",
@@ -35,14 +36,24 @@ class BeadSerializer(serializers.ModelSerializer[Bead]):
     stale_duration = serializers.SerializerMethodField()
     severity = SeverityField()
     gone_at = TimeField(allow_null=True)
+    work = serializers.ChoiceField(
+        [work.value for work in Work],
+        source="evidence.work",
+        allow_null=True,
+        help_text="Null if unknown.",
+    )
+    commits = serializers.SerializerMethodField(help_text="Full hashes, newest first.")
 
     class Meta:
         model = Bead
         fields = read_only_fields = (
             "id", "title", "status", "assignee", "updated_at", "stale_duration",
             "pending_assignee", "priority", "issue_type", "severity", "level", "reason",
-            "holds_up", "gone_at", "version",
+            "holds_up", "work", "commits", "gone_at", "version",
         )  # fmt: skip
+
+    def get_commits(self, bead: Bead) -> list[str]:
+        return [commit.hash for commit in bead.evidence.commits]
 
     def get_stale_duration(self, bead: Bead) -> str:
         return format_duration(self.context["now"] - bead.updated_at)

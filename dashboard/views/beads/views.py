@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import msgspec
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -15,7 +14,6 @@ from dashboard.views.runs.panel import decision_context
 from dashboard.views.runs.starting import start_context
 from stalework.models import Agent, Bead, Message
 from stalework.queries.beads.explanations import explain
-from stalework.repository.snapshot import Comment
 
 SHOWN = 10
 
@@ -44,7 +42,7 @@ def render_bead(
         "is_unreadable": source is not None and source in bead.project.sources.on_hold(),
         "is_late": bool(source and source.is_late(now)),
         "signs": _signs(bead),
-        "comments": msgspec.convert(bead.comments, list[Comment])[::-1],
+        "comments": bead.latest_comments[::-1],
         "changes": bead.change_set.order_by("-pk")[:SHOWN],
         "letters": _letters(bead, agent).select_related("agent").order_by("-pk")[:SHOWN],
         "can_decide": can_decide,
@@ -74,6 +72,7 @@ def _signs(bead: Bead) -> list[tuple[str, Any]]:
     signs = {
         "Updated": bead.updated_at,
         "Comment": bead.commented_at,
+        "Commit": bead.committed_at,
         "Work on a child": bead.descendant_activity_at,
         "Reassigned": bead.reassigned_at,
         "Pinged": bead.pinged_at,
