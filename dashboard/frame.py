@@ -18,7 +18,7 @@ from stalework.rules.causes import Cause
 
 SECTIONS = (
     # The route, its label, its count, and the other routes that belong to it.
-    ("inbox", "Inbox", "inbox", ("escalation",)),
+    ("inbox", "Inbox", "inbox", ("escalation", "backlog", "recap")),
     ("gaps", "Gaps", "stale_gaps", ("gap", "spec")),
     ("goals", "Goals", "stale_goals", ("goal",)),
     ("beads", "Beads", "stale_beads", ("bead", "reassign", "abandoned-beads")),

@@ -7,3 +7,4 @@ import "./script/keys.js";
 import "./script/times.js";
 import "./script/buttons.js";
 import "./script/drafts.js";
+import "./script/looking.js";

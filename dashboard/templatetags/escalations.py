@@ -5,10 +5,14 @@ from typing import Any
 from django import template
 from django.template import RequestContext
 
+from dashboard.views.escalations.accepting import seen_of
+from dashboard.views.escalations.offers import label_of
 from dashboard.views.escalations.views import controls_context
 from stalework.models import Escalation
 
 register = template.Library()
+register.filter("proposal_seen", seen_of)
+register.filter("proposal_label", label_of)
 
 
 @register.inclusion_tag("escalations/controls.html", takes_context=True)

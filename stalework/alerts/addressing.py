@@ -10,6 +10,7 @@ from stalework.alerts.audience import Listener, listeners, wanted_by_any
 from stalework.alerts.timing import next_summary
 from stalework.models import Alert, Delivery, Escalation, Project
 from stalework.models.alerts import AlertQuerySet
+from stalework.models.escalations import BACKLOG
 from stalework.rules.verdict import Severity
 
 BATCH = 2000
@@ -17,6 +18,7 @@ Addressed = tuple[Delivery, list[int]]
 """A delivery that is not saved yet, and the ids of its alerts."""
 
 _CAN_WAIT = Q(severity=Severity.LOW) & ~Q(kind=Alert.Kind.ASSIGNED) & Q(decided_by="")
+_OF_BACKLOG = Q(escalation__bundle=BACKLOG)
 
 
 def compose(project: Project, *, now: datetime) -> None:
@@ -65,9 +67,12 @@ def _to_people(
     hour = project.policy.alerts.summary_hour
     for listener in audience:
         user, wanted = listener.user, alerts.filter(listener.wants())
-        if urgent := _ids(wanted.exclude(_CAN_WAIT)):
+        # A backlog is one message, which goes when its most urgent item would.
+        is_backlog_urgent = wanted.filter(_OF_BACKLOG).exclude(_CAN_WAIT).exists()
+        can_wait = _CAN_WAIT & ~_OF_BACKLOG if is_backlog_urgent else _CAN_WAIT
+        if urgent := _ids(wanted.exclude(can_wait)):
             yield Delivery(project=project, user=user, at=now, due_at=now), urgent
-        if low := _ids(wanted.filter(_CAN_WAIT)):
+        if low := _ids(wanted.filter(can_wait)):
             due_at = next_summary(now, hour=hour, time_zone=user.time_zone)
             kind = Delivery.Kind.SUMMARY
             yield Delivery(project=project, user=user, kind=kind, at=now, due_at=due_at), low

@@ -1,23 +1,27 @@
 """What one message says, as plain data that every channel renders in its own way."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import QuerySet
 
+from stalework.alerts.bundles import Bundle, bundle_of
 from stalework.alerts.links import link
 from stalework.alerts.text import one_line
-from stalework.models import Alert, Attempt, Delivery
-from stalework.models.escalations import explain
+from stalework.models import Alert, Attempt, Delivery, Project
+from stalework.models.escalations import BACKLOG, explain
+from stalework.queries.recap import Line, Part, Recap
 from stalework.rules.refinement import likely_causes
 from stalework.rules.verdict import Severity, counted
 from stalework.rules.wording import of_cause
 
 MOST_ITEMS = 2000
 """Past this a message names the most urgent and counts the rest, or servers would refuse it."""
+
+DAY = timedelta(days=1)
 
 _NOUNS = {
     "gap": "stale gap",
@@ -62,6 +66,7 @@ class Item:
     spec: str = ""
     tag: str = ""
     """What the pages call the state of its run, if it has one."""
+    bundle: str = ""
     answers: Sequence[str] = ()
 
     @property
@@ -105,12 +110,26 @@ class Section:
     slug: str
     name: str
     items: list[Item] = field(default_factory=list)
+    bundles: dict[str, Bundle] = field(default_factory=dict)
+
+    @property
+    def singles(self) -> list[Item]:
+        return [item for item in self.items if item.bundle not in self.bundles]
+
+    @property
+    def bundled(self) -> list[tuple[Bundle, list[Item], int]]:
+        """Each with the items to name, and how many it only counts."""
+        found = []
+        for key, bundle in self.bundles.items():
+            named = [item for item in self.items if item.bundle == key][: bundle.most_named]
+            found.append((bundle, named, bundle.size - len(named)))
+        return found
 
     @property
     def by_kind(self) -> dict[str, list[Item]]:
         """An item of a kind with no noun is an error: left out, its alert would be lost."""
         found: dict[str, list[Item]] = {kind: [] for kind in _NOUNS}
-        for item in self.items:
+        for item in self.singles:
             found[item.kind].append(item)
         return found
 
@@ -149,20 +168,22 @@ class Digest:
     headline: str
     sections: list[Section]
     left_out: int
+    unmentioned: int
+    """Those of the `left_out` that no bundle stands for."""
+    recap: list[Part]
+    """Of the last day, in a daily summary."""
     is_test: bool
     inbox_url: str
 
 
 def build_digest(bundle: Sequence[Delivery], alerts: QuerySet[Alert], *, now: datetime) -> Digest:
     rows = _latest_rows(alerts)
-    sections: dict[int, Section] = {}
     projects = {each.project_id: each.project for each in bundle}
-    for item in _items(rows[:MOST_ITEMS]):
-        project = projects[item.project]
-        section = sections.setdefault(project.pk, Section(project.slug, one_line(project.name)))
-        section.items.append(item)
+    sections = _sections(rows, projects)
     is_test = any(each.kind == Delivery.Kind.TEST for each in bundle)
-    headline = _headline(rows) or "This is a test alert"
+    is_summary = any(each.kind == Delivery.Kind.SUMMARY for each in bundle)
+    shown = [projects[pk] for pk in sections]
+    headline = _headline(rows, sections) or "This is a test alert"
     about = ", ".join(each.name for each in sections.values()) or "Stalework"
     return Digest(
         key=f"{bundle[0].at:%Y%m%d%H%M%S}-{bundle[0].pk}-{bundle[-1].pk}",
@@ -172,9 +193,41 @@ def build_digest(bundle: Sequence[Delivery], alerts: QuerySet[Alert], *, now: da
         headline=headline,
         sections=list(sections.values()),
         left_out=max(0, len(rows) - MOST_ITEMS),
+        unmentioned=sum(
+            _bundle_key(row) not in sections[row.project].bundles for row in rows[MOST_ITEMS:]
+        ),
+        recap=_recap(shown, now) if is_summary and shown else [],
         is_test=is_test,
         inbox_url=link("inbox"),
     )
+
+
+def _sections(rows: Sequence[Any], projects: Mapping[int, Project]) -> dict[int, Section]:
+    suggestions: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
+    for row in rows:
+        suggestions[row.project, _bundle_key(row)][row.escalation__suggestion] += 1
+    sections: dict[int, Section] = {}
+    for (pk, key), counts in suggestions.items():
+        project = projects[pk]
+        section = sections.setdefault(pk, Section(project.slug, one_line(project.name)))
+        if key and (found := bundle_of(project, key, counts)):
+            section.bundles[key] = found
+    for item in _items(rows[:MOST_ITEMS]):
+        sections[item.project].items.append(item)
+    return sections
+
+
+def _recap(projects: Sequence[Project], now: datetime) -> list[Part]:
+    return [
+        replace(part, lines=[Line(one_line(at.subject), one_line(at.text)) for at in part.lines])
+        for part in Recap(projects, now - DAY, now).parts()
+    ]
+
+
+def _bundle_key(row: Any) -> str:
+    """What was assigned to the reader, or came back to them, is told by itself."""
+    is_personal = row.kind == Alert.Kind.ASSIGNED or row.escalation__came_back
+    return "" if is_personal else row.escalation__bundle or ""
 
 
 def _latest_rows(alerts: QuerySet[Alert]) -> list[Any]:
@@ -184,7 +237,7 @@ def _latest_rows(alerts: QuerySet[Alert]) -> list[Any]:
     ).values_list(
         *("pk", "kind", "severity", "project", "escalation", "consultation"),
         *(f"escalation__{name}" for name in ("kind", "subject", "title", "reason", "holder")),
-        *("escalation__came_back", "escalation__cause"),
+        *(f"escalation__{name}" for name in ("came_back", "cause", "bundle", "suggestion")),
         *("escalation__run__state", "escalation__run__waits_for"),
         *("escalation__gap", "escalation__gap__spec__key", "consultation__state"),
         *("consultation__goal__key", "consultation__goal__summary"),
@@ -196,7 +249,7 @@ def _latest_rows(alerts: QuerySet[Alert]) -> list[Any]:
     for row in list[Any](rows):
         about = (row.escalation, row.consultation, row.change)
         latest[about] = max(latest.get(about, row), row, key=lambda each: each.pk)
-    return list(latest.values())
+    return sorted(latest.values(), key=lambda row: _bundle_key(row) == BACKLOG)
 
 
 def _items(rows: Sequence[Any]) -> Iterable[Item]:
@@ -213,6 +266,7 @@ def _items(rows: Sequence[Any]) -> Iterable[Item]:
             project=row.project,
             severity=Severity(row.severity).name.lower(),
             answers=answers[row.escalation__gap],
+            bundle=_bundle_key(row),
             **specific,
         )
 
@@ -258,7 +312,20 @@ def _reassignment(row: Any) -> dict[str, Any]:
     }
 
 
-def _headline(rows: Sequence[Any]) -> str:
+def _headline(rows: Sequence[Any], sections: Mapping[int, Section]) -> str:
+    """Such as `10 agents exited together: 33 stale beads; Backlog: 2 stale gaps`."""
+    old: list[Any] = []
+    new: list[Any] = []
+    for row in rows:
+        is_old = _bundle_key(row) == BACKLOG and BACKLOG in sections[row.project].bundles
+        (old if is_old else new).append(row)
+    bundles = (bundle for each in sections.values() for bundle in each.bundles.values())
+    incidents = ", ".join([bundle.title for bundle in bundles if bundle.key != BACKLOG][:2])
+    news = ": ".join(filter(None, (incidents, _counts(new))))
+    return "; ".join(filter(None, (news, old and f"Backlog: {_counts(old)}")))
+
+
+def _counts(rows: Sequence[Any]) -> str:
     counts = Counter(
         row.escalation__kind or ("reassignment" if row.change else "consultation") for row in rows
     )

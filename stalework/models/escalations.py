@@ -17,6 +17,8 @@ from stalework.rules.verdict import Severity
 PROJECT = "project"
 KINDS = ("gap", "goal", "bead", "source", "agent", "run", PROJECT)
 UNRESOLVED = models.Q(resolved_at=None)
+BACKLOG = "backlog"
+"""The bundle of what had long been stalled when Stalework first saw it."""
 UNDER_WAY = "under_way"
 """The standing of an open escalation whose decision is on its way. It is never stored."""
 
@@ -59,7 +61,9 @@ class EscalationQuerySet(AboutQuerySet["Escalation"]):
         timed, since = self.filter(timed_from__isnull=False), models.F("timed_from")
         timed.filter(state=Escalation.State.ACKNOWLEDGED).update(due_at=since + policy.lapse_after)
         is_reminded = models.Q(severity__lt=Severity.LOW, reminders__lt=policy.max_reminders)
-        reminder = models.When(is_reminded, then=since + policy.remind_after)
+        reminder = models.When(
+            is_reminded & ~models.Q(bundle=BACKLOG), then=since + policy.remind_after
+        )
         timed.filter(state=Escalation.State.OPEN).update(
             due_at=models.Case(reminder, output_field=models.DateTimeField())
         )
@@ -103,6 +107,11 @@ class Escalation(About):
     project = models.ForeignKey("Project", models.CASCADE, related_name="escalations")
     title = models.TextField()
     holder = models.CharField(max_length=255, blank=True, help_text="Groups one holder's beads.")
+    bundle = models.CharField(
+        max_length=32,
+        blank=True,
+        help_text="`backlog`, or the key of an incident. Those of one bundle share a row.",
+    )
     severity = models.PositiveSmallIntegerField(choices=SEVERITIES)
     reason = models.TextField()
     detail = models.TextField(
@@ -182,8 +191,17 @@ class Escalation(About):
             models.Index(fields=["project", "due_at"], name="escalation_due"),
             # Holds all that the inbox needs to group and rank, so that it reads no other rows.
             models.Index(
-                fields=["project", "state", "holder", "severity", "-holds_up", "stalled_since"],
-                name="escalation_group",
+                fields=[
+                    *("project", "state", "bundle", "holder"),
+                    *("severity", "-holds_up", "stalled_since", "suggestion", "cause"),
+                ],
+                name="escalation_row",
+            ),
+            models.Index(fields=["project", "opened_at", "bundle"], name="escalation_opened"),
+            models.Index(
+                fields=["project", "resolved_at"],
+                condition=models.Q(resolved_at__isnull=False),
+                name="escalation_resolved",
             ),
             models.Index(
                 fields=["project", "decided_at"],
@@ -224,7 +242,15 @@ class Escalation(About):
 
     def next_reminder(self, policy: AlertPolicy, now: datetime) -> datetime | None:
         is_reminded = self.severity < Severity.LOW and self.reminders < policy.max_reminders
-        return now + policy.remind_after if is_reminded else None
+        return now + policy.remind_after if is_reminded and not self.in_backlog else None
+
+    @property
+    def in_backlog(self) -> bool:
+        return self.bundle == BACKLOG
+
+    @property
+    def incident_key(self) -> str:
+        return "" if self.in_backlog else self.bundle
 
     @property
     def full_reason(self) -> str:

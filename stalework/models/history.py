@@ -7,6 +7,9 @@ from django.utils import timezone
 
 from stalework.models.watched import About
 
+PATROL = "patrol"
+"""Who acted, when nobody asked."""
+
 
 class HistoryIsFinalError(Exception):
     def __init__(self) -> None:
@@ -38,6 +41,7 @@ class Event(About):
 
     class Meta:
         verbose_name_plural = "history"
+        indexes = [models.Index(fields=["project", "action", "at"], name="event_action")]
 
     def __str__(self) -> str:
         return f"{self.subject} {self.action}".strip()

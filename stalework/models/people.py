@@ -49,6 +49,10 @@ class User(AbstractBaseUser, PermissionsMixin):
     time_zone = models.CharField(max_length=64, default="UTC")
     daily_summary = models.BooleanField(default=True, help_text="Low-severity items, once a day.")
     joined_at = models.DateTimeField(default=timezone.now)
+    looked_at = models.DateTimeField(null=True, editable=False, help_text="At the inbox.")
+    looked_before = models.DateTimeField(
+        null=True, editable=False, help_text="The end of the visit before that one."
+    )
 
     objects: ClassVar[UserManager] = UserManager()
 

@@ -2,12 +2,14 @@
 
 from typing import Self
 
+import msgspec
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 
 from stalework.models.people import Role, User
 from stalework.models.sources import Source as Source
+from stalework.rules.incidents import Incident
 from stalework.rules.policy import Policy, find_faults
 
 
@@ -37,6 +39,7 @@ class Project(models.Model):
     # Kept by the services with narrow updates, so save a project with `update_fields` only.
     revision = models.PositiveBigIntegerField(default=0, help_text="Moves with what pages show.")
     counts = models.JSONField(default=dict, blank=True)
+    stored_incidents = models.JSONField(default=list, blank=True, editable=False)
     relations_outdated = models.BooleanField(default=False)
     patrolled_at = models.DateTimeField(null=True, blank=True)
     next_patrol_at = models.DateTimeField(default=timezone.now)
@@ -64,6 +67,13 @@ class Project(models.Model):
             usable = {key: value for key, value in overrides.items() if key not in unusable}
             self._overrides, self._policy = overrides, Policy().overridden(usable)
         return self._policy
+
+    @property
+    def incidents(self) -> list[Incident]:
+        return msgspec.convert(self.stored_incidents, list[Incident])
+
+    def incident(self, key: str) -> Incident | None:
+        return next((each for each in self.incidents if each.key == key), None)
 
     @property
     def unusable_settings(self) -> dict[str, str]:

@@ -49,6 +49,9 @@ class Watched(models.Model):
     )
     key = models.CharField("id", max_length=255)
     version = models.PositiveIntegerField(default=1, help_text="Moves with each decision.")
+    noticed_at = models.DateTimeField(
+        default=timezone.now, editable=False, help_text="When Stalework first saw it."
+    )
     gone_at = models.DateTimeField(null=True, blank=True)
 
     level = models.CharField(max_length=8, choices=LEVELS, default=Level.OK.value)

@@ -1,6 +1,7 @@
-"""The inbox's ranked rows, in which one holder's beads count as one."""
+"""The inbox's ranked rows, in which an incident, a backlog or a holder's beads count as one."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -26,34 +27,75 @@ from django.db.models import (
 from django.db.models.functions import Cast
 
 from stalework.models import Attempt, Bead, Escalation, Iteration, Project, Run
+from stalework.models.escalations import BACKLOG
 from stalework.rules.causes import Cause
+from stalework.rules.incidents import Incident
+from stalework.rules.proposals import Suggestion
 
 ORDERS = {
-    "rank": ("worst", "-held_up", "since", "newest"),
+    "rank": ("is_old", "worst", "-held_up", "since", "newest"),
     "age": ("-iterations", "since", "newest"),
     "item": ("name", "newest"),
     "latest": ("-newest",),
 }
-TIMED_CAUSES = (Cause.IDLE, Cause.AGE, Cause.UNDELIVERED)
+TIMED_CAUSES = (Cause.IDLE, Cause.AGE, Cause.UNDELIVERED, Cause.QUIET)
 """With these a gap or a goal has stalled for a time, and otherwise for a number of iterations."""
 TIMED = 2**31 - 1
 """In place of their iterations, this sorts the rows that show a time ahead of the others."""
 NAMED = 3
 """How many of a group's beads its row names."""
+PROPOSAL_ORDER = (Suggestion.CLOSE, Suggestion.RESOLVE, Suggestion.RELEASE, Suggestion.REASSIGN)
+"""Finished work first. What has no proposal comes after them all."""
+
+_SUMMARY = ("newest", "size", "worst", "held_up", "since")
+_OF_ONE = {
+    "newest": F("pk"),
+    "size": Value(1),
+    "worst": F("severity"),
+    "held_up": F("holds_up"),
+    "since": F("stalled_since"),
+    "name": F("title"),
+    "is_old": Value(0),
+    "iterations": Case(
+        When(Q(resolved_at__isnull=False) | Q(cause__in=TIMED_CAUSES), then=TIMED),
+        When(gap__stale_count__gt=0, then="gap__stale_count"),
+        When(goal__iteration__gt=0, then="goal__iteration"),
+        default=TIMED,
+        output_field=IntegerField(),
+    ),
+    "proposed": Case(
+        *(When(suggestion=each, then=place) for place, each in enumerate(PROPOSAL_ORDER)),
+        default=len(PROPOSAL_ORDER),
+    ),
+}
+_OF_HOLDER = {
+    "newest": Max("pk"),
+    "size": Count("pk"),
+    "worst": Min("severity"),
+    "held_up": Sum("holds_up"),
+    "since": Min("stalled_since"),
+    "name": Min(Cast("holder", TextField())),
+    "is_old": Value(0),
+    "iterations": Value(TIMED),
+}
+_OF_BUNDLE = _OF_HOLDER | {
+    "name": Min(Cast("bundle", TextField())),
+    "is_old": Case(When(bundle=BACKLOG, then=1), default=0),
+}
 
 
 @dataclass(frozen=True)
 class Row:
     lead: Escalation
-    """The escalation, or the most urgent one of the group."""
+    """The escalation, the most urgent of a holder's, or the newest of a bundle."""
     subjects: list[str]
-    newest: int
     size: int
+    newest: int
     worst: int
     held_up: int
     since: datetime
-    name: str = ""
-    iterations: int = 0
+    proposals: Counter[str]
+    """How many of its escalations have each suggestion."""
     asked: int = 0
     """The number of the holder's latest question."""
 
@@ -70,53 +112,31 @@ def rank(
     escalations: QuerySet[Escalation], order: Sequence[str], *, grouped: bool = True
 ) -> QuerySet[Any, Any]:
     """A summary of each row. It reads the index alone, so only a page's rows are ever loaded."""
-    singles = (escalations.filter(holder="") if grouped else escalations).annotate(
-        newest=F("pk"),
-        size=Value(1),
-        worst=F("severity"),
-        held_up=F("holds_up"),
-        since=F("stalled_since"),
-        name=F("title"),
-    )
-    columns = ["newest", "size", "worst", "held_up", "since"]
-    if any(field.endswith("name") for field in order):
-        columns.append("name")
-    if any(field.endswith("iterations") for field in order):
-        columns.append("iterations")
-        is_timed = Q(resolved_at__isnull=False) | Q(cause__in=TIMED_CAUSES)
-        iterations = Case(
-            When(is_timed, then=TIMED),
-            When(gap__stale_count__gt=0, then="gap__stale_count"),
-            When(goal__iteration__gt=0, then="goal__iteration"),
-            default=TIMED,
-            output_field=IntegerField(),
-        )
-        singles = singles.annotate(iterations=iterations)
+    columns = list(dict.fromkeys([*_SUMMARY, *(field.removeprefix("-") for field in order)]))
+
+    def summed(rows: QuerySet[Any, Any], how: dict[str, Any]) -> QuerySet[Any, Any]:
+        return rows.annotate(**{name: how[name] for name in columns}).values(*columns)
+
     if not grouped:
-        return singles.values(*columns).order_by(*order)
-    groups = (
-        escalations.filter(holder__gt="")
-        .values(*_shared_by_group(escalations))
-        .annotate(
-            newest=Max("pk"),
-            size=Count("pk"),
-            worst=Min("severity"),
-            held_up=Sum("holds_up"),
-            since=Min("stalled_since"),
-            name=Min(Cast("holder", TextField())),
-            iterations=Min(Value(TIMED)),
-        )
-    )
-    return singles.values(*columns).union(groups.values(*columns), all=True).order_by(*order)
+        return summed(escalations, _OF_ONE).order_by(*order)
+    apart, shared = escalations.filter(bundle=""), _shared_by_group(escalations)
+    holdings = summed(apart.filter(holder__gt="").values(*shared, "holder"), _OF_HOLDER)
+    bundles = summed(escalations.filter(bundle__gt="").values(*shared), _OF_BUNDLE)
+    singles = summed(apart.filter(holder=""), _OF_ONE)
+    return singles.union(holdings, bundles, all=True).order_by(*order)
 
 
 def _shared_by_group(escalations: QuerySet[Escalation]) -> tuple[str, ...]:
     """A list that mixes those under way with others is read `with_standing`, which parts them."""
-    shared = ("project", "state", "holder")
+    shared = ("project", "state", "bundle")
     return (*shared, "standing") if "standing" in escalations.query.annotations else shared
 
 
-def load_rows(summaries: Sequence[dict[str, Any]], escalations: QuerySet[Escalation]) -> list[Row]:
+def load_rows(
+    summaries: Sequence[dict[str, Any]],
+    escalations: QuerySet[Escalation],
+    projects: Sequence[Project],
+) -> list[Row]:
     groups = [summary["newest"] for summary in summaries if summary["size"] > 1]
     members = _first_members(groups, escalations)
     leads = {summary["newest"]: summary["newest"] for summary in summaries}
@@ -126,29 +146,44 @@ def load_rows(summaries: Sequence[dict[str, Any]], escalations: QuerySet[Escalat
         .with_carrier()
         .select_related("gap__spec", "goal", "assigned_to", "run")
         .prefetch_related(
-            "project",
             Prefetch("gap__attempts", Attempt.objects.only("gap")),
             Prefetch("goal__iterations", Iteration.objects.only("goal", "value")),
         )
         .in_bulk(leads.values())
     )
+    set_projects(loaded.values(), projects)
+    # A group that was resolved between the two queries has no lead.
+    found = [(each, lead) for each in summaries if (lead := loaded.get(leads[each["newest"]]))]
+    proposed = _proposals([lead for each, lead in found if each["size"] > 1], escalations)
     rows = []
-    for summary in summaries:
-        # A group that was resolved between the two queries has no lead.
-        if lead := loaded.get(leads[summary["newest"]]):
-            _, asked, *subjects = members.get(summary["newest"], (lead.pk, 0, lead.subject))
-            named = list(filter(None, subjects))
-            rows.append(Row(lead=lead, subjects=named, asked=asked, **summary))
+    for summary, lead in found:
+        _, asked, *subjects = members.get(summary["newest"], (lead.pk, 0, lead.subject))
+        rows.append(
+            Row(
+                lead=lead,
+                subjects=list(filter(None, subjects)),
+                asked=asked,
+                proposals=proposed.get(lead.pk, Counter(filter(None, [lead.suggestion]))),
+                **{name: summary[name] for name in _SUMMARY},
+            )
+        )
     return rows
 
 
+def set_projects(rows: Iterable[Escalation | Bead], projects: Sequence[Project]) -> None:
+    """Saves reading again the projects that a page has."""
+    known = {project.pk: project for project in projects}
+    for row in rows:
+        row.project = known[row.project_id]
+
+
 def _first_members(groups: Sequence[int], escalations: QuerySet[Escalation]) -> dict[int, Any]:
-    """For each group: its lead's key, its latest question, then the ids of its first beads."""
+    """For each holder: its lead's key, its latest question, then the ids of its first beads."""
     if not groups:
         return {}
-    shared = {name: OuterRef(name) for name in _shared_by_group(escalations)}
+    shared = {name: OuterRef(name) for name in (*_shared_by_group(escalations), "holder")}
     members = escalations.filter(**shared).order_by(*Escalation.RANK)
-    newest = Escalation.objects.filter(pk__in=groups).with_standing()
+    newest = Escalation.objects.filter(pk__in=groups, bundle="").with_standing()
     found = newest.values_list(
         "pk",
         Subquery(members.values("pk")[:1]),
@@ -156,6 +191,29 @@ def _first_members(groups: Sequence[int], escalations: QuerySet[Escalation]) -> 
         *(Subquery(members.values("subject")[place : place + 1]) for place in range(NAMED)),
     )
     return {row[0]: row[1:] for row in found}
+
+
+def _proposals(
+    leads: Sequence[Escalation], escalations: QuerySet[Escalation]
+) -> dict[int, Counter[str]]:
+    """For the lead of each group."""
+    shared = _shared_by_group(escalations)
+    counts: dict[tuple[object, ...], Counter[str]] = defaultdict(Counter)
+    theirs = Q(bundle__in={lead.bundle for lead in leads} - {""})
+    theirs |= Q(bundle="", holder__in={lead.holder for lead in leads if not lead.bundle})
+    proposed = escalations.filter(theirs, suggestion__gt="")
+    for each in proposed.values(*shared, "holder", "suggestion").annotate(size=Count("pk")):
+        group = (*(each[name] for name in shared), each["bundle"] or each["holder"])
+        counts[group][each["suggestion"]] += each["size"]
+    return {
+        lead.pk: counts[(*map(lead.serializable_value, shared), lead.bundle or lead.holder)]
+        for lead in leads
+    }
+
+
+def held_in(incident: Incident, name: str = "assignee") -> Q:
+    """The beads of its agents and runs. With `holder`, their escalations."""
+    return Q(run__in=incident.runs) | Q(run=None, **{f"{name}__in": incident.agents})
 
 
 def unescalated_beads(projects: Sequence[Project]) -> QuerySet[Bead]:

@@ -1,8 +1,10 @@
 """What the board, the inbox, a bead's row and mail all call a run, or a stalled bead or agent."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from stalework.rules.causes import Cause
+from stalework.rules.proposals import Suggestion
 from stalework.rules.run_states import ENDED, State, Wait
 
 
@@ -65,3 +67,8 @@ def of_cause(cause: str, state: str = "", waits_for: str = "") -> Wording:
     if cause == Cause.UNKNOWN and state and state not in ENDED:
         return OUT_OF_TOUCH
     return CAUSES.get(cause, Wording("amber", "Stale", "Inspect"))
+
+
+def describe_proposals(counts: Mapping[str, int]) -> str:
+    """Such as `close 8, release 5`, from how many items have each suggestion."""
+    return ", ".join(f"{each} {counts[each]:,}" for each in Suggestion if counts.get(each))

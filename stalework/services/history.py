@@ -6,11 +6,10 @@ from datetime import datetime
 from django.db.models import F
 
 from stalework.models import Agent, Bead, Escalation, Event, Gap, Goal, Project, Run, Source, Spec
+from stalework.models.history import PATROL as PATROL
 from stalework.models.watched import about
 
 Subject = Gap | Goal | Bead | Spec | Source | Agent | Run | Project
-PATROL = "patrol"
-"""Who acted, when nobody asked."""
 STALEWORK = "Stalework"
 """The sender of what a looping run is told."""
 

@@ -7,6 +7,7 @@ from stalework.models.changes import FAILING
 from stalework.services.agents.verdicts import sweep_waiting_agents
 from stalework.services.changes.failures import reconsider_failures
 from stalework.services.escalations.decisions import follow_up
+from stalework.services.escalations.incidents import follow_incidents
 from stalework.services.escalations.under_way import follow_carriers
 from stalework.services.kinds import KINDS
 from stalework.services.projects.counts import keep_tally, recount
@@ -24,6 +25,7 @@ def sweep(project: Project, *, now: datetime) -> None:
     looked_at += sweep_waiting_agents(project, now)
     expire_commands(project, now=now)
     looked_at += follow_carriers(project, now=now)
+    looked_at += follow_incidents(project, now)
     looked_at += follow_up(project, now=now)
     if looked_at or not project.counts or project.counts.get(FAILING):
         recount(project, now=now)

@@ -38,6 +38,12 @@ async function act(action) {
   source.remove();
 }
 
+// A key that is held down must not go on to confirm what it has just asked about.
+function accept({ repeat }) {
+  const asker = ticked().length ? one("#bulk [data-accept]:not([hidden])") : currentRow()?.querySelector("[data-accept]");
+  if (!repeat) (one("#panel [data-confirms]") ?? asker)?.click();
+}
+
 function stepBack() {
   const menu = one(".account[open], #bulk details[open]");
   if (menu) menu.open = false;
@@ -51,6 +57,7 @@ const KEYS = {
   j: () => move(1),
   k: () => move(-1),
   x: tick,
+  y: accept,
   a: () => act("acknowledge"),
   s: () => act("snooze"),
   "/": () => one("[data-filters] [type=search]")?.focus(),
@@ -64,7 +71,7 @@ document.addEventListener("keydown", (event) => {
   const handle = isTyping ? event.key === "Escape" && (() => event.target.blur()) : KEYS[event.key];
   if (!handle) return;
   event.preventDefault();
-  handle();
+  handle(event);
 });
 
 on("click", "[data-show-keys]", showKeys);

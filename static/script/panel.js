@@ -46,7 +46,7 @@ on("click", "a[data-panel]", (link, event) => {
 });
 
 on("click", "[data-row]", (row, event) => {
-  const link = one("a[data-panel]", row);
+  const link = one("a.title[href], a[data-panel]", row);
   if (event.target.closest(".pick")) return makeCurrent(row);
   if (link && !event.target.closest("a, button, input, label, select") && getSelection().isCollapsed) link.click();
 });

@@ -7,7 +7,7 @@ const REFUSED_FORM = 422;
 const KEPT = "What you typed is still here.";
 
 // Signing in again replaces the token, so the cookie is newer than the page.
-const csrfToken = () => document.cookie.match(/(?:^|; )stalework_csrf=([^;]+)/)?.[1] ?? one("[data-csrf]").dataset.csrf;
+export const csrfToken = () => document.cookie.match(/(?:^|; )stalework_csrf=([^;]+)/)?.[1] ?? one("[data-csrf]").dataset.csrf;
 
 // The server acts once on what is sent twice under one key. The key lasts until an answer comes, so
 // trying again after a lost answer is safe, and doing the same again on purpose works.

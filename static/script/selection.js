@@ -70,7 +70,7 @@ on("change", "[data-select-all]", (master) => tickAll(master.checked));
 on("click", "[data-clear-selection]", clearSelection);
 document.addEventListener("redrawn", restore);
 document.addEventListener("written", ({ detail: { succeeded, sent, sender } }) => {
-  const wasAboutSelection = ["escalation", "group", "gap", "bead"].some((name) => sent.has(name));
+  const wasAboutSelection = ["escalation", "group", "gap", "bead", "seen"].some((name) => sent.has(name));
   if (!succeeded || !wasAboutSelection || sent.has("controls") || sender.matches("[data-by-key]")) return;
   tickAll(false);
   if (sent.get("action") === "comment") all("#bulk textarea").forEach((field) => (field.value = ""));

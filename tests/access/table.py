@@ -50,6 +50,11 @@ PAGES = {
     "/escalations/{id}/staffing/": {"GET": VIEWER},
     "/escalations/{id}/controls/": {"GET": VIEWER},
     "/escalations/group/?group=holder%3DPinkHill%26newest%3D{id}": {"GET": SIGNED_IN},
+    "/escalations/accept/?escalation={id}": form(REVIEWER),
+    "/projects/shop/incidents/1/wake/": {"POST": REVIEWER},
+    "/backlog/": {"GET": SIGNED_IN},
+    "/recap/": {"GET": SIGNED_IN},
+    "/recap/looked/": {"POST": SIGNED_IN},
     "/escalations/act/?escalation={id}&action=acknowledge": {"POST": REVIEWER},
     # Gaps
     "/gaps/": {"GET": SIGNED_IN},

@@ -9,6 +9,7 @@ from stalework.models import Escalation, Event
 from stalework.models.carriers import CARRIERS
 from stalework.models.escalations import KINDS, UnderWay
 from stalework.rules.causes import Cause
+from stalework.rules.proposals import Suggestion
 
 
 class UnderWaySerializer(serializers.Serializer[UnderWay]):
@@ -24,6 +25,11 @@ class StateField(serializers.ChoiceField):
         return Escalation.State.ACKNOWLEDGED if instance.under_way else instance.state
 
 
+class SuggestionField(serializers.ChoiceField):
+    def get_attribute(self, instance: Escalation) -> str | None:
+        return None if instance.resolved_at else instance.suggestion or None
+
+
 class EscalationSerializer(serializers.ModelSerializer[Escalation]):
     state = StateField(
         Escalation.State.choices, read_only=True, help_text="One under way is `acknowledged`."
@@ -36,6 +42,18 @@ class EscalationSerializer(serializers.ModelSerializer[Escalation]):
     run = serializers.CharField(
         source="run.key", default=None, allow_null=True, help_text="Or the one that holds its bead."
     )
+    suggestion = SuggestionField(
+        [each.value for each in Suggestion],
+        allow_null=True,
+        read_only=True,
+        help_text="The proposed decision.",
+    )
+    backlog = serializers.BooleanField(
+        source="in_backlog", read_only=True, help_text="It was long stalled when first seen."
+    )
+    incident = serializers.CharField(
+        source="incident_key", read_only=True, help_text="Shared by those of one incident."
+    )
     stalled_since = TimeField()
     opened_at = TimeField()
     due_at = TimeField(allow_null=True, help_text="The next reminder, or the end of a snooze.")
@@ -46,7 +64,8 @@ class EscalationSerializer(serializers.ModelSerializer[Escalation]):
         fields = read_only_fields = (
             "id", "kind", "subject", "spec", "title", "state", "severity", "reason", "cause",
             "holder", "holds_up", "assigned_to", "stalled_since", "opened_at", "due_at",
-            "resolved_at", "resolution", "version", "under_way", "run",
+            "resolved_at", "resolution", "version", "under_way", "run", "suggestion",
+            "suggestion_reason", "suggested_assignee", "backlog", "incident",
         )  # fmt: skip
 
 
@@ -63,6 +82,7 @@ class EscalationQuery(serializers.Serializer[Any]):
     kind = serializers.ChoiceField(KINDS, required=False)
     severity = SeverityField(required=False)
     cause = serializers.ChoiceField([each.value for each in Cause if each], required=False)
+    suggestion = serializers.ChoiceField([each.value for each in Suggestion], required=False)
 
 
 class SeenEscalationSerializer(serializers.Serializer[Any]):

@@ -6,11 +6,14 @@ import django_filters
 from django import forms
 from django.db.models import QuerySet
 
+from dashboard.views.escalations.causes import cause_choices
 from dashboard.views.escalations.search import search
 from dashboard.views.fields import DurationField, choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.models import Escalation, User
 from stalework.models.escalations import KINDS, UNDER_WAY, EscalationQuerySet
+from stalework.queries.projects.health import total_counts
+from stalework.rules.causes import Cause
 from stalework.rules.verdict import Severity
 
 UNRESOLVED = "unresolved"
@@ -26,12 +29,20 @@ class InboxFilter(ProjectFilterSet):
     kind = django_filters.ChoiceFilter(
         choices=[(kind, f"{kind.capitalize()}s") for kind in KINDS], empty_label="All kinds"
     )
+    cause = django_filters.ChoiceFilter(choices=cause_choices(), empty_label="Any cause")
     severity = django_filters.ChoiceFilter(
         choices=choices_of(each.name.lower() for each in Severity),
         method="of_severity",
         empty_label="Any severity",
     )
     mine = django_filters.BooleanFilter(label="Mine", method="my_own", widget=forms.CheckboxInput)
+
+    def suggest(self) -> None:
+        """Of open escalations, the menu has the causes that occur. The URL may name any."""
+        if self.data.get("state") in ("", Escalation.State.OPEN):
+            counts, asked = total_counts(list(self.projects.values())), self.data.get("cause")
+            offered = [each for each in Cause if counts[f"cause_{each}"] or each == asked]
+            self.form.fields["cause"].widget.choices = [("", "Any cause"), *cause_choices(offered)]
 
     def search(self, rows: Rows, name: str, text: str) -> Rows:  # type: ignore[override]
         return search(rows, text)
@@ -47,11 +58,20 @@ class InboxFilter(ProjectFilterSet):
 
 
 class GroupFilter(InboxFilter):
-    """One holder's beads. `newest` and `asked` leave out what came after the person looked."""
+    """A holder's beads, or a bundle. `newest` and `asked` leave out what came later."""
 
-    holder = django_filters.CharFilter(required=True, strip=False)
-    newest = django_filters.NumberFilter("pk", "lte", required=True, min_value=1, max_value=10**18)
+    holder = django_filters.CharFilter(strip=False, method="held_by")
+    bundle = django_filters.CharFilter(max_length=32)
+    suggestion = django_filters.BaseInFilter()
+    newest = django_filters.NumberFilter("pk", "lte", min_value=1, max_value=10**18)
     asked = django_filters.NumberFilter("question_number", "lte", min_value=0, max_value=10**9)
+
+    def held_by(self, rows: Rows, name: str, holder: str) -> Rows:
+        """Those of an incident or a backlog are in another row."""
+        return rows.filter(holder=holder, bundle="")
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and bool(self.data.get("holder") or self.data.get("bundle"))
 
 
 class ActionForm(forms.Form):

@@ -5,26 +5,28 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from dashboard.views.access import fetch
+from dashboard.views.access import fetch, visible_projects
 from dashboard.views.escalations.forms import SNOOZES, UNRESOLVED, InboxFilter
-from dashboard.views.escalations.kinds import words_for
+from dashboard.views.escalations.recap import recap_for
 from dashboard.views.escalations.rows import ShownRow, panel_url
-from dashboard.views.escalations.selection import group_members
+from dashboard.views.escalations.selection import group_url
 from dashboard.views.escalations.views import controls_context, reviewers_of
 from dashboard.views.lists import ListPage, Page, matching, paginate
 from dashboard.views.panels import render_panel
-from stalework.models import Agent, Bead, Escalation, Project
+from stalework.models import Bead, Escalation, Project
 from stalework.models.escalations import UNDER_WAY
 from stalework.queries import insights
 from stalework.queries.escalations import (
     ORDERS,
+    held_in,
     load_rows,
     rank,
+    set_projects,
     under_way_summary,
     unescalated_beads,
 )
@@ -41,15 +43,15 @@ HEADINGS = {
     "resolved": "Resolved",
     UNRESOLVED: "Everything unresolved",
 }
-NARROWING = ("q", "kind", "severity", "mine")
+NARROWING = ("q", "kind", "cause", "severity", "mine")
 
 
-class Inbox(ListPage):
-    template_name = "escalations/inbox.html"
+class EscalationList(ListPage):
     filterset_class = InboxFilter
     sorts = ORDERS
     defaults = {"state": Escalation.State.OPEN.value}
     page_size = 40
+    is_grouped = True
 
     @property
     def state(self) -> str:
@@ -72,11 +74,24 @@ class Inbox(ListPage):
     def get_page(self, rows: QuerySet[Escalation], sort: str) -> Page[ShownRow]:
         if rows.query.is_empty():
             return paginate(self.request, [])
-        ranked = rank(rows, self.ordering(sort), grouped=self.state != Escalation.State.RESOLVED)
+        grouped = self.is_grouped and self.state != Escalation.State.RESOLVED
+        ranked = rank(rows, self.ordering(sort), grouped=grouped)
         page = paginate(self.request, ranked, self.page_size)
-        return replace(
-            page, rows=[ShownRow(row, self.narrowing) for row in load_rows(page.rows, rows)]
-        )
+        loaded = load_rows(page.rows, rows, visible_projects(self.request))
+        return replace(page, rows=[ShownRow(row, self.narrowing) for row in loaded])
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context = super().get_context_data(**kwargs)
+        context["filter"].suggest()
+        return context | {
+            "shows_state": self.state == UNRESOLVED,
+            "people": reviewers_of(context["deciding"] & {each.pk for each in self.projects}),
+            "snoozes": SNOOZES,
+        }
+
+
+class Inbox(EscalationList):
+    template_name = "escalations/inbox.html"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
@@ -88,14 +103,11 @@ class Inbox(ListPage):
         )
         context |= _tiles(projects) | {
             "heading": HEADINGS.get(self.state, "Needs a decision"),
-            "shows_state": self.state == UNRESOLVED,
-            "people": reviewers_of(context["deciding"] & {each.pk for each in projects}),
-            "snoozes": SNOOZES,
             "in_project": f"?{urlencode({'project': slug})}" if slug else "",
         }
         if is_main_list:
-            context |= self.get_unescalated(projects, context["filter"])
-            context |= {"under_way": under_way_summary(projects)}
+            context |= self.get_unescalated(projects, context["filter"], context["page"])
+            context |= {"under_way": under_way_summary(projects), "recap": recap_for(self.request)}
         if is_main_list and not (context["page"].rows or self.narrowing):
             context |= {"outlook": outlook_of(projects, now=timezone.now())}
         if "pk" in kwargs:
@@ -103,16 +115,29 @@ class Inbox(ListPage):
             context |= {"opened": opened, "opened_url": panel_url(opened)}
         return context | {"explains_emptiness": "outlook" in context}
 
-    def get_unescalated(self, projects: Sequence[Project], filters: InboxFilter) -> dict[str, Any]:
-        """They have no escalation, so only a search and the kind can apply to them."""
+    def get_unescalated(
+        self, projects: Sequence[Project], filters: InboxFilter, page: Page[ShownRow]
+    ) -> dict[str, Any]:
+        """They have no escalation, so only a search, the kind and the cause can apply to them."""
         asked = filters.form.cleaned_data
         if asked["mine"] or asked["severity"] or asked["kind"] not in ("", Bead.kind):
             return {}
         fields = ("title", "key", "assignee", "reason", "labels")
         beads = matching(unescalated_beads(projects), asked["q"], fields)
-        found = list(beads.prefetch_related("project", "run")[: UNESCALATED_SHOWN + 1])
+        beads = beads.filter(cause=asked["cause"]) if asked["cause"] else beads
+        listed = {(each.row.lead.project_id, each.incident.key) for each in page if each.incident}
+        incidents = []
+        for project in () if asked["q"] or asked["cause"] else projects:
+            for each in project.incidents:
+                beads = beads.exclude(held_in(each), project=project)
+                if each.unescalated and (project.pk, each.key) not in listed:
+                    url = group_url("", project=project.slug, bundle=each.key)
+                    incidents.append((project, each, url))
+        found = list(beads.prefetch_related("run")[: UNESCALATED_SHOWN + 1])
+        set_projects(found, projects)
         return {
             "unescalated": found[:UNESCALATED_SHOWN],
+            "unescalated_incidents": incidents,
             "more_unescalated": len(found) > UNESCALATED_SHOWN,
         }
 
@@ -136,20 +161,3 @@ def staffing(request: HttpRequest, pk: int) -> HttpResponse:
     escalation = fetch(request, Escalation.objects.all(), pk)
     context = controls_context(request, escalation)
     return render_panel(request, "escalations/staffing.html", context, title=escalation.title)
-
-
-@require_safe
-def group(request: HttpRequest) -> HttpResponse:
-    """The panel of one holder's beads."""
-    name = request.GET.get("group", "")
-    members = group_members(request, name)
-    ranked = members.select_related("project", "assigned_to").order_by(*Escalation.RANK)
-    context: dict[str, Any] = {"group": name, "page": paginate(request, ranked)}
-    if lead := ranked.first():
-        context |= controls_context(request, lead)
-        context |= members.aggregate(size=Count("pk"), held_up=Sum("holds_up")) | {
-            "lead": lead,
-            "wording": words_for(lead).wording,
-            "agent": Agent.objects.filter(project=lead.project, name=lead.holder).first(),
-        }
-    return render_panel(request, "escalations/group.html", context, title="One holder's beads")

@@ -65,6 +65,7 @@ class GoalWords(Words):
         Cause.REDISCOVERY: "Re-discovery",
         Cause.BLOCKED: "Blocked",
         Cause.PAUSED: "Paused",
+        Cause.QUIET: "Loop stopped",
         Cause.DEFERRED: "Still running",
         Cause.UNDELIVERED: UNDELIVERED,
     }

@@ -1,19 +1,26 @@
-"""A row of the inbox: one escalation, or one holder's beads."""
+"""A row of the inbox: one escalation, one holder's beads, an incident or a backlog."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlencode
 
+from django.template.defaultfilters import truncatechars
 from django.urls import reverse
 
 from dashboard.templatetags.stalework import duration
 from dashboard.views.escalations.kinds import Words, words_for
+from dashboard.views.escalations.offers import Offer, offers_for
 from dashboard.views.escalations.selection import group_url
 from stalework.models import Escalation
 from stalework.models.escalations import PROJECT, UNDER_WAY
 from stalework.queries.escalations import TIMED_CAUSES, Row
+from stalework.rules.incidents import Incident
 from stalework.rules.verdict import counted
+from stalework.rules.wording import Wording, describe_proposals
+
+BACKLOG_WORDING = Wording("grey", "Backlog", "Clean up")
+INCIDENT_WORDING = Wording("red", "Incident", "Inspect")
 
 
 def panel_url(escalation: Escalation) -> str:
@@ -30,6 +37,12 @@ class ShownRow:
     filters: Mapping[str, str]
     """Those in force, which a group's name must repeat to mean the same beads."""
 
+    def __contains__(self, escalation: Escalation) -> bool:
+        places = {
+            (e.project_id, e.bundle, e.bundle or e.holder) for e in (escalation, self.row.lead)
+        }
+        return len(places) == 1 if self.row.is_group else escalation == self.row.lead
+
     @cached_property
     def words(self) -> Words:
         return words_for(self.row.lead)
@@ -41,19 +54,76 @@ class ShownRow:
     @cached_property
     def group(self) -> str:
         lead = self.row.lead
-        own = {"project": lead.project.slug, "state": self.standing, "holder": lead.holder}
-        return urlencode(
-            {**self.filters, **own, "newest": self.row.newest, "asked": self.row.asked}
-        )
+        shared = {"holder": lead.holder, "asked": self.row.asked}
+        own = {"bundle": lead.bundle} if lead.bundle else shared
+        return urlencode({**self._place, **own, "newest": self.row.newest})
+
+    @property
+    def _place(self) -> dict[str, str]:
+        return {**self.filters, "project": self.row.lead.project.slug, "state": self.standing}
+
+    @property
+    def is_backlog(self) -> bool:
+        return self.row.is_group and self.row.lead.in_backlog
+
+    @cached_property
+    def incident(self) -> Incident | None:
+        lead = self.row.lead
+        return lead.project.incident(lead.bundle) if self.row.is_group and lead.bundle else None
 
     @cached_property
     def url(self) -> str:
+        if self.is_backlog:
+            return reverse("backlog", query=self._place)
         return group_url(self.group) if self.row.is_group else panel_url(self.row.lead)
+
+    @property
+    def title(self) -> str:
+        row, lead = self.row, self.row.lead
+        if not row.is_group:
+            return lead.title or lead.subject
+        if self.is_backlog:
+            return f"A backlog of {row.size:,} items"
+        if lead.bundle:
+            return self.incident.title if self.incident else "Agents stopped together"
+        return f"{row.size:,} beads held by {truncatechars(lead.holder, 60)}"
+
+    @cached_property
+    def wording(self) -> Wording:
+        if self.is_backlog:
+            return BACKLOG_WORDING
+        return INCIDENT_WORDING if self.incident else self.words.wording
 
     @property
     def why(self) -> str:
         lead = self.row.lead
+        if self.is_backlog:
+            return "Stalled for over a week when first seen"
+        if self.incident:
+            return self.incident.cause
         return (lead.resolution or lead.reason) if lead.resolved_at else self.words.why
+
+    @cached_property
+    def is_undecided(self) -> bool:
+        return not (self.row.lead.resolved_at or self.row.lead.under_way)
+
+    @property
+    def proposed(self) -> str:
+        """The reason for its button, unless the row has just said that."""
+        if not self.is_undecided:
+            return ""
+        if self.row.is_group:
+            return describe_proposals(self.row.proposals)
+        reason = self.row.lead.suggestion_reason
+        return "" if reason.rstrip(".").casefold() in self.why.casefold() else reason
+
+    @cached_property
+    def offer(self) -> Offer | None:
+        """Of a group. A backlog's button leads to its page instead."""
+        if self.is_backlog or not (self.row.is_group and self.is_undecided):
+            return None
+        offers = offers_for(self.group, self.row.proposals, is_incident=bool(self.incident))
+        return offers[0] if offers else None
 
     @property
     def length(self) -> str:
@@ -61,5 +131,5 @@ class ShownRow:
         lead, count = self.row.lead, self.words.iterations
         if lead.resolved_at:
             return duration(lead.resolved_at - lead.stalled_since)
-        is_counted = count and lead.cause not in TIMED_CAUSES
+        is_counted = count and not self.row.is_group and lead.cause not in TIMED_CAUSES
         return counted(count, "iteration") if is_counted else ""

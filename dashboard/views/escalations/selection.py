@@ -1,4 +1,4 @@
-"""What was ticked in the inbox: single escalations, and whole groups of one holder's beads."""
+"""What was ticked in the inbox: single escalations, and whole groups, such as a holder's beads."""
 
 from urllib.parse import urlencode
 
@@ -14,9 +14,18 @@ from stalework.models import Escalation, Role
 MOST_GROUPS = 100
 
 
+def narrowed(group: str, **changes: object) -> str:
+    return urlencode({**QueryDict(group).dict(), **changes})
+
+
 def group_url(group: str, **changes: str) -> str:
-    filters = QueryDict(group).dict() | changes
-    return reverse("escalation-group", query={"group": urlencode(filters)})
+    return reverse("escalation-group", query={"group": narrowed(group, **changes)})
+
+
+def accept_url(group: str, *suggestions: str) -> str:
+    """Where a group's proposals are confirmed: all of them, or those of these suggestions."""
+    group = narrowed(group, suggestion=",".join(suggestions)) if suggestions else group
+    return reverse("escalation-accept", query={"group": group})
 
 
 def group_members(request: HttpRequest, group: str) -> QuerySet[Escalation]:

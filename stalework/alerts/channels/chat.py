@@ -73,7 +73,7 @@ def _fitted(digest: Digest, service: "NotifyBase") -> tuple[str, str]:
     lines = [line for section in digest.sections for line in _lines(section)]
 
     def body_of(count: int) -> str:
-        more = "More in the inbox" if count < len(lines) or digest.left_out else "Inbox"
+        more = "More in the inbox" if count < len(lines) or digest.unmentioned else "Inbox"
         return "\n".join([*lines[:count], f"{more}: {digest.inbox_url}"])
 
     title = one_line(_inert(digest.subject), service.title_maxlen or room)
@@ -86,7 +86,9 @@ def _fitted(digest: Digest, service: "NotifyBase") -> tuple[str, str]:
 
 
 def _lines(section: Section) -> Iterator[str]:
-    for item in section.items:
+    for bundle in section.bundles.values():
+        yield _line(bundle.title, bundle.reason, bundle.url)
+    for item in section.singles:
         if item.kind != "bead":
             yield _line(f"{item.subject}: {item.title}", item.reason, item.url)
     for holding in section.holdings:

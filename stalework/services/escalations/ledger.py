@@ -6,9 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from stalework.models import Agent, Alert, Bead, Escalation, Event, Gap, Goal, Run, Source
-from stalework.models.watched import about
+from stalework.models.escalations import BACKLOG
+from stalework.models.watched import Watched, about
 from stalework.rules.causes import Cause
-from stalework.rules.verdict import Level, Severity, Verdict
+from stalework.rules.incidents import INCIDENT_CAUSES
+from stalework.rules.verdict import DORMANT_AFTER, Level, Severity, Verdict
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
 
@@ -62,6 +64,13 @@ class Finding:
         # Such as a dead agent's bead, which the patrol is about to move but has not yet.
         return self.verdict.level is Level.STALE and self.verdict.cause not in _BY_IDLE_TIME
 
+    def is_backlog(self, now: datetime) -> bool:
+        """It had long been stalled when Stalework first saw it. A question is always news."""
+        since = self.verdict.since
+        if not (since and isinstance(self.item, Watched)) or self.verdict.cause in URGENT_CAUSES:
+            return False
+        return min(self.item.noticed_at, now) - since > DORMANT_AFTER
+
     @property
     def facts(self) -> dict[str, object]:
         held_by = {"run_id": self.item.run_id} if isinstance(self.item, Bead) else {}
@@ -95,6 +104,7 @@ class Ledger:
         escalation = Escalation(
             **about(finding.item), **finding.facts, stalled_since=since, opened_at=self.now
         )
+        escalation.bundle = BACKLOG if finding.is_backlog(self.now) else ""
         self.opened.append(escalation)
         self.note(escalation, "escalated", escalation.reason)
         self.alert(escalation, Alert.Kind.OPENED, finding.decided_by)
@@ -150,7 +160,7 @@ class Ledger:
 
     def save(self) -> None:
         Escalation.objects.bulk_create(self.opened)
-        others = ("came_back", "timed_from", "assigned_to", "run")
+        others = ("came_back", "timed_from", "assigned_to", "run", "bundle")
         saved = (*_FACTS, *_PROPOSAL, *_LIFE, *NO_CARRIER, *others)
         save_rows(list(self.changed.values()), saved)
         history.record_all(self.events)
@@ -192,13 +202,16 @@ def _update(ledger: Ledger, escalation: Escalation, finding: Finding) -> None:
     was_put_aside = escalation.state != Escalation.State.OPEN or escalation.carrier
     # Those who follow only the graver severity have not heard of it yet.
     grew_graver = finding.severity < escalation.severity
-    if is_different or finding.facts["title"] != escalation.title:
+    leaves_backlog = escalation.in_backlog and not finding.is_backlog(ledger.now)
+    leaves_incident = escalation.incident_key and (is_different or cause not in INCIDENT_CAUSES)
+    facts = finding.facts | ({"bundle": ""} if leaves_backlog or leaves_incident else {})
+    if is_different or facts["title"] != escalation.title:
         escalation.version += 1
-    if assign(escalation, **finding.facts):
+    if assign(escalation, **facts):
         ledger.changed[escalation.pk] = escalation
     if turned_urgent or (is_different and was_put_aside):
         ledger.reopen(escalation, escalation.reason, finding.decided_by, came_back="", **NO_CARRIER)
-    elif grew_graver:
+    elif grew_graver or (leaves_backlog and not was_put_aside):
         ledger.reopen(escalation, escalation.reason)
     elif is_different:
         assign(escalation, came_back="")

@@ -1,5 +1,6 @@
 """The figures that every page shows, kept so that no page has to count."""
 
+from collections import Counter
 from datetime import datetime
 
 from django.db.models import Count, F, Sum
@@ -19,13 +20,25 @@ def recount(project: Project, *, now: datetime) -> None:
             counts[f"{level}_{model.kind}s"] = levels.get(level, 0)
     stale_beads = project.beads.stale()
     counts["held_up"] = stale_beads.aggregate(total=Sum("holds_up", default=0))["total"]
-    holders = project.escalations.open(now).values_list("holder")
-    counts["inbox"] = sum(1 if holder else rows for holder, rows in holders.annotate(Count("pk")))
+    counts |= _of_inbox(project, now)
     if failing := project.changes.failing().count():
         counts[FAILING] = failing
     project.counts = counts
     Project.objects.filter(pk=project.pk).update(counts=counts, revision=F("revision") + 1)
     keep_tally(project, now=now)
+
+
+def _of_inbox(project: Project, now: datetime) -> dict[str, int]:
+    """How many rows it has, and how many escalations of each cause."""
+    alike = project.escalations.open(now).values_list("bundle", "holder", "cause")
+    groups, counts = set(), Counter(inbox=0)
+    for bundle, holder, cause, size in alike.annotate(Count("pk")):
+        counts[f"cause_{cause}"] += size
+        if bundle or holder:
+            groups.add((bundle, bundle or holder))
+        else:
+            counts["inbox"] += size
+    return {**counts, "inbox": counts["inbox"] + len(groups)}
 
 
 def keep_tally(project: Project, *, now: datetime) -> None:

@@ -16,6 +16,7 @@ from stalework.rules.verdict import Level, Severity, earliest
 from stalework.services.batches import save_rows
 from stalework.services.beads.handover import withdraw_unfounded
 from stalework.services.beads.verdicts import review_beads
+from stalework.services.escalations.incidents import follow_incidents
 from stalework.services.escalations.ledger import Finding, Ledger, reconcile
 from stalework.services.projects.counts import recount
 from stalework.services.refusals import lock_project
@@ -40,7 +41,10 @@ def review_runs(project: Project, runs: Sequence[Run], *, now: datetime) -> None
     withdraw_unfounded(project, now=now)
     if keys := [bead.pk for bead in (*moved, *beads)]:
         review_beads(list(Bead.objects.filter(pk__in=keys)), now=now)
-    if any(each.opened or each.changed for each in ledgers):
+    is_regrouped = (ledger.opened or any(run.has_ended for run in runs)) and (
+        follow_incidents(project, now)
+    )
+    if is_regrouped or any(each.opened or each.changed for each in ledgers):
         recount(project, now=now)
     in_grace = project.grace_until and now <= project.grace_until
     if any(each.alerts for each in ledgers) and not in_grace:
