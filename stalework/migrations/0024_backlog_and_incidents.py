@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("stalework", "0022_goal_runner"),
+        ("stalework", "0023_work_on_beads"),
     ]
 
     operations = [
