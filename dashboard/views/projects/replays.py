@@ -59,7 +59,10 @@ def _chart(found: Replay) -> Chart:
         f"{row.threshold}: {row.escalations}, of which {row.needless} needless" for row in rows
     )
     layers = [
-        [Datum(f"At {r.threshold}, in all", r.escalations, "amber") for r in rows],
+        [
+            Datum(f"At {r.threshold}, in all", r.escalations, "amber" if r.needless else "blue")
+            for r in rows
+        ],
         [
             Datum(f"At {r.threshold}, not needless", r.escalations - r.needless, "blue")
             for r in rows
