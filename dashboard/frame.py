@@ -20,7 +20,7 @@ SECTIONS = (
     # The route, its label, its count, and the other routes that belong to it.
     ("inbox", "Inbox", "inbox", ("escalation", "backlog", "recap")),
     ("gaps", "Gaps", "stale_gaps", ("gap", "spec")),
-    ("goals", "Goals", "stale_goals", ("goal",)),
+    ("goals", "Goals", "stale_goals", ("goal", "goals-decide")),
     ("beads", "Beads", "stale_beads", ("bead", "reassign", "abandoned-beads")),
     ("agents", "Agents", "", ("agent", "run")),
     ("known-gaps", "Known gaps", "", ()),

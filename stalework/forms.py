@@ -3,24 +3,80 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from stalework.models import Bead
-from stalework.queries.agents.holders import Holding, holdings, possible_holders
+from stalework.models import Bead, Goal
+from stalework.queries.agents.holders import Holding, Offer, holdings, possible_holders
 from stalework.queries.agents.newcomers import Doubt, doubts_about
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.rules.beads import FINISHED_STATUSES
+from stalework.rules.liveness import Presence
+from stalework.rules.set_aside import OF_THE_AGENT
 from stalework.rules.verdict import counted
-from stalework.services.beads.decisions import Result, ping, reassign
+from stalework.services.beads import decisions, ignoring
+from stalework.services.beads.decisions import Result
+from stalework.services.goals.bulk import GoalResult
 from stalework.services.refusals import RefusedError
 
-ACTIONS = ("reassign", "release", "ping")
+
+@dataclass(frozen=True)
+class Action:
+    label: str
+    meaning: str
+    note: str = "Reason (optional)"
+    takes_work: bool = True
+    deed: str = ""
+    """What it does to some beads, if that is not the label followed by them."""
+    fields: tuple[str, ...] = ()
+
+    def of(self, beads: str) -> str:
+        return (self.deed or f"{self.label} {{}}").format(beads)
+
+
+ACTIONS = {
+    "reassign": Action(
+        "Reassign",
+        "The old holder is told to stop, and the new one gets a hand-over note.",
+        "Hand-over note (optional)",
+        fields=("live", "assignee"),
+    ),
+    "release": Action(
+        "Release", "Each becomes open and unassigned, and its holder is told to stop."
+    ),
+    "close": Action(
+        "Close", "Each is closed with this reason, and its holder is told to stop.", "Reason"
+    ),
+    "defer": Action(
+        "Defer",
+        "Its holder is told to stop. On that day each is open again, for any agent to claim.",
+        fields=("until",),
+    ),
+    "ignore": Action(
+        "Not stalled",
+        "Each leaves the inbox, and the patrol leaves it alone. Nothing is written to the tracker.",
+        takes_work=False,
+        deed="Mark {} not stalled",
+        fields=("extent",),
+    ),
+    "ping": Action(
+        "Ping",
+        "Each holder is asked whether it is still at work. Nothing is taken from it.",
+        "Message (optional)",
+        takes_work=False,
+    ),
+    "wake": Action("Wake", "Each deferral ends now, and the bead is open.", takes_work=False),
+    "watch": Action(
+        "Watch again", "Each is judged like any other.", takes_work=False, deed="Watch {} again"
+    ),
+}
+LIVE_OFFERED = 8
 MOST_AT_ONCE = 5_000
 LONGEST_NOTE = 4_000
 LISTED = 50
@@ -31,14 +87,27 @@ def seen_versions(text: str) -> dict[int, int]:
     return {int(pk): int(version) for pk, version in _SEEN.findall(text)}
 
 
-def _versions(beads: Sequence[Bead]) -> str:
-    return ",".join(f"{bead.pk}:{bead.version}" for bead in beads)
+def versions_of(items: Sequence[Bead | Goal]) -> str:
+    return ",".join(f"{item.pk}:{item.version}" for item in items)
 
 
 def _statuses(beads: Sequence[Bead]) -> str:
     """Such as `2 in progress, 1 blocked`."""
     counts = Counter(bead.status.replace("_", " ") for bead in beads)
     return ", ".join(f"{count} {status}" for status, count in counts.most_common())
+
+
+def actions_for(beads: Sequence[Bead]) -> dict[str, str]:
+    """The label of each action that could do something to one of the beads."""
+    applies = {
+        "release": any(bead.assignee or bead.status != "open" for bead in beads),
+        "ignore": not all(bead.is_ignored or bead.cause in OF_THE_AGENT for bead in beads),
+        "ping": any(bead.assignee or bead.run_id for bead in beads),
+        "wake": any(bead.status == "deferred" for bead in beads),
+        "watch": any(bead.is_ignored for bead in beads),
+    }
+    labels = {name: action.label for name, action in ACTIONS.items() if applies.get(name, True)}
+    return labels if any(bead.assignee for bead in beads) else labels | {"reassign": "Assign"}
 
 
 def choose(beads: QuerySet[Bead]) -> list[Bead]:
@@ -62,11 +131,18 @@ class BeadActionForm(forms.Form):
     holders were shown as alive, and `doubted` the new holder that a warning was shown for.
     """
 
+    live = forms.CharField(label="Live agents", required=False, widget=forms.RadioSelect)
     assignee = forms.CharField(
         label="New holder",
+        required=False,
         max_length=LONGEST_KEY,
         widget=forms.TextInput({"list": "possible-holders", "autocomplete": "off"}),
-        error_messages={"required": "Name the new holder, or release the beads instead."},
+    )
+    until = forms.DateField(widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
+    extent = forms.ChoiceField(
+        label="For how long",
+        widget=forms.RadioSelect,
+        choices={"change": "Until it next changes", "good": "For good"},
     )
     note = forms.CharField(
         required=False, max_length=LONGEST_NOTE, widget=forms.Textarea({"rows": 2})
@@ -78,12 +154,19 @@ class BeadActionForm(forms.Form):
 
     def __init__(self, data: Any, *, action: str, beads: Sequence[Bead], now: datetime) -> None:
         super().__init__(data and data.copy(), label_suffix="", auto_id="bead-%s")
-        self.action, self.beads, self.now = action, beads, now
-        self.initial = {"seen": _versions(beads), "warned": _versions(self._with_live_holders)}
-        if action != "reassign":
-            del self.fields["assignee"]
-        label = {"reassign": "Hand-over note", "release": "Reason", "ping": "Message"}[action]
-        self.fields["note"].label = f"{label} (optional)"
+        self.action, self.beads, self.now, self.chosen = action, beads, now, ACTIONS[action]
+        self.initial = {
+            "seen": versions_of(beads),
+            "warned": versions_of(self._with_live_holders),
+            "until": timezone.localdate(now) + timedelta(days=7),
+            "extent": "change",
+        }
+        for name in {"live", "assignee", "until", "extent"} - {*self.chosen.fields}:
+            del self.fields[name]
+        if action == "reassign":
+            self._offer_the_living()
+        self.fields["note"].label = self.chosen.note
+        self.fields["note"].required = action == "close"
         self.doubts: list[Doubt] = []
         if len(beads) > 1 and (parked := self.parked):
             self.fields[
@@ -92,9 +175,33 @@ class BeadActionForm(forms.Form):
         else:
             del self.fields["reopen"]
 
+    def _offer_the_living(self) -> None:
+        holders = {bead.assignee for bead in self.beads}
+        alive = (each for each in self.possible_holders if each.presence is Presence.ALIVE)
+        choices = [
+            (each.name, f"{each.name} (backup)" if each.is_backup else each.name)
+            for each in alive
+            if {each.name} != holders
+        ]
+        if choices:
+            self.fields["live"].widget.choices = choices[:LIVE_OFFERED]
+            self.fields["assignee"].help_text = "Only if it is none of those."
+        else:
+            self.fields["live"].widget = forms.HiddenInput()
+
     @property
     def title(self) -> str:
-        return f"{self.action.capitalize()} {counted(len(self.beads), 'bead')}"
+        return self.chosen.of(counted(len(self.beads), "bead"))
+
+    @property
+    def skipping_title(self) -> str:
+        """The button that leaves the beads that were warned about, if that leaves any others."""
+        others = len(self.beads) - len(self._doubtful)
+        return self.chosen.of(f"the other {others}") if self._doubtful and others else ""
+
+    @property
+    def is_risky(self) -> bool:
+        return bool(self.taken_from_the_living or self.skipping_title)
 
     @property
     def listed(self) -> Sequence[Bead]:
@@ -121,14 +228,26 @@ class BeadActionForm(forms.Form):
 
     @property
     def taken_from_the_living(self) -> list[Holding]:
-        return [each for each in self.holdings if each.is_there and self.action != "ping"]
+        return [each for each in self.holdings if each.is_there and self.chosen.takes_work]
+
+    @cached_property
+    def _doubtful(self) -> dict[Bead, str]:
+        """Those that a warning is about, each with why it would be left."""
+        return {
+            bead: each.why_kept if each.is_there else f"It was left, as {each.unpushed}"
+            for each in self.holdings
+            if self.chosen.takes_work and (each.is_there or each.unpushed)
+            for bead in each.beads
+        }
 
     @property
     def _with_live_holders(self) -> list[Bead]:
         return [bead for holding in self.taken_from_the_living for bead in holding.beads]
 
     def clean_assignee(self) -> str:
-        name: str = self.cleaned_data["assignee"]
+        name: str = self.cleaned_data["assignee"] or self.cleaned_data.get("live", "")
+        if not name:
+            raise forms.ValidationError("Name the new holder, or release the beads instead.")
         self.doubts = doubts_about(name, dict.fromkeys(b.project for b in self.beads), self.now)
         grave = [doubt.text for doubt in self.doubts if doubt.needs_confirming]
         if grave and self.data.get("doubted") != name:
@@ -139,6 +258,8 @@ class BeadActionForm(forms.Form):
 
     def clean(self) -> None:
         """Ask again if a holder came back while the page was open."""
+        if "skip" in self.data:
+            return
         seen, warned = (seen_versions(self.cleaned_data.get(n, "")) for n in ("seen", "warned"))
         if any(seen.get(b.pk) == b.version and b.pk not in warned for b in self._with_live_holders):
             self.data["warned"] = self.initial["warned"]  # type: ignore[index]
@@ -147,9 +268,9 @@ class BeadActionForm(forms.Form):
                 "Confirm again to take its work anyway."
             )
 
-    @property
-    def possible_holders(self) -> list[tuple[str, str]]:
-        return possible_holders({bead.project_id for bead in self.beads}, self.now)
+    @cached_property
+    def possible_holders(self) -> list[Offer]:
+        return possible_holders({bead.project for bead in self.beads}, self.now)
 
     def apply(self, *, by: object) -> list[Result]:
         """One result for each bead, refusals first. None at all if the form has errors."""
@@ -164,21 +285,38 @@ class BeadActionForm(forms.Form):
 
     def _act(self, by: object, note: str) -> list[Result]:
         if self.action == "ping":
-            return ping(self.beads, by=by, now=self.now, text=note)
-        kept = {} if self.cleaned_data.get("reopen", True) else dict.fromkeys(self.parked)
-        left = [Result(b, "refused", f"It is {b.status}, and was left so") for b in kept]
-        return left + reassign(
-            [bead for bead in self.beads if bead not in kept],
-            assignee=self.cleaned_data.get("assignee", ""),
-            by=by,
-            now=self.now,
-            note=note,
-            seen_versions=seen_versions(self.cleaned_data["seen"]),
-        )
+            return decisions.ping(self.beads, by=by, now=self.now, text=note)
+        typed = self.cleaned_data
+        parked = [] if typed.get("reopen", True) else self.parked
+        kept = {bead: f"It is {bead.status}, and was left so" for bead in parked}
+        if "skip" in self.data:
+            kept |= self._doubtful
+        beads = [bead for bead in self.beads if bead not in kept]
+        terms = {"by": by, "now": self.now, "seen_versions": seen_versions(typed["seen"])}
+        left = [Result(bead, "refused", why) for bead, why in kept.items()]
+        return left + self._decide(beads, note, **terms)
+
+    def _decide(self, beads: list[Bead], note: str, **terms: Any) -> list[Result]:
+        typed = self.cleaned_data
+        match self.action:
+            case "close":
+                return decisions.close(beads, reason=note, **terms)
+            case "defer":
+                until = datetime.combine(typed["until"], time(), timezone.get_current_timezone())
+                return decisions.defer(beads, until=until, note=note, **terms)
+            case "wake":
+                return decisions.wake(beads, note=note, **terms)
+            case "ignore":
+                return ignoring.ignore(
+                    beads, for_good=typed["extent"] == "good", note=note, **terms
+                )
+            case "watch":
+                return ignoring.watch_again(beads, note=note, **terms)
+        return decisions.reassign(beads, assignee=typed.get("assignee", ""), note=note, **terms)
 
 
-def summarize(results: Sequence[Result]) -> str:
+def summarize(results: Sequence[Result] | Sequence[GoalResult], noun: str = "bead") -> str:
     """Such as `3 beads: 2 pending, 1 refused`."""
-    states = sorted(result.state for result in results)
-    parts = [f"{len(list(group))} {state}" for state, group in groupby(states)]
-    return f"{counted(len(results), 'bead')}: {', '.join(parts)}"
+    states = Counter(result.state for result in results)
+    parts = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
+    return f"{counted(len(results), noun)}: {parts}"

@@ -14,8 +14,12 @@ from rest_framework.serializers import BaseSerializer
 from dashboard.api.access import Caller
 from dashboard.api.bodies import LengthRequired, check_storable
 from stalework.models import Project, Role
+from stalework.models.watched import Watched
+from stalework.services.refusals import RefusedError
 
 Row = TypeVar("Row", bound=Model)
+Item = TypeVar("Item", bound=Watched)
+MOST_NAMED = 10
 
 
 # Views have comments in place of docstrings here, since the schema would inherit those.
@@ -55,6 +59,14 @@ class ProjectAPIView(GenericAPIView[Any]):
             return row
         name = " ".join(map(str, lookup.values()))
         raise NotFound(f"There is no {rows.model._meta.verbose_name} {name} in {self.project}.")
+
+    def find_all(self, rows: QuerySet[Item], keys: list[str], *, field: str) -> list[Item]:
+        """The items with these ids, which `field` of the body gave, or a 400."""
+        found = {item.key: item for item in rows.filter(key__in=keys)}
+        if unknown := [key for key in keys if key not in found]:
+            names = ", ".join(unknown[:MOST_NAMED])
+            raise RefusedError(f"{self.project} has no {rows.model.kind} {names}.", field=field)
+        return [found[key] for key in dict.fromkeys(keys)]
 
     def show(self, shape: type[BaseSerializer[Any]], row: object, status: int = 200) -> Response:
         return Response(shape(row, context={"now": self.now}).data, status=status)

@@ -1,6 +1,7 @@
 """Values that the API reads the way that the commands do."""
 
 import math
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from stalework.models.watched import Watched
 from stalework.repository.markdown import words
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.repository.times import format_time, parse_time
@@ -34,6 +36,20 @@ class TextField(serializers.CharField):
     def __init__(self, **options: Any) -> None:
         defaults: dict[str, Any] = {"max_length": LONGEST_TEXT, "allow_blank": True, "default": ""}
         super().__init__(**defaults | options)
+
+
+class VersionsField(serializers.DictField):
+    def __init__(self) -> None:
+        super().__init__(
+            child=serializers.IntegerField(min_value=0),
+            default=dict,
+            help_text="By id, the `version` that you saw. One that changed since is refused.",
+        )
+
+    @staticmethod
+    def by_key(items: Iterable[Watched], versions: Mapping[str, int]) -> dict[int, int]:
+        """By primary key, as services take them."""
+        return {item.pk: versions[item.key] for item in items if item.key in versions}
 
 
 class WordChoiceField(serializers.ChoiceField):

@@ -9,6 +9,7 @@ from django.utils.html import format_html
 from dashboard.templatetags.runs import tag_of
 from dashboard.templatetags.stalework import age, ago, duration, state_tag, words
 from dashboard.views.runs.shown import ShownRun
+from stalework.forms import actions_for
 from stalework.models import Bead, Message, Run
 from stalework.rules.causes import Cause
 from stalework.rules.verdict import Level
@@ -22,12 +23,17 @@ def cause_wording(cause: str, run: Run | None = None) -> Wording:
     return of_cause(cause, run.state, run.waits_for) if run else of_cause(cause)
 
 
+@register.filter
+def decisions(bead: Bead) -> list[tuple[str, str]]:
+    return [*actions_for([bead]).items()]
+
+
 @register.simple_tag
 def bead_tag(bead: Bead, answer: Message | None = None) -> str:
     """Why it needs attention, or else its status."""
     if (run := bead.run) and bead.level == Level.OK:
         return tag_of(ShownRun(run, [bead], timezone.now()).wording)
-    if bead.level == Level.OK:
+    if bead.level == Level.OK and bead.cause != Cause.IGNORED:
         return state_tag("in_progress" if bead.is_in_progress else "", words(bead.status))
     if answer and bead.cause == Cause.WAITING:
         return state_tag("", "Replied")

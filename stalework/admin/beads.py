@@ -1,4 +1,4 @@
-"""Beads, with the actions that reassign, release and ping them."""
+"""Beads, with the actions that the dashboard has for them."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from stalework.admin.entries import VERDICT, EntryAdmin, EntryForm
 from stalework.admin.fields import NamesField, spelled_as_known
 from stalework.admin.scope import BY_PROJECT, administered, signed_in, start_of
 from stalework.admin.site import site
-from stalework.forms import BeadActionForm, choose, seen_versions, summarize
+from stalework.forms import ACTIONS, BeadActionForm, choose, seen_versions, summarize
 from stalework.models import Agent, Bead
 from stalework.queries.beads.explanations import bead_query
 from stalework.queries.beads.lists import doubt_status, known_statuses
@@ -94,10 +94,19 @@ class BeadForm(EntryForm):
         return spelled_as_known(self, "assignee")
 
 
+def _action(name: str) -> Any:
+    @admin.action(description=ACTIONS[name].of("selected beads"), permissions=["change"])
+    def act(page: "BeadAdmin", request: HttpRequest, beads: QuerySet[Bead]) -> HttpResponse | None:
+        return page.confirm_and_act(request, beads, name)
+
+    act.__name__ = name
+    return act
+
+
 @admin.register(Bead, site=site)
 class BeadAdmin(EntryAdmin):
     form = BeadForm
-    actions = ("reassign", "release", "ping")
+    actions = [_action(name) for name in ACTIONS]
     list_display = ("key", start_of("title"), "project", "status", "holder", "level", "updated_at")
     list_filter = (BY_PROJECT, "level", StaleFilter, StatusFilter, AssigneeFilter)
     search_fields = ("key", "title", "assignee")
@@ -107,7 +116,7 @@ class BeadAdmin(EntryAdmin):
     )  # fmt: skip
     derived = (
         *VERDICT, "blocked_by", "holds_up", "pending_assignee", "previous_assignee",
-        "reassignments", "pinged_at", "lease_expires_at", "defer_until",
+        "reassignments", "pinged_at", "lease_expires_at", "defer_until", "ignored_at", "ignored_by",
     )  # fmt: skip
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
@@ -116,23 +125,11 @@ class BeadAdmin(EntryAdmin):
 
     @admin.display(description="assignee", ordering="assignee")
     def holder(self, bead: Bead) -> str:
-        if bead.pending_assignee is None:
+        if not bead.pending_outcome:
             return bead.assignee
-        return f"{bead.assignee or 'nobody'} → {bead.pending_assignee or 'nobody'} (pending)"
+        return f"{bead.assignee or 'nobody'} → {bead.pending_outcome} (pending)"
 
-    @admin.action(description="Reassign selected beads", permissions=["change"])
-    def reassign(self, request: HttpRequest, beads: QuerySet[Bead]) -> HttpResponse | None:
-        return self._confirm_and_act(request, beads, "reassign")
-
-    @admin.action(description="Release selected beads", permissions=["change"])
-    def release(self, request: HttpRequest, beads: QuerySet[Bead]) -> HttpResponse | None:
-        return self._confirm_and_act(request, beads, "release")
-
-    @admin.action(description="Ping the holders of selected beads", permissions=["change"])
-    def ping(self, request: HttpRequest, beads: QuerySet[Bead]) -> HttpResponse | None:
-        return self._confirm_and_act(request, beads, "ping")
-
-    def _confirm_and_act(
+    def confirm_and_act(
         self, request: HttpRequest, beads: QuerySet[Bead], action: str
     ) -> HttpResponse | None:
         if seen := request.POST.get("seen"):

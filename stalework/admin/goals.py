@@ -3,15 +3,22 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils import timezone
 
 from stalework.admin.entries import VERDICT, EntryAdmin, EntryForm, PartInline
 from stalework.admin.fields import MeasureField, NamesField, RecordsField
-from stalework.admin.scope import BY_PROJECT, start_of
+from stalework.admin.scope import BY_PROJECT, signed_in, start_of
 from stalework.admin.site import site
+from stalework.forms import seen_versions, summarize
+from stalework.goal_forms import GoalsForm, choose_goals
 from stalework.models import Goal, Iteration
 from stalework.repository.snapshot import FiveWhys, Snippet
 from stalework.rules.goals import RESULTS
+from stalework.services.refusals import RefusedError
 
 
 class IterationForm(forms.ModelForm[Iteration]):
@@ -72,6 +79,7 @@ class GoalAdmin(EntryAdmin):
     )
     list_filter = (BY_PROJECT, "level", "pattern")
     search_fields = ("key", "summary", "blockers")
+    actions = ("decide",)
     inlines = (IterationInline,)
     facts = (
         "summary", "source_severity", "source_status", "command", "target", "direction",
@@ -79,3 +87,22 @@ class GoalAdmin(EntryAdmin):
         "snippets",
     )  # fmt: skip
     derived = ("pattern", *VERDICT, "guidance", "deferred_at", "goal_path", "progress_path")
+
+    @admin.action(description="Decide selected goals", permissions=["change"])
+    def decide(self, request: HttpRequest, goals: QuerySet[Goal]) -> HttpResponse | None:
+        if seen := request.POST.get("seen"):
+            goals = self.get_queryset(request).filter(pk__in=seen_versions(seen))
+        try:
+            form = GoalsForm(request.POST if seen else None, goals=choose_goals(goals))
+        except RefusedError as refusal:
+            self.message_user(request, str(refusal), messages.ERROR)
+            return None
+        if not (results := form.apply(by=signed_in(request), now=timezone.now())):
+            context = {"opts": self.opts, "title": form.title, "form": form}
+            page = "admin/stalework/goal/decide.html"
+            return TemplateResponse(request, page, self.admin_site.each_context(request) | context)
+        self.message_user(request, f"{summarize(results, 'goal')}.")
+        for each in results:
+            if each.reason:
+                self.message_user(request, f"{each.goal.key}: {each.reason}", messages.WARNING)
+        return None

@@ -47,6 +47,10 @@ class BeadQuerySet(WatchedQuerySet["Bead"]):
     def held_by_runs(self, project: Project) -> Self:
         return self.filter(run__in=project.runs.values("pk"))
 
+    def ignored(self) -> Self:
+        standing = models.Q(cause=Cause.IGNORED) | models.Q(ignored_activity=None)
+        return self.unfinished().filter(standing, ignored_at__isnull=False)
+
     def unfinished(self) -> Self:
         return self.exclude(FINISHED)
 
@@ -174,6 +178,10 @@ class Bead(Watched):
     def is_ignored(self) -> bool:
         """A mark for good stands even while its agent needs a person."""
         return bool(self.ignored_at) and (self.cause == Cause.IGNORED or not self.ignored_activity)
+
+    @property
+    def is_deferred_here(self) -> bool:
+        return self.status == "deferred" and bool(self.wake_at) and self.wake_at == self.defer_until
 
     @property
     def pending_outcome(self) -> str:

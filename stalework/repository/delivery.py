@@ -25,7 +25,7 @@ def deliver_orders(
     """Apply the orders, and `report` each outcome as soon as it is known.
 
     A tracker is slow, and an agent that comes back meanwhile keeps its bead. So `is_still_wanted`
-    is asked about each reassignment, by the number of its change, just before it is made.
+    is asked about each change to a bead, by the number of its change, just before it is made.
     """
     outcomes: list[Outcome] = []
 

@@ -46,7 +46,7 @@ def test_each_proposal_is_carried_out_and_the_rest_are_skipped_with_a_reason(wor
         ("in_progress", "Cy"),
     ]
     assert world.bead().change_set.get().edit.reason == "Reason of app-1"
-    assert [each.subject for each in world.escalations()] == ["app-4", "app-5"]
+    assert {each.subject for each in world.escalations()} == {"app-4", "app-5"}
     assert accepted(proposed[0]) == ["It is settled already"]
 
 

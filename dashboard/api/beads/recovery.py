@@ -13,23 +13,18 @@ from dashboard.api.beads.serializers import (
     PingSerializer,
     ReassignmentSerializer,
 )
+from dashboard.api.fields import VersionsField
 from stalework.models import Bead
 from stalework.queries.agents.newcomers import doubts_about
 from stalework.queries.beads.explanations import bead_query
 from stalework.services.beads.decisions import ping, reassign
 from stalework.services.refusals import RefusedError
 
-MOST_NAMED = 10
-
-
-def _seen(beads: list[Bead], body: dict[str, Any]) -> dict[int, int]:
-    return {bead.pk: body["versions"][bead.key] for bead in beads if bead.key in body["versions"]}
-
 
 class SelectionView(ProjectAPIView):
     def select(self, body: dict[str, Any]) -> list[Bead]:
         if "beads" in body:
-            return self._named(body["beads"])
+            return self.find_all(self.project.beads.all(), body["beads"], field="beads")
         beads = Bead.objects.in_progress(self.project)
         if "agent" in body:
             beads = beads.filter(assignee=body["agent"])
@@ -41,13 +36,6 @@ class SelectionView(ProjectAPIView):
         if len(found) > MOST_BEADS:
             raise RefusedError(f"Over {MOST_BEADS:,} beads match. Choose fewer.", field="filter")
         return found
-
-    def _named(self, keys: list[str]) -> list[Bead]:
-        found = {bead.key: bead for bead in self.project.beads.filter(key__in=keys)}
-        if unknown := [key for key in keys if key not in found]:
-            names = ", ".join(unknown[:MOST_NAMED])
-            raise RefusedError(f"{self.project} has no bead {names}.", field="beads")
-        return [found[key] for key in dict.fromkeys(keys)]
 
 
 class ReassignmentsView(SelectionView):
@@ -63,7 +51,7 @@ class ReassignmentsView(SelectionView):
             beads,
             assignee=body["assignee"],
             note=body["note"],
-            seen_versions=_seen(beads, body),
+            seen_versions=VersionsField.by_key(beads, body["versions"]),
             by=self.caller,
             now=self.now,
         )
@@ -80,6 +68,10 @@ class PingsView(SelectionView):
         body = self.read_body(PingSerializer)
         beads = self.select(body)
         results = ping(
-            beads, text=body["text"], seen_versions=_seen(beads, body), by=self.caller, now=self.now
+            beads,
+            text=body["text"],
+            seen_versions=VersionsField.by_key(beads, body["versions"]),
+            by=self.caller,
+            now=self.now,
         )
         return self.show(BeadResultsSerializer, {"results": results})

@@ -4,7 +4,15 @@ from typing import Any
 
 from rest_framework import serializers
 
-from dashboard.api.fields import DurationField, KeyField, SeverityField, TextField, TimeField
+from dashboard.api.fields import (
+    DeadlineField,
+    DurationField,
+    KeyField,
+    SeverityField,
+    TextField,
+    TimeField,
+    VersionsField,
+)
 from stalework.models import Bead
 from stalework.repository.beads import read_status
 from stalework.rules.durations import format_duration
@@ -28,6 +36,7 @@ RECORDS = {
     },
 }
 MOST_BEADS = 10_000
+DECISIONS = ["close", "defer", "wake", "ignore", "watch"]
 
 
 class BeadSerializer(serializers.ModelSerializer[Bead]):
@@ -43,6 +52,8 @@ class BeadSerializer(serializers.ModelSerializer[Bead]):
         help_text="Null if unknown.",
     )
     commits = serializers.SerializerMethodField(help_text="Full hashes, newest first.")
+    defer_until = TimeField(allow_null=True)
+    ignored = serializers.BooleanField(source="is_ignored", help_text="Marked not stalled.")
 
     class Meta:
         model = Bead
@@ -50,6 +61,7 @@ class BeadSerializer(serializers.ModelSerializer[Bead]):
             "id", "title", "status", "assignee", "updated_at", "stale_duration",
             "pending_assignee", "priority", "issue_type", "severity", "level", "reason",
             "holds_up", "work", "commits", "gone_at", "version",
+            "pending_status", "defer_until", "ignored",
         )  # fmt: skip
 
     def get_commits(self, bead: Bead) -> list[str]:
@@ -80,11 +92,7 @@ class SelectionSerializer(serializers.Serializer[Any]):
     )
     filter = BeadFilterSerializer(required=False)
     agent = KeyField(required=False, help_text="Every active bead that this agent holds.")
-    versions = serializers.DictField(
-        child=serializers.IntegerField(min_value=0),
-        default=dict,
-        help_text="By bead id, the `version` that you saw. One that changed since is refused.",
-    )
+    versions = VersionsField()
 
     def validate_filter(self, conditions: dict[str, Any]) -> dict[str, Any]:
         # A misspelt condition, if passed over, would take more beads than were meant.
@@ -109,6 +117,30 @@ class ReassignmentSerializer(SelectionSerializer):
 
 class PingSerializer(SelectionSerializer):
     text = TextField()
+
+
+class DecisionSerializer(serializers.Serializer[Any]):
+    reason = TextField(help_text="`close` needs one.")
+    until = DeadlineField(default=None, help_text="For `defer`. A date is its midnight in UTC.")
+    for_good = serializers.BooleanField(
+        default=False, help_text="For `ignore`, which otherwise lasts until the bead next changes."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> Any:
+        if attrs["action"] == "defer" and not attrs["until"]:
+            raise serializers.ValidationError({"until": "Say until when it is deferred."})
+        return super().validate(attrs)
+
+
+class BeadDecisionSerializer(DecisionSerializer):
+    action = serializers.ChoiceField([*DECISIONS, "start"])
+    text = TextField(help_text="For `start`: added to the hand-over.")
+    program = serializers.CharField(default="", allow_blank=True, max_length=32)
+    version = serializers.IntegerField(default=None, allow_null=True, min_value=1)
+
+
+class BeadsDecisionSerializer(DecisionSerializer, SelectionSerializer):
+    action = serializers.ChoiceField(DECISIONS)
 
 
 class BeadResultSerializer(serializers.Serializer[Any]):

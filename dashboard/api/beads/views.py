@@ -57,7 +57,7 @@ class BeadsView(ProjectAPIView):
 class BeadView(ProjectAPIView):
     @extend_schema(operation_id="get_bead", responses=BeadSerializer)
     def get(self, request: Request, slug: str, key: str) -> Response:
-        """One bead. `pending_assignee` is null unless a reassignment is on its way."""
+        """One bead. `pending_assignee` is null unless a change is on its way."""
         return self.show(BeadSerializer, self.find(self.project.beads.all(), key=key))
 
 

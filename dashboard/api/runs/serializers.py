@@ -110,12 +110,3 @@ class RunDecisionSerializer(serializers.Serializer[Any]):
         min_value=0,
         help_text="The run's, as you saw it. If it asks something else now: 409.",
     )
-
-
-class BeadDecisionSerializer(serializers.Serializer[Any]):
-    action = serializers.ChoiceField(["start"])
-    text = serializers.CharField(
-        default="", allow_blank=True, max_length=LONGEST_TEXT, help_text="Added to the hand-over."
-    )
-    program = serializers.CharField(default="", allow_blank=True, max_length=32)
-    version = serializers.IntegerField(default=None, allow_null=True, min_value=1)

@@ -6,8 +6,6 @@ from rest_framework.response import Response
 
 from dashboard.api.base import ProjectAPIView
 from dashboard.api.runs.serializers import (
-    BeadDecisionSerializer,
-    CommandSerializer,
     RunDecisionSerializer,
     RunDetailSerializer,
     RunQuery,
@@ -81,22 +79,3 @@ class RunDecisionsView(RunAPIView):
                 run, approve=action == "approve", text=text, seen_question=seen, by=by, now=now
             )
         return self.show_run(id)
-
-
-class BeadDecisionsView(ProjectAPIView):
-    @extend_schema(
-        operation_id="decide_bead", request=BeadDecisionSerializer, responses=CommandSerializer
-    )
-    def post(self, request: Request, slug: str, key: str) -> Response:
-        """Start a fresh agent on a bead, with the hand-over, on a machine that allows it."""
-        bead = self.find(self.project.beads.all(), key=key)
-        body = self.read_body(BeadDecisionSerializer)
-        command = commands.start_agent(
-            bead,
-            text=body["text"],
-            program=body["program"],
-            seen_version=body["version"],
-            by=self.caller,
-            now=self.now,
-        )
-        return self.show(CommandSerializer, command)

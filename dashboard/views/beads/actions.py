@@ -1,4 +1,4 @@
-"""Reassign, release or ping: a confirmation first, and then a result for each bead."""
+"""A decision about beads: a confirmation first, and then a result for each bead."""
 
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.db.models import QuerySet
@@ -18,7 +18,7 @@ from dashboard.views.beads.forms import BeadFilter
 from dashboard.views.escalations.selection import selected_escalations
 from dashboard.views.panels import render_panel
 from dashboard.views.posting import form_page, posted
-from stalework.forms import ACTIONS, BeadActionForm, choose, seen_versions, summarize
+from stalework.forms import ACTIONS, BeadActionForm, actions_for, choose, seen_versions, summarize
 from stalework.models import Agent, Bead, Role
 from stalework.services.refusals import RefusedError
 
@@ -32,13 +32,13 @@ def act(request: HttpRequest) -> HttpResponse:
     try:
         beads = choose(_selection(request))
     except RefusedError as refusal:
-        context = {"refusal": refusal, "action": action}
+        context = {"refusal": refusal, "title": ACTIONS[action].of("beads")}
         return render_panel(request, "beads/refusal.html", context, title="Beads", status=status)
     form = BeadActionForm(posted(request), action=action, beads=beads, now=timezone.now())
     if results := form.apply(by=user_of(request)):
         outcome = {"form": form, "results": results, "summary": summarize(results)}
         return render_panel(request, "beads/results.html", outcome, title=form.title)
-    asked = {"form": form, "actions": ACTIONS}
+    asked = {"form": form, "actions": actions_for(beads)}
     return render_panel(request, "beads/confirm.html", asked, title=form.title, status=status)
 
 

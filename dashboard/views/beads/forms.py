@@ -19,7 +19,13 @@ from stalework.queries.beads.lists import (
 )
 
 NOBODY = "(nobody)"
-LEVELS = [("stale", "Stale"), ("abandoned", "Abandoned"), ("warning", "Warning"), ("ok", "OK")]
+LEVELS = [
+    ("stale", "Stale"),
+    ("abandoned", "Abandoned"),
+    ("warning", "Warning"),
+    ("ok", "OK"),
+    ("ignored", "Marked not stalled"),
+]
 
 
 class DurationFilter(django_filters.Filter):  # type: ignore[misc]
@@ -54,7 +60,7 @@ class BeadFilter(ProjectFilterSet):
     def at_level(self, rows: BeadQuerySet, name: str, level: str) -> BeadQuerySet:
         if level == "abandoned":
             return rows.filter(is_abandoned(list(self.projects.values()), timezone.now()))
-        return rows.filter(level=level)
+        return rows.ignored() if level == "ignored" else rows.filter(level=level)
 
     def held_by(self, rows: BeadQuerySet, name: str, assignee: str) -> BeadQuerySet:
         return rows.filter(assignee="" if assignee == NOBODY else assignee)

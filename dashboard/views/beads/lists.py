@@ -46,7 +46,7 @@ class BeadList(ListPage):
         if level in ("", "stale", "abandoned"):
             stale = rows.stale()
             ids += first_ids(stale, ("stalled_since", "pk"), most, self.projects)
-        if level in ("", "warning", "ok"):
+        if level in ("", "warning", "ok", "ignored"):
             ids += self._sorted(rows.exclude(level=Level.STALE), "-idle", most)
         return ids
 

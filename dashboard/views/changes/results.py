@@ -1,4 +1,4 @@
-"""What has become of the reassignments that one action asked for."""
+"""What has become of the changes to beads that one action asked for."""
 
 from collections import Counter
 
@@ -46,4 +46,4 @@ def follow(request: HttpRequest, pk: int) -> HttpResponse:
     }
     if is_htmx(request):
         return render(request, "changes/followed.html", context | {"is_update": True})
-    return render_panel(request, "changes/results.html", context, title="Reassignments")
+    return render_panel(request, "changes/results.html", context, title="Changes to beads")

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db.models import Func, OuterRef, QuerySet, Subquery
+from django.db.models import F, Func, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from stalework.models import Agent, Bead, Project, Run
 from stalework.queries.agents.roster import Roster
+from stalework.queries.runs.evidence import RunEvidence
 from stalework.rules.liveness import Liveness, Presence, Signs, assess
 from stalework.rules.verdict import counted
 
@@ -39,7 +40,7 @@ class Holding:
     @property
     def warning(self) -> str:
         return (
-            f"{self.name} {_THERE[self.liveness.presence]}. "
+            f"{self.name or 'A run that claimed it'} {_THERE[self.liveness.presence]}. "
             f"This takes {counted(len(self.beads), 'bead')} from it, and its work may be lost."
         )
 
@@ -53,6 +54,17 @@ class Holding:
             return ""
         branch = worker.branch or "a branch it did not name"
         return f"{self.name} reported unpushed work on {branch}."
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    presence: Presence
+    is_backup: bool
+
+    def rank(self) -> tuple[bool, bool, bool, str]:
+        is_dead = self.presence is Presence.DEAD
+        return self.presence is not Presence.ALIVE, is_dead, not self.is_backup, self.name
 
 
 def holdings(beads: Sequence[Bead], now: datetime) -> list[Holding]:
@@ -72,15 +84,21 @@ def holdings(beads: Sequence[Bead], now: datetime) -> list[Holding]:
     return sorted(found.values(), key=lambda each: (not each.is_there, -len(each.beads), each.name))
 
 
-def possible_holders(project_ids: Collection[int], now: datetime) -> list[tuple[str, str]]:
-    """Names to suggest, live backups first, each with a word on its state."""
-    agents = Agent.objects.filter(project__in=project_ids).prefetch_related("project")
-    offers = {}
-    for agent in agents.order_by("-is_backup", "name")[:MOST_OFFERED]:
-        presence = assess(agent.holder(), Signs(), agent.project.policy.patrol, now).presence
-        label = f"{presence}, backup" if agent.is_backup else str(presence)
-        offers[agent.name] = (presence is not Presence.ALIVE, label)
-    return [(name, offers[name][1]) for name in sorted(offers, key=lambda name: offers[name][0])]
+def possible_holders(projects: Collection[Project], now: datetime) -> list[Offer]:
+    """Live agents first, backups before others; the dead come last."""
+    hooked = {
+        agent
+        for project in projects
+        for agent in RunEvidence(project, now).able_to_take().values_list("agent", flat=True)
+    }
+    agents = Agent.objects.filter(project__in=projects).prefetch_related("project")
+    last_heard = agents.order_by(F("heartbeat_at").desc(nulls_last=True), "name")[:MOST_OFFERED]
+    offers: dict[str, Offer] = {}
+    for agent in (*last_heard, *agents.filter(Q(pk__in=hooked) | Q(is_backup=True))):
+        own = assess(agent.holder(), Signs(), agent.project.policy.patrol, now).presence
+        offer = Offer(agent.name, Presence.ALIVE if agent.pk in hooked else own, agent.is_backup)
+        offers[agent.name] = min(offer, offers.get(agent.name, offer), key=Offer.rank)
+    return sorted(offers.values(), key=Offer.rank)
 
 
 def with_beads_held(agents: QuerySet[Agent], projects: Sequence[Project]) -> QuerySet[Agent]:

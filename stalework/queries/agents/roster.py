@@ -64,7 +64,7 @@ class Roster:
         return Situation(
             known_until=source.read_at if source and source.period else None,
             source_current=not source or source in self._current,
-            can_write=not source or self.project.write_back,
+            can_write=self.can_write(bead),
             outage=is_dead and self._died_in_outage(bead),
             in_use=tuple(self._why_in_use(bead)) if is_dead or bead.run_id else (),
             absence=self._absence(bead.assignee) if bead.status == "open" else None,
@@ -79,12 +79,15 @@ class Roster:
             write_failure="" if bead.pending_assignee is None else self._failures.get(bead.pk, ""),
         )
 
+    def can_write(self, bead: Bead) -> bool:
+        return not bead.source_id or self.project.write_back
+
     def plan(self, bead: Bead) -> Plan:
         liveness = self.liveness(bead)
         situation = self.situation(bead, liveness)
         plan, holder = self._plan(bead, liveness, situation), self.holder(bead)
         plan = conclude(plan, bead.state(), holder, liveness, situation, self.policy, self.now)
-        if bead.wake_at and bead.wake_at == bead.defer_until and bead.status == "deferred":
+        if bead.is_deferred_here:
             return end_deferral(plan, situation)
         if bead.ignored_at and not (bead.is_finished or bead.gone_at):
             ignoring = Ignoring(bead.ignored_by, bead.ignored_cause, bead.ignored_activity)

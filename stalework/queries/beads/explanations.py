@@ -83,16 +83,20 @@ def _next_step(
     bead: Bead, plan: Plan, liveness: Liveness, roster: Roster
 ) -> tuple[str, datetime | None]:
     policy, state, patrol_at = roster.policy, bead.state(), bead.project.next_patrol_at
-    if plan.verdict.cause is Cause.DEFERRAL_LAPSED and bead.pending_assignee is None:
-        return "Nothing, until someone wakes it with bd undefer", None
-    if not state.is_in_progress(policy) and bead.pending_assignee is None:
+    if bead.pending_outcome:
+        return "Its pending change is written to the tracker", None
+    if plan.verdict.cause is Cause.IGNORED:
+        return "Nothing, until it changes" if bead.ignored_activity else "Nothing", None
+    if bead.is_deferred_here and not plan.verdict.escalate:
+        return "It is open again" if roster.can_write(bead) else "It escalates", bead.wake_at
+    if plan.verdict.cause is Cause.DEFERRAL_LAPSED:
+        return "Nothing, until someone wakes it", None
+    if not state.is_in_progress(policy):
         if plan.verdict.escalate:
             return "It waits for a person to decide", None
         if changes_at := plan.verdict.changes_at:
             return "The patrol looks at it again", changes_at
         return "Nothing: it is not in progress, and waits for no person", None
-    if bead.pending_assignee is not None:
-        return "Its reassignment is written to the tracker", None
     if plan.reassign:
         return "The patrol hands it to a backup, or releases it", patrol_at
     if plan.ping:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef
 
 from stalework.models import Bead, Change, Message, Project
 from stalework.repository.edits import PRECISION, CloseBead, DeferBead, StatusEdit, WakeBead, tag_of
@@ -13,11 +13,15 @@ from stalework.services.batches import assign, save_rows
 from stalework.services.beads.handover import address, hand_over, last_run
 from stalework.services.beads.relations import outdate_relations
 from stalework.services.beads.verdicts import review_beads
-from stalework.services.changes.queue import settle, settle_overtaken
+from stalework.services.changes.queue import settle_overtaken
 from stalework.services.refusals import lock_project
 from stalework.services.runs.claims import give_to_run
 
-_RESOLUTIONS = {CloseBead: "It was closed", DeferBead: "It was deferred", WakeBead: "It was woken"}
+_RESOLUTIONS: dict[type[StatusEdit], str] = {
+    CloseBead: "It was closed",
+    DeferBead: "It was deferred",
+    WakeBead: "It was woken",
+}
 _SET = (
     "status", "category", "assignee", "defer_until", "wake_at", "closed_at", "updated_at",
     "pending_assignee", "pending_status", "previous_assignee", "superseded_at", "digest", "version",
@@ -75,32 +79,25 @@ def _set_status(bead: Bead, edit: StatusEdit, now: datetime) -> None:
 
 
 @transaction.atomic
-def settle_shown(project: Project, *, now: datetime) -> None:
-    """Apply the changes that a sync shows, although no checkout has reported on them.
-
-    A 0.1.0 client is never handed one, and word of a write may be lost or come after a cancelling.
-    """
-    overtaken = Q(
+def notice_overtaken_statuses(project: Project, *, now: datetime) -> None:
+    """Find those that reached the tracker and were cancelled before word of that got here."""
+    overtaken = project.changes.filter(
+        ~Exists(Change.objects.filter(bead=OuterRef("bead"), pk__gt=OuterRef("pk"))),
+        action__in=[*map(tag_of, _RESOLUTIONS)],
         state=Change.State.CANCELLED,
-        bead__pending_assignee=None,
         bead__updated_at__gt=F("at") - PRECISION,
         bead__updated_at__lte=F("settled_at") + PRECISION,
-    ) & ~Q(bead__superseded_at__gte=F("at") - PRECISION)
-    unsettled = project.changes.filter(
-        Q(state=Change.State.PENDING) | overtaken, action__in=[*map(tag_of, _RESOLUTIONS)]
     )
-    if not unsettled.exists():
+    if not overtaken.exists():
         return
     lock_project(project.pk)
-    latest = {each.bead: each for each in unsettled.select_related("bead").order_by("pk")}
-    shown = [
-        change
-        for bead, change in latest.items()
-        if bead and isinstance(edit := change.edit, StatusEdit) and edit.is_shown_by(bead)
-    ]
-    for change in shown:
-        if change.state == Change.State.PENDING:
-            settle(change, Change.State.APPLIED, "", now=now)
-        else:
-            settle_overtaken(change, now=now)
-    after_applying(project, shown, now)
+    written = [change for change in overtaken.select_related("bead") if is_shown(change)]
+    for change in written:
+        settle_overtaken(change, now=now)
+    after_applying(project, written, now)
+
+
+def is_shown(change: Change) -> bool:
+    """Whether its bead, as last synced, has the status that it asks for."""
+    edit = change.edit
+    return isinstance(edit, StatusEdit) and bool(change.bead) and edit.is_shown_by(change.bead)

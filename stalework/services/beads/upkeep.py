@@ -14,7 +14,7 @@ from stalework.services.beads.decisions import send_pings
 from stalework.services.beads.handover import notice_overtaken
 from stalework.services.beads.moves import Move, move_beads
 from stalework.services.beads.relations import refresh_relations
-from stalework.services.beads.statuses import settle_shown
+from stalework.services.beads.statuses import notice_overtaken_statuses
 from stalework.services.beads.verdicts import enlist_holders, judge_beads
 from stalework.services.escalations.ledger import reconcile
 from stalework.services.escalations.review import each_due
@@ -23,7 +23,7 @@ MOST_LISTED = 200
 
 
 def sweep_beads(project: Project, now: datetime) -> int:
-    settle_shown(project, now=now)
+    notice_overtaken_statuses(project, now=now)
     refresh_relations(project, now=now)
     notice_overtaken(project, now=now)
     _watch_assigned(project, now)

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from stalework.locks import exclusive
-from stalework.models import Change, Project, Source
+from stalework.models import Bead, Change, Project, Source
 from stalework.queries.beads.leads import known_looks, sought_beads
 from stalework.repository.delivery import deliver_orders
 from stalework.repository.edits import TAGS, Outcome, PendingEdit, tag_of
@@ -22,6 +22,7 @@ from stalework.rules.verdict import counted
 from stalework.services import history
 from stalework.services.beads.handover import withdraw_unfounded
 from stalework.services.beads.relations import refresh_relations
+from stalework.services.beads.statuses import is_shown
 from stalework.services.beads.work import store_survey
 from stalework.services.changes.outcomes import pending_orders, record_outcomes
 from stalework.services.projects.settings import set_write_back
@@ -32,6 +33,7 @@ from stalework.services.sweep import judge_due
 
 Progress = Callable[[int], None] | None
 WATCH_INTERVALS = 3
+TOO_OLD = "The Stalework that syncs the repository is too old to make this change. Upgrade it."
 
 
 @dataclass(frozen=True)
@@ -157,11 +159,26 @@ def receive_snapshot(
     orders = [
         each for each in pending if each.edit.format in formats and tag_of(each.edit) in edits
     ]
+    if unknown := [each.change for each in pending if tag_of(each.edit) not in edits]:
+        _answer_for_client(project, unknown, now, would_write=write and watch == is_watched)
     if withheld := len(pending) - len(orders):
         notices.append(f"Upgrade Stalework here to make {counted(withheld, 'more change')}.")
     if orders and (followed := _awaited_branch(project, snapshot.checkout)):
         notices.append(f"Decisions that are written here stay pending until {followed} has them.")
     return Receipt(" ".join(notices), fingerprints(project), orders, project.policy.patrol.interval)
+
+
+def _answer_for_client(
+    project: Project, changes: list[int], now: datetime, *, would_write: bool
+) -> None:
+    """Its snapshot still shows whether a change to a bead was made by hand."""
+    outcomes = [
+        Outcome(change=each.pk, result="present")
+        if is_shown(each)
+        else Outcome(change=each.pk, result="waiting", reason=TOO_OLD, only_looked=not would_write)
+        for each in project.changes.filter(pk__in=changes, kind=Bead.kind).select_related("bead")
+    ]
+    record_outcomes(project, outcomes, now=now, lasting=False)
 
 
 def _period(project: Project, is_watched: bool) -> timedelta:
