@@ -78,7 +78,7 @@ class Incident:
         alike, size = max(_by_gist(self.stops), key=len, default=[]), len(self.stops)
         if len(alike) < 2:
             return "None said why, so look for what they share: an account, a machine, a network"
-        share = "" if len(alike) == size else f" of {len(alike)}"
+        share = "" if len(alike) == size else f" for {len(alike)} of them"
         return f"Common cause{share}: {' '.join(alike[0].why.split())[:LONGEST_CAUSE]}"
 
 

@@ -7,6 +7,7 @@ import django_filters
 from django import forms
 from django.utils import timezone
 
+from dashboard.views.escalations.causes import CauseFilter, offer_causes
 from dashboard.views.fields import DurationField, choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.models import Agent
@@ -40,6 +41,7 @@ class BeadFilter(ProjectFilterSet):
     level = django_filters.ChoiceFilter(
         label="Level", choices=LEVELS, empty_label="Any level", method="at_level"
     )
+    cause = CauseFilter()
     status = django_filters.CharFilter(label="Status", widget=forms.Select)
     assignee = django_filters.CharFilter(label="Assignee", widget=forms.Select, method="held_by")
     stale = DurationFilter(label="Not updated for", widget=forms.Select, method="not_updated_for")
@@ -48,6 +50,7 @@ class BeadFilter(ProjectFilterSet):
         projects = list(self.projects.values())
         agents = Agent.objects.filter(project__in=projects).order_by("name")
         names = agents.values_list("name", flat=True).distinct()[:MOST_OFFERED]
+        offer_causes(self, of_beads=True)
         self._offer("status", "Any status", choices_of(known_statuses(projects)))
         self._offer("assignee", "Any assignee", [(NOBODY, "Nobody"), *((n, n) for n in names)])
         self._offer("stale", "Any age", [(d, f"No update in {d}") for d in ("30m", "1h", "1d")])

@@ -2,9 +2,14 @@
 
 from collections.abc import Container
 
+import django_filters
+
+from dashboard.views.lists import ProjectFilterSet
+from stalework.queries.projects.health import total_counts
 from stalework.rules.causes import Cause
 from stalework.rules.wording import CAUSES
 
+_ANY = "Any cause"
 _OF_HOLDERS = {cause: wording.tag for cause, wording in CAUSES.items()} | {
     Cause.NEEDS_REASSIGNING: "Agent gone, bead kept",
     Cause.WAITING: "Asked a question",
@@ -39,9 +44,19 @@ _OTHERS = {
 }
 
 
-def cause_choices(
-    offered: Container[str] = tuple(Cause),
-) -> list[tuple[str, list[tuple[str, str]]]]:
+class CauseFilter(django_filters.ChoiceFilter):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(choices=_choices(tuple(Cause)), empty_label=_ANY)
+
+
+def offer_causes(filters: ProjectFilterSet, *, of_beads: bool = False) -> None:
+    """Shorten the menu to the causes that the inbox has now. The URL may still name any."""
+    counts, asked = total_counts(list(filters.projects.values())), filters.data.get("cause")
+    offered = [each for each in (_OF_HOLDERS if of_beads else Cause) if counts[f"cause_{each}"]]
+    filters.form.fields["cause"].widget.choices = [("", _ANY), *_choices([*offered, asked])]
+
+
+def _choices(offered: Container[str]) -> list[tuple[str, list[tuple[str, str]]]]:
     return [
         (group, found)
         for group, causes in (_GROUPS | {"Others": _OTHERS}).items()

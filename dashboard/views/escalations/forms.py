@@ -6,14 +6,12 @@ import django_filters
 from django import forms
 from django.db.models import QuerySet
 
-from dashboard.views.escalations.causes import cause_choices
+from dashboard.views.escalations.causes import CauseFilter
 from dashboard.views.escalations.search import search
 from dashboard.views.fields import DurationField, choices_of
 from dashboard.views.lists import ProjectFilterSet
 from stalework.models import Escalation, User
 from stalework.models.escalations import KINDS, UNDER_WAY, EscalationQuerySet
-from stalework.queries.projects.health import total_counts
-from stalework.rules.causes import Cause
 from stalework.rules.verdict import Severity
 
 UNRESOLVED = "unresolved"
@@ -29,20 +27,13 @@ class InboxFilter(ProjectFilterSet):
     kind = django_filters.ChoiceFilter(
         choices=[(kind, f"{kind.capitalize()}s") for kind in KINDS], empty_label="All kinds"
     )
-    cause = django_filters.ChoiceFilter(choices=cause_choices(), empty_label="Any cause")
+    cause = CauseFilter()
     severity = django_filters.ChoiceFilter(
         choices=choices_of(each.name.lower() for each in Severity),
         method="of_severity",
         empty_label="Any severity",
     )
     mine = django_filters.BooleanFilter(label="Mine", method="my_own", widget=forms.CheckboxInput)
-
-    def suggest(self) -> None:
-        """Of open escalations, the menu has the causes that occur. The URL may name any."""
-        if self.data.get("state") in ("", Escalation.State.OPEN):
-            counts, asked = total_counts(list(self.projects.values())), self.data.get("cause")
-            offered = [each for each in Cause if counts[f"cause_{each}"] or each == asked]
-            self.form.fields["cause"].widget.choices = [("", "Any cause"), *cause_choices(offered)]
 
     def search(self, rows: Rows, name: str, text: str) -> Rows:  # type: ignore[override]
         return search(rows, text)

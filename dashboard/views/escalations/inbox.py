@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from dashboard.views.access import fetch, visible_projects
+from dashboard.views.escalations.causes import offer_causes
 from dashboard.views.escalations.forms import SNOOZES, UNRESOLVED, InboxFilter
 from dashboard.views.escalations.recap import recap_for
 from dashboard.views.escalations.rows import ShownRow, panel_url
@@ -82,7 +83,8 @@ class EscalationList(ListPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
-        context["filter"].suggest()
+        if self.state == Escalation.State.OPEN:
+            offer_causes(context["filter"])
         return context | {
             "shows_state": self.state == UNRESOLVED,
             "people": reviewers_of(context["deciding"] & {each.pk for each in self.projects}),

@@ -35,7 +35,9 @@ def test_a_rows_button_accepts_its_proposal_once(client, world, gone):
 
 
 def test_a_proposal_that_was_not_shown_is_not_accepted(client, world, gone):
-    stale = client.post(ACCEPT, {"escalation": gone.pk, "seen": f"{gone.pk}:{12 * '0'}"}, headers=HTMX)
+    stale = client.post(
+        ACCEPT, {"escalation": gone.pk, "seen": f"{gone.pk}:{12 * '0'}"}, headers=HTMX
+    )
     unseen = client.post(ACCEPT, {"escalation": gone.pk}, headers=HTMX)
 
     assert "changed after you saw it" in stale["HX-Trigger"]
@@ -64,7 +66,9 @@ def test_pages_and_the_api_filter_by_cause(client, project, gone):
     page = client.get("/", {"cause": "held"})
     assert [each.row.subjects for each in page.context["page"]] == [["app-1"]]
     assert ('value="nobody"' in page.text, 'value="looping"' in page.text) == (True, False)
-    assert [each.key for each in client.get("/beads/", {"cause": "held"}).context["page"]] == ["app-1"]
+    assert [each.key for each in client.get("/beads/", {"cause": "held"}).context["page"]] == [
+        "app-1"
+    ]
 
     [row] = api_client(project).get("escalations/", cause="held").json()["results"]
     assert (row["suggestion"], row["suggestion_reason"]) == ("release", "Amber is gone")
