@@ -159,6 +159,10 @@ class Goal(Watched):
             checkpoint=self.checkpoint,
             paused_until=self.reporter.paused_until if self.reporter else None,
             deferred_iteration=self.deferred_iteration if is_overruled else None,
+            running_at=self.running_at,
+            gauge=self.gauge,
+            progress_iteration=self.progress_iteration,
+            first_seen_at=self.edition_seen_at,
         )
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from django.db.models.functions import Coalesce
 
-from stalework.models import Consultation, Goal
+from stalework.models import Consultation, Goal, Run
 from stalework.rules.goals import judge_goal
 from stalework.rules.ladder import Step, next_step
 
@@ -42,3 +42,12 @@ def awaited_consultation(goal: Goal) -> Consultation | None:
     """The one that holds the ladder up. After a failure, the next iteration may ask again."""
     unsettled = goal.consultations.unsettled().exclude(state=Consultation.State.FAILED)
     return unsettled.defer("prompt", "reply").order_by("pk").last()
+
+
+def connected_run(goal: Goal, now: datetime) -> Run | None:
+    """The only run in the loop's worktree that was there when its file last changed."""
+    if not (goal.folder and (changed_at := goal.running_at or goal.last_iteration_at)):
+        return None
+    runs = Run.objects.filter(project=goal.project_id, folder=goal.folder).live().known(now)
+    found = list(runs.filter(started_at__lte=changed_at)[:2])
+    return found[0] if len(found) == 1 else None

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 from msgspec import Struct
 
 from stalework.repository.work.facts import Survey
+from stalework.rules.measures import Gauge
 
 LONGEST_KEY = 255
 """The most characters in an id, a spec's name or an agent's name."""
@@ -207,8 +208,7 @@ class GoalFacts(Facts, kw_only=True):
     """The file that takes its advice, or where that would be."""
     running_at: datetime | None = None
     """When its loop last showed that it runs. None if none drives it, or that has ended."""
-    gauge: Literal["", "changes", "ticks", "items", "experiments"] = ""
-    """What counts as progress, if not the trend of its values. See `rules.goals.Gauge`."""
+    gauge: Gauge = Gauge.TREND
     metric: str = ""
     """What its values measure."""
     edition: str = ""

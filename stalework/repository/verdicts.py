@@ -65,6 +65,9 @@ def goal_verdicts(
             blockers=goal.blockers,
             checkpoint=goal.checkpoint,
             last_iteration_at=goal.last_iteration_at,
+            running_at=goal.running_at,
+            gauge=goal.gauge,
+            progress_iteration=goal.progress_iteration,
         )
         yield goal, state.pattern, judge_goal(state, policy.goals, now)
 

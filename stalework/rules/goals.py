@@ -1,8 +1,8 @@
 """When a fix loop has stopped making progress."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Any, Protocol, Self
 
@@ -10,6 +10,7 @@ from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.rules.measures import (
     Direction,
+    Gauge,
     find_direction,
     has_new_best,
     meets,
@@ -20,7 +21,8 @@ from stalework.rules.measures import (
 )
 from stalework.rules.measures import Measure as Measure
 from stalework.rules.policy import GoalPolicy
-from stalework.rules.verdict import Level, Sentences, Severity, Verdict, counted
+from stalework.rules.silence import longest_silence
+from stalework.rules.verdict import Level, Sentences, Severity, Verdict, counted, earliest, latest
 
 SUCCESSES = frozenset({"achieved", "success"})
 RESULTS = ("not_achieved", "partial", "failed", "blocked", "success", "achieved")
@@ -47,6 +49,9 @@ _SEVERITIES = {"critical": Severity.CRITICAL, "low": Severity.LOW}
 _SAYS = Sentences(
     {
         (Level.STALE, Cause.IDLE): "No iteration for more than {limit}",
+        (Level.STALE, Cause.QUIET): (
+            "Its loop has stopped: nothing for more than {limit}{standing}"
+        ),
         (Level.STALE, Cause.STUCK): "No progress after {count}{evidence}",
         (Level.STALE, Cause.BLOCKED): "Blocked {where}",
         (Level.STALE, Cause.DEFERRED): (
@@ -62,11 +67,30 @@ _SAYS = Sentences(
         (Level.WARNING, Cause.UNKNOWN): "Not judged after {count}: the result {result} is unknown",
     }
 )
+_SAYS_OF_GAUGED = Sentences(
+    {
+        (Level.STALE, Cause.IDLE): "No change for more than {limit}{standing}",
+        (Level.STALE, Cause.STUCK): "{lack}",
+        (Level.WARNING, Cause.UNKNOWN): (
+            "Not judged: this clone's history does not say when its file changed{standing}"
+        ),
+    }
+)
 _LONGEST_OBSTACLE = 200
+EXPERIMENTS_OVER = timedelta(days=1)
+"""Experiments end only by being interrupted. A log that is older at first sight is a record."""
+
+
+_LACKS = {
+    Gauge.CHANGES: "{count} iterations have changed nothing in the checkout",
+    Gauge.TICKS: "{count} iterations have ticked nothing off its plan{standing}",
+    Gauge.ITEMS: "Its loop works on, but has finished no item for more than {limit}{standing}",
+    Gauge.EXPERIMENTS: "No new best in {count} experiments{standing}",
+}
 
 
 class Recorded(Protocol):
-    """What the rules need of one iteration."""
+    """What the rules need of one iteration. It may also have a time, `at`."""
 
     @property
     def result(self) -> str: ...
@@ -102,6 +126,16 @@ class GoalState:
     """Of the agent that runs the loop."""
     deferred_iteration: int | None = None
     """Where a person deferred it, which a loop that is not stopped will pass."""
+    times: Sequence[datetime] = ()
+    """Of the iterations that recorded one."""
+    running_at: datetime | None = None
+    """When its loop last showed that it runs. None if none does, and it is then never quiet."""
+    worked_at: datetime | None = None
+    """When the run that seems to drive it last used a tool."""
+    gauge: str = ""
+    progress_iteration: int = 0
+    """The last that made progress by its `Gauge`, if it has one."""
+    first_seen_at: datetime | None = None
 
     @classmethod
     def after(cls, iterations: Iterable[Recorded], **facts: Any) -> Self:
@@ -113,9 +147,15 @@ class GoalState:
         return cls(
             results=[each.result for each in recorded if each.result],
             values=[value for value in measured if value is not None],
+            times=[at for each in recorded if (at := getattr(each, "at", None))],
             unmeasured=len(list(takewhile(lambda value: value is None, reversed(measured)))),
             **facts,
         )
+
+    @property
+    def heard_at(self) -> datetime | None:
+        """Where its silence counts from."""
+        return latest(self.last_iteration_at, self.running_at, self.restarted_at, self.worked_at)
 
     @property
     def has_halted(self) -> bool:
@@ -125,8 +165,8 @@ class GoalState:
 
     @property
     def is_blocked(self) -> bool:
-        latest = meaning_of(self.results[-1]) if self.results else ""
-        return bool(self.checkpoint) or "blocked" in (self.status, latest)
+        last = meaning_of(self.results[-1]) if self.results else ""
+        return bool(self.checkpoint) or "blocked" in (self.status, last)
 
     @property
     def better(self) -> Direction | None:
@@ -134,6 +174,8 @@ class GoalState:
 
     @property
     def pattern(self) -> Cause:
+        if self.gauge:
+            return Cause.NONE
         pattern = find_pattern(self.values, self.target, direction=self.direction)
         return Cause.NONE if pattern is Cause.CONVERGING and not self.is_measured else pattern
 
@@ -224,9 +266,12 @@ def judge_goal(goal: GoalState, policy: GoalPolicy, now: datetime) -> Verdict:
         return _SAYS.verdict(Level.STALE, Cause.DEFERRED, iteration=goal.deferred_iteration)
     if goal.status in ENDED_STATUSES:
         return Verdict()
+    if goal.gauge:
+        return _judge_gauged(goal, policy, now)
     since = idle_at = None
-    if goal.iteration and goal.last_iteration_at:
-        since = max(goal.last_iteration_at, goal.restarted_at or goal.last_iteration_at)
+    if goal.running_at or (goal.iteration and goal.last_iteration_at):
+        since = goal.heard_at
+    if since:
         idle_at = since + policy.idle_threshold
     is_idle = idle_at is not None and now > idle_at
     rounds = (goal.iteration - goal.restart_iteration) // policy.stuck_threshold
@@ -241,7 +286,63 @@ def judge_goal(goal: GoalState, policy: GoalPolicy, now: datetime) -> Verdict:
     if is_idle:
         limit = format_duration(policy.idle_threshold)
         return _SAYS.verdict(Level.STALE, Cause.IDLE, since=since, limit=limit)
-    return _judge_progress(goal, rounds, idle_at)
+    verdict = _judge_progress(goal, rounds, idle_at)
+    # One that is stuck was told to wait for its advice.
+    return verdict if verdict.escalate else _unless_quiet(verdict, goal, policy, now)
+
+
+def _unless_quiet(verdict: Verdict, goal: GoalState, policy: GoalPolicy, now: datetime) -> Verdict:
+    if not (goal.running_at and (since := goal.heard_at)):
+        return verdict
+    limit = longest_silence(goal.times, policy)
+    quiet_at = max(since, goal.paused_until or since) + limit
+    if now <= quiet_at:
+        return replace(verdict, changes_at=earliest(verdict.changes_at, quiet_at))
+    facts = {"limit": format_duration(limit), "standing": _standing(goal)}
+    return _SAYS.verdict(
+        Level.STALE, Cause.QUIET, since=since, changes_at=verdict.changes_at, **facts
+    )
+
+
+def _judge_gauged(goal: GoalState, policy: GoalPolicy, now: datetime) -> Verdict:
+    gauge, since, says = Gauge(goal.gauge), goal.heard_at, _SAYS_OF_GAUGED.verdict
+    standing = _standing(goal)
+    if since is None:
+        return says(Level.WARNING, Cause.UNKNOWN, since=None, changes_at=None, standing=standing)
+    if goal.has_halted:
+        return _SAYS.verdict(Level.STALE, Cause.BLOCKED, since=since, where=_where_blocked(goal))
+    is_old = (goal.first_seen_at or now) - since > EXPERIMENTS_OVER
+    if gauge is Gauge.EXPERIMENTS and (is_old or not goal.running_at):
+        return Verdict()
+    if goal.running_at is None:
+        if now <= since + policy.idle_threshold:
+            return Verdict(changes_at=since + policy.idle_threshold)
+        limit = format_duration(policy.idle_threshold)
+        return says(Level.STALE, Cause.IDLE, since=since, limit=limit, standing=standing)
+    patience = longest_silence(goal.times, policy)
+    count = goal.iteration - max(goal.progress_iteration, goal.restart_iteration)
+    if gauge is Gauge.ITEMS:
+        moved_at = latest(goal.last_iteration_at, goal.restarted_at) or since
+        is_stuck = goal.running_at - moved_at > patience
+    else:
+        is_stuck = count >= stuck_after(goal, policy)
+    verdict = Verdict()
+    if is_stuck:
+        lack = _LACKS[gauge].format(count=count, limit=format_duration(patience), standing=standing)
+        verdict = says(Level.STALE, Cause.STUCK, lack=lack)
+    return _unless_quiet(verdict, goal, policy, now)
+
+
+def stuck_after(goal: GoalState, policy: GoalPolicy) -> int:
+    is_experiment = goal.gauge == Gauge.EXPERIMENTS
+    return policy.experiment_threshold if is_experiment else policy.stuck_threshold
+
+
+def _standing(goal: GoalState) -> str:
+    if goal.current is None or goal.gauge in ("", Gauge.CHANGES):
+        return f", at iteration {goal.iteration}"
+    value = format_measure(goal.current)
+    return f"; the best is {value}" if goal.gauge == Gauge.EXPERIMENTS else f", with {value} open"
 
 
 def _where_blocked(goal: GoalState) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from stalework.rules.causes import Cause
-from stalework.rules.goals import ENDED_STATUSES, GoalState
+from stalework.rules.goals import ENDED_STATUSES, GoalState, stuck_after
+from stalework.rules.measures import Gauge
 from stalework.rules.policy import GoalPolicy
 from stalework.rules.verdict import Verdict, counted
 
@@ -32,6 +33,7 @@ def next_step(
     if verdict.cause != Cause.STUCK:
         return Step("wait", _why_not_stuck(goal, verdict, policy))
     climbed = [n for n in consulted_at if not goal.restart_iteration or n > goal.restart_iteration]
+    climbed = [n for n in climbed if n >= goal.progress_iteration]
     if climbed and goal.iteration < (ready := max(climbed) + policy.consultation_wait):
         reason = f"Consulted at iteration {max(climbed)}; the next step comes at iteration {ready}"
         return Step("wait", reason)
@@ -46,10 +48,15 @@ def next_step(
 
 def _why_not_stuck(goal: GoalState, verdict: Verdict, policy: GoalPolicy) -> str:
     threshold = goal.restart_iteration + policy.stuck_threshold
-    if verdict.cause == Cause.IDLE:
+    if verdict.cause in (Cause.IDLE, Cause.QUIET):
         return f"{verdict.reason}, so it goes to a person and no model is consulted"
     if verdict.cause in (Cause.BLOCKED, Cause.PAUSED):
         return "The loop is blocked, which is for a person, so no model is consulted"
+    if goal.gauge == Gauge.ITEMS:
+        return "Not stuck: a list goes by the time since an item was last done"
+    if goal.gauge:
+        start = max(goal.progress_iteration, goal.restart_iteration)
+        return f"Not stuck: with no progress, it will be at {start + stuck_after(goal, policy)}"
     if goal.iteration < threshold:
         return f"Not stuck: it is at iteration {goal.iteration}, and the threshold is {threshold}"
     if verdict.cause in (Cause.CONVERGING, Cause.UNKNOWN):

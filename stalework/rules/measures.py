@@ -28,6 +28,20 @@ class Direction(StrEnum):
     HIGHER = "higher"
 
 
+class Gauge(StrEnum):
+    """What counts as progress. All but the first are for loops that are read from their files."""
+
+    TREND = ""
+    CHANGES = "changes"
+    """Any change in the checkout."""
+    TICKS = "ticks"
+    """One more item of its plan done, within so many iterations."""
+    ITEMS = "items"
+    """One more item done, within so much time. Only those count as its iterations."""
+    EXPERIMENTS = "experiments"
+    """A new best value."""
+
+
 def number_in(value: Measure | None) -> float | None:
     """The number, also of `85%`, `1,200 ms` or `29 of 50 tests`. Not of `1.2.3`."""
     if not isinstance(value, str):

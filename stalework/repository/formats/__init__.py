@@ -13,6 +13,13 @@ FORMATS = {
     "beads": "stalework.repository.formats.bd.format:Bd",
     "specs": "stalework.repository.formats.spec_kit.format:SpecKit",
     "goals": "stalework.repository.formats.acis.format:Acis",
+    "ralph-loop-plugin": "stalework.repository.formats.loops.ralph_plugin:RalphPlugin",
+    "ralph-prd": "stalework.repository.formats.loops.lists:StoryList",
+    "feature-list": "stalework.repository.formats.loops.lists:FeatureList",
+    "spec-kit-tasks": "stalework.repository.formats.loops.lists:TaskList",
+    "autoresearch-tsv": "stalework.repository.formats.loops.experiments:ResultsTable",
+    "pi-autoresearch": "stalework.repository.formats.loops.experiments:PiLog",
+    "ralph-claude-code": "stalework.repository.formats.loops.ralph_folder:RalphFolder",
 }
 """Each format's class, by the name under which its sources and changes are stored and sent.
 

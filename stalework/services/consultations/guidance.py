@@ -11,6 +11,8 @@ from stalework.consult.advice import Advice, guidance_text
 from stalework.models import Consultation, Goal, Message
 from stalework.models.carriers import GUIDANCE
 from stalework.models.goals import REDISCOVERY_SOURCE
+from stalework.queries.goals import connected_run
+from stalework.queries.runs.reach import obstacle
 from stalework.rules.goals import ACHIEVED_STATUSES
 from stalework.services import history
 from stalework.services.agents.mailbox import send_message
@@ -83,10 +85,14 @@ def _has_rediscovered(goal: Goal) -> bool:
 def _send(goal: Goal, guidance: dict[str, Any] | None, *, by: object, now: datetime) -> None:
     """Store it, and send it both ways to the loop: the progress file and the agent's mailbox."""
     message = None
-    if goal.reporter:
+    run = connected_run(goal, now) if goal.advice_note else None
+    if agent := run.agent if run else goal.reporter:
         withdrawn = f"The guidance for goal {goal.key} was withdrawn. Do not follow it."
         text = guidance_text(goal.key, guidance) if guidance else withdrawn
-        message = send_message(goal.reporter, kind=Message.Kind.GUIDANCE, text=text, by=by, now=now)
+        message = send_message(agent, kind=Message.Kind.GUIDANCE, text=text, by=by, now=now)
+        if run:
+            message.run, message.error = run, obstacle(run)
+            message.save(update_fields=["run", "error"])
     _store(goal, guidance, message)
     keep_current([goal], by=by, now=now)
     request_patrol(goal.project_id, now=now)

@@ -5,10 +5,12 @@ from datetime import datetime
 
 from django.db import transaction
 
-from stalework.models import Goal
+from stalework.models import Change, Goal
 from stalework.models.goals import REDISCOVERY_SOURCE
+from stalework.repository.edits import StopGoal, tag_of
 from stalework.rules.causes import Cause
 from stalework.services import history
+from stalework.services.changes.queue import queue_change, settle
 from stalework.services.consultations.guidance import replace_guidance
 from stalework.services.goals.saving import reviewed, update_goal
 from stalework.services.refusals import RefusedError, lock_unchanged
@@ -64,8 +66,16 @@ def stop_goal(
     goal: Goal, *, note: str = "", by: object, now: datetime, seen_version: int | None = None
 ) -> Goal:
     """End its loop. The goal is put off until the loop is started again."""
-    goal = _lock_open(goal, seen_version)
-    if not goal.runner:
+    goal = lock_unchanged(goal, seen_version)
+    if goal.cause != Cause.DEFERRED:
+        _check_open(goal)
+    if goal.can_stop:
+        edit = StopGoal(
+            at=now, by=str(by), goal=goal.key, goal_path=goal.goal_path, edition=goal.edition
+        )
+        _call_off_stop(goal, by=by, now=now)
+        queue_change(goal, edit, now=now)
+    elif not goal.runner:
         raise RefusedError(f"No loop of {goal.key} is running that can be stopped. Defer the goal.")
     stop = {"deferred_at": now, "deferred_iteration": goal.iteration, "stopped_by": str(by)[:255]}
     update_goal(goal, stop)
@@ -79,6 +89,7 @@ def resume_goal(
     goal = lock_unchanged(goal, seen_version)
     if not goal.deferred_at:
         raise RefusedError(f"{goal.key} was not deferred here, so it cannot be resumed here.")
+    _call_off_stop(goal, by=by, now=now)
     update_goal(goal, {"deferred_at": None})
     return _decided(_restart(goal, now), "resumed", note, by=by, now=now)
 
@@ -90,6 +101,11 @@ DECISIONS: Mapping[str, Callable[..., Goal]] = {
     "stop": stop_goal,
     "resume": resume_goal,
 }
+
+
+def _call_off_stop(goal: Goal, *, by: object, now: datetime) -> None:
+    for change in goal.change_set.pending().filter(action=tag_of(StopGoal)):
+        settle(change, Change.State.CANCELLED, "A later decision replaced it", by=by, now=now)
 
 
 def _lock_open(goal: Goal, seen_version: int | None) -> Goal:

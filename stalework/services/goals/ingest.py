@@ -6,6 +6,7 @@ from stalework.models import Goal, Iteration
 from stalework.repository.snapshot import GoalFacts, Measure, Reading
 from stalework.services import consultations, history
 from stalework.services.batches import assign, batch_transaction, batches
+from stalework.services.goals.sampling import is_another_run, start_afresh, take_sample
 from stalework.services.sources.intake import Intake, digest
 
 GOALS_AT_ONCE = 100
@@ -23,8 +24,11 @@ def ingest_goals(intake: Intake, reading: Reading[GoalFacts]) -> None:
             }
             for facts in batch:
                 goal = stored.get(facts.id)
-                if goal is None or not _is_outdated(facts, goal, intake):
-                    _store_goal(goal or Goal(project=project, key=facts.id), facts, intake)
+                if goal and _is_outdated(facts, goal, intake):
+                    continue
+                if goal and is_another_run(goal, facts):
+                    goal = start_afresh(goal, facts, now)
+                _store_goal(goal or Goal(project=project, key=facts.id), facts, intake)
             history.touch(project.pk)
     missing = known.keys() - {facts.id for facts in goals}
     for keys in batches(missing if intake.prune else ()):
@@ -36,7 +40,12 @@ def ingest_goals(intake: Intake, reading: Reading[GoalFacts]) -> None:
 
 
 def _is_outdated(facts: GoalFacts, goal: Goal, intake: Intake) -> bool:
-    if goal.digest and _is_half(facts, goal, intake):
+    if is_another_run(goal, facts):
+        at, known = facts.last_iteration_at, goal.last_iteration_at
+        is_newer = bool(at and known and at > known)
+        is_this_run_earlier = intake.pushed and facts.edition == goal.edition
+        return not is_newer and (is_this_run_earlier or not intake.believed)
+    if goal.digest and not facts.gauge and _is_half(facts, goal, intake):
         return True
     if not intake.believed:
         return facts.iteration <= goal.iteration
@@ -54,16 +63,22 @@ def _is_half(facts: GoalFacts, goal: Goal, intake: Intake) -> bool:
 
 def _store_goal(goal: Goal, facts: GoalFacts, intake: Intake) -> None:
     """Iterations are only added or corrected: the count is never reset."""
-    if facts.iteration >= goal.iteration:
-        seen_at = intake.now if facts.iteration > goal.iteration else goal.last_iteration_at
+    as_read = digest(facts)
+    if facts.gauge:
+        facts = take_sample(goal, facts, intake.now)
+    elif facts.iteration >= goal.iteration:
+        has_moved = facts.iteration > goal.iteration
+        seen_at = intake.now if has_moved else goal.last_iteration_at
         goal.last_iteration_at = facts.last_iteration_at or seen_at
+        if has_moved and goal.pk:
+            goal.running_at = goal.last_iteration_at  # It was seen to run.
         goal.iteration, goal.current = facts.iteration, facts.current
     assign(
         goal,
         source=intake.source,
         gone_at=None,
         due_at=intake.now,
-        digest=digest(facts),
+        digest=as_read,
         summary=facts.summary,
         source_severity=facts.severity[:255],
         source_status=facts.status[:255],
@@ -74,10 +89,16 @@ def _store_goal(goal: Goal, facts: GoalFacts, intake: Intake) -> None:
         checkpoint=facts.checkpoint,
         five_whys=msgspec.to_builtins(facts.five_whys) or goal.five_whys,
         convergence=facts.convergence[:255] or goal.convergence,
-        blockers=facts.blockers or goal.blockers,
-        snippets=msgspec.to_builtins(facts.snippets) or goal.snippets,
+        blockers=facts.blockers or ("" if facts.gauge else goal.blockers),
+        snippets=msgspec.to_builtins(facts.snippets) or ([] if facts.gauge else goal.snippets),
         goal_path=facts.goal_path,
         progress_path=facts.progress_path,
+        gauge=facts.gauge.value,
+        metric=facts.metric[:255],
+        edition=facts.edition[:32],
+        folder=facts.folder,
+        advice_note=facts.advice_note,
+        can_stop=facts.can_stop,
     )
     goal.save()
     values = _values(goal, facts)
@@ -107,6 +128,8 @@ def _store_goal(goal: Goal, facts: GoalFacts, intake: Intake) -> None:
 def _values(goal: Goal, facts: GoalFacts) -> dict[int, Measure | None]:
     """By iteration. Of a loop that keeps only its latest value, each read shows one more."""
     given = {each.number: each.value for each in facts.iterations if each.value is not None}
+    if facts.gauge:
+        return dict(given)
     seen = dict(goal.iterations.values_list("number", "value")) if facts.iterations else {}
     if not given and facts.current is not None:
         seen[facts.iteration] = facts.current

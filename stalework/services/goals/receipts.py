@@ -27,7 +27,7 @@ def after_delivery(messages: Sequence[Message]) -> None:
 def after_writing(project: Project, changes: Sequence[Change], now: datetime) -> None:
     for change in changes:
         goal = Goal.objects.filter(change=change).first()
-        if goal and goal.guidance == change.payload.get("guidance"):
+        if goal and not goal.advice_note and goal.guidance == change.payload.get("guidance"):
             handed_over(goal)
 
 

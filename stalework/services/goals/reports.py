@@ -96,6 +96,7 @@ def reported_goal(project: Project, key: str, *, by: object, now: datetime) -> G
         history.record(goal, "first reported", by=by, now=now)
     elif goal.gone_at:
         of_files = {"goal_path": "", "progress_path": "", "checkpoint": "", "unmet": False}
+        of_files |= {"gauge": "", "progress_iteration": 0, "advice_note": "", "can_stop": False}
         update_goal(goal, {"source": None, "gone_at": None, **of_files})
     elif goal.source_id:
         raise RefusedError(

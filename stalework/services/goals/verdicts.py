@@ -13,7 +13,7 @@ from stalework.models import (
     Goal,
     Project,
 )
-from stalework.queries.goals import steps_climbed
+from stalework.queries.goals import connected_run, steps_climbed
 from stalework.rules.causes import Cause
 from stalework.rules.goals import judge_goal
 from stalework.rules.ladder import Step, next_step
@@ -33,6 +33,9 @@ def judge_goals(
     for goal in goals:
         state = fresh[goal.pk].state()
         verdict = Verdict() if goal.gone_at else judge_goal(state, policy, now)
+        if verdict.cause == Cause.QUIET and (run := connected_run(goal, now)):
+            # One iteration can take hours.
+            verdict = judge_goal(replace(state, worked_at=run.worked_at), policy, now)
         step = next_step(state, verdict, consulted_at[goal.pk], policy)
         if step.action == "rediscover":
             verdict = replace(verdict, reason=step.reason, cause=Cause.REDISCOVERY)

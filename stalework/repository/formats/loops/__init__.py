@@ -1,0 +1,1 @@
+"""Loops that are read from the files that they keep for themselves."""
