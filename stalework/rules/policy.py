@@ -29,7 +29,6 @@ class PatrolPolicy:
     abandoned_threshold: timedelta = _setting(timedelta(days=1), "Idle time until it is abandoned")
     actions: tuple[str, ...] = _setting(ACTIONS, "What the patrol may do", choices=ACTIONS)
     active_statuses: tuple[str, ...] = _setting((), "Statuses that count as in progress too")
-    ignore_labels: tuple[str, ...] = _setting((), "Labels of beads that are never stale")
     heartbeat_window: timedelta = _setting(timedelta(minutes=10), "How long a heartbeat is fresh")
     ping_timeout: timedelta = _setting(timedelta(minutes=10), "How long a ping may go unanswered")
     max_ping_replies: int = _setting(3, "Replies in a row that count as activity", least=0)
@@ -37,6 +36,7 @@ class PatrolPolicy:
     max_reassignments: int = _setting(2, "Automatic reassignments of one bead", least=0)
     outage_agents: int = _setting(3, "Agents dying together that suggest an outage")
     silent_is_dead: bool = _setting(False, "Treat an agent that ignores a ping as dead")
+    ignore_labels: tuple[str, ...] = _setting((), "Labels of beads that are never stale")
 
     @property
     def active(self) -> frozenset[str]:
@@ -61,16 +61,16 @@ class GapPolicy:
 class GoalPolicy:
     stuck_threshold: int = _setting(4, "Iterations until a goal can be stuck")
     idle_threshold: timedelta = _setting(timedelta(days=7), "Time without an iteration until stale")
-    quiet_threshold: timedelta = _setting(
-        timedelta(hours=1), "The least silence after which a running loop has stopped"
-    )
-    experiment_threshold: int = _setting(12, "Experiments without a new best until a loop is stuck")
     consultation_wait: int = _setting(3, "Iterations between the steps of the ladder")
     max_consultations: int = _setting(2, "Consultations before re-discovery", least=0)
     skip_codex: bool = _setting(False, "Never call a model; consult a person")
     daily_cap: int = _setting(20, "Model calls in a day", least=0)
     context: str = _setting("", "What the application is, for consultants")
     constraints: str = _setting("", "What any solution must respect, for consultants")
+    quiet_threshold: timedelta = _setting(
+        timedelta(hours=1), "The least silence after which a running loop has stopped"
+    )
+    experiment_threshold: int = _setting(12, "Experiments without a new best until a loop is stuck")
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def commit(root):
 
 
 def states(snapshot):
-    return [reading.state for reading in snapshot.readings.values()]
+    return [part.reading.state for part in snapshot.parts if not part.is_unused]
 
 
 def test_a_missing_folder_is_an_error(tmp_path):
