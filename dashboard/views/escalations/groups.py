@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models import Case, Count, Max, QuerySet, Sum, When
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -52,7 +52,7 @@ def group(request: HttpRequest) -> HttpResponse:
 def _of_members(request: HttpRequest, name: str, *, is_incident: bool) -> dict[str, Any]:
     members = group_members(request, name)
     # What an incident's button would leave is what a person has to read.
-    first = [Q(suggestion__in=RECOVERING)] if is_incident else []
+    first = [Case(When(suggestion__in=RECOVERING, then=1), default=0)] if is_incident else []
     ranked = members.select_related("project", "assigned_to").order_by(*first, *Escalation.RANK)
     context: dict[str, Any] = {"group": name, "page": paginate(request, ranked)}
     if not (lead := ranked.first()):

@@ -86,6 +86,7 @@ def test_the_inbox_and_the_summary_say_what_happened_meanwhile(client, world, ma
     world.enter(bead("back", "1s", "", status="closed"))
     world.patrol()
 
+    world.skip("1m")
     for _ in range(2):  # A reload is the same visit.
         recap = client.get("/").context["recap"]
         figures = (recap.stalled, recap.deeds, recap.recovered, recap.waiting)
