@@ -31,6 +31,7 @@ def work_on(bead: Bead) -> dict[str, Any]:
         "bead": bead,
         "is_shown": bead.is_in_progress or evidence.work not in (None, Work.NONE),
         "evidence": evidence,
+        "whereabouts": bead.state().whereabouts,
         "tone": tone,
         "tag": tag,
         "forge": next((each.forge for each in sightings if each.forge), ""),

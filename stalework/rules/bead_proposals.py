@@ -32,13 +32,14 @@ def conclude(
     if bead.has_label(*policy.ignore_labels) and plan.verdict.cause is not Cause.DEFERRAL_LAPSED:
         return Plan(Verdict(reason="Its label keeps it from being stale", cause=Cause.IGNORED))
     verdict = plan.verdict
-    if verdict.level is not Level.STALE or verdict.cause is Cause.BLOCKED_ON_PERSON:
+    if verdict.level is not Level.STALE:
         return plan
-    # An open bead that was never begun has no work to speak of.
-    is_told = bead.is_in_progress(policy) or bead.whereabouts.work is not Work.NONE
-    if is_told and (words := bead.whereabouts.words):
-        detail = f"{words}. {verdict.detail or verdict.reason}"
-        verdict = replace(verdict, reason=f"{verdict.reason}. {words}", detail=detail)
+    # That there is no work is no news of a bead that waits for someone.
+    if (words := bead.whereabouts.words) and not (unattended and bead.whereabouts.is_untouched):
+        detail = "" if unattended else f"{words}. {verdict.detail or verdict.reason}"
+        verdict = replace(verdict, reason=f"{verdict.reason.rstrip('.')}. {words}", detail=detail)
+    if verdict.cause is Cause.BLOCKED_ON_PERSON:
+        return replace(plan, verdict=verdict)
     proposal = _propose(verdict, bead, holder, liveness, situation, policy, now)
     return replace(plan, verdict=replace(verdict, proposal=proposal))
 
@@ -69,7 +70,7 @@ def _propose(
     # Without evidence of death, only a bead with nothing to lose or to do twice is safe to free.
     is_long = bool(verdict.since and now - verdict.since > policy.abandoned_threshold)
     is_unheard = presence is Presence.UNKNOWN and (is_long or not holder.heartbeat_at)
-    if found.work is not Work.NONE or situation.in_use:
+    if not found.is_untouched:
         return None
     if presence is Presence.NOBODY:
         return Proposal(Suggestion.RELEASE, "Nobody holds it, and git shows no work on it")

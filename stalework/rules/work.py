@@ -23,6 +23,8 @@ class Whereabouts:
     """It has landed, and nothing newer waits on a branch or in a worktree."""
     is_unpushed: bool = False
     """Some of it is on one machine only."""
+    is_untouched: bool = False
+    """Git was asked, and has no trace of it."""
     doubt: str = ""
     """Why git, although it was asked, may not have shown all."""
 

@@ -39,6 +39,13 @@ class Repository:
         self.git("commit", "-qm", message, at=at)
         return self.git("rev-parse", "HEAD")
 
+    def publish(self, folder):
+        """Give it a remote, which has its present branch for the default."""
+        self.git("clone", "-q", "--bare", ".", folder)
+        self.git("remote", "add", "origin", folder)
+        self.git("fetch", "-q", "origin")
+        self.git("remote", "set-head", "origin", "--auto")
+
     def worktree(self, folder, branch=None):
         self.git("worktree", "add", "-q", *(["-b", branch] if branch else ["--detach"]), folder)
         return Repository(folder)

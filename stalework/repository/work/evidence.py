@@ -8,6 +8,7 @@ from functools import cached_property
 import msgspec
 
 from stalework.repository.work.facts import Commit, Sighting, Survey
+from stalework.repository.work.forges import merged_pull
 from stalework.rules.beads import CLOCK_TOLERANCE
 from stalework.rules.verdict import counted
 from stalework.rules.work import UNKNOWN, Whereabouts, Work
@@ -103,23 +104,30 @@ class Evidence:
         if is_earlier:
             parts[0] += ", before it was last taken up"
         words = "; ".join(filter(None, parts))
+        hint = self._hint()
         if self.work is Work.NONE:
-            words = "its commits were reverted" if self._is_reverted else "no work found in git"
+            words = hint or "no work found in git"
         return Whereabouts(
             work=self.work,
             words=words[:1].upper() + words[1:],
             is_finished=bool(landing and not (is_earlier or self.unlanded or self.changed)),
             is_unpushed=bool(self.changed or self.work is Work.COMMITTED),
+            is_untouched=self.work is Work.NONE and not hint,
             doubt=self.doubt,
         )
 
-    @property
-    def _is_reverted(self) -> bool:
-        return any(each.reverted for each in self.sightings)
+    def _hint(self) -> str:
+        if any(each.reverted for each in self.sightings):
+            return "its commits were reverted"
+        mentions = (each.mention for each in self.sightings if each.mention)
+        return next((f"only mentioned in passing, in {hash_[:7]}" for hash_ in mentions), "")
 
     def _landed(self) -> str:
-        if not (commit := self.landing):
+        landed = [commit for commit in self.commits if commit.work is Work.LANDED]
+        if not landed:
             return ""
+        # A pull request says more than what was tidied up after it.
+        commit = next((each for each in landed if merged_pull(each.subject, "")), landed[0])
         seen, subject = self.seen(commit), commit.subject
         quote = subject if len(subject) <= _LONGEST_QUOTE else f"{subject[:_LONGEST_QUOTE]}…"
         local = ", not yet pushed" if seen.is_local else ""

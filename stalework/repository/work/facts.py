@@ -46,6 +46,8 @@ class Sighting(Struct, kw_only=True, omit_defaults=True):
     commits: Annotated[tuple[Commit, ...], Meta(max_length=MOST_COMMITS)] = ()
     """Newest first."""
     reverted: Annotated[tuple[Hash, ...], Meta(max_length=MOST_COMMITS)] = ()
+    mention: Hash | None = None
+    """The newest commit that names it in passing."""
     default_branch: str = ""
     is_local: bool = False
     """It has landed only on this clone's copy of the default branch."""

@@ -7,7 +7,7 @@ _REMOTE = re.compile(
     r"(?:(?P<web>https?)://(?:[^/]*@)?(?P<site>[\w.-]+(?::\d+)?)/"
     r"|(?:ssh|git)://(?:[^/]*@)?(?P<host>[\w-]+\.[\w.-]+)(?::\d+)?/"
     r"|(?:[\w.-]+@)?(?P<short>[\w-]+\.[\w.-]+):/?)"
-    r"(?P<path>[\w.~%-]+(?:/[\w.~%-]+)+?)(?:\.git)?/?(?:[?#].*)?",
+    r"(?P<path>[\w.~%-]+(?:/[\w.~%-]+)+)/?(?:[?#].*)?",
     re.ASCII,
 )
 _MERGED = re.compile(
@@ -33,7 +33,7 @@ def web_address(remote: str) -> str:
     if not (found := _REMOTE.fullmatch(remote.strip()[:_LONGEST])):
         return ""
     site = found["site"] or found["host"] or found["short"]
-    return f"{found['web'] or 'https'}://{site}/{found['path']}"
+    return f"{found['web'] or 'https'}://{site}/{found['path'].removesuffix('.git')}"
 
 
 def link(forge: str, page: str, name: object) -> str:

@@ -11,8 +11,11 @@ _KINDS = frozenset({
     "issue", "refactor", "task", "test", "wip", "work", "worktree", "wt",
 })  # fmt: skip
 _CONTINUES_AN_ID = re.compile(r"\.\d|-\d+(?![^\W_])")
+_MARKS = re.compile(r"^\S+:|[(\[][^()\[\]]*[)\]]")
+_SENTENCE_END = re.compile(r"[.;]\s|\n(?=[ \t]*(?:[-*] |[A-Z\n]))")
 _CLAIMS = re.compile(
-    r"\W*(clos|fix|resolv|implement|complet|finish|address|refs?\b|part of|(bead|issue|task)s?:)",
+    r"\W*(clos|fix|resolv|implement|complet|finish|address|refs?\b|part of|(bead|issue|task)s?:)"
+    r"|\* .*\(\S+\)$",  # A squash lists the subjects of its commits in this way.
     re.IGNORECASE,
 )
 _POINTS_ELSEWHERE = re.compile(
@@ -27,7 +30,7 @@ class Names:
 
     def __init__(self, ids: Iterable[str], *, project: str = "") -> None:
         self._ids = {id_.lower(): id_ for id_ in ids}
-        self._prefixes = tuple({id_.rpartition("-")[0] + "-" for id_ in self._ids})
+        self._prefixes = {id_.rpartition("-")[0] for id_ in self._ids} - {""}
         self._leaders = _KINDS | {project.lower()}
 
     def in_message(self, subject: str, body: str = "") -> set[str]:
@@ -37,14 +40,14 @@ class Names:
             found = self.in_name(re.sub(r"^(Merge .*branch .*) into \S+$", r"\1", subject))
         else:
             found = self._in_text(subject)
-        if not self._in_text(body):
-            return found
-        is_alone = len(self._alike(f"{subject}\n{body}")) == 1
-        for sentence in re.split(r"[.;]\s|\n\s*\n|\n(?=\s*(?:[-*] |[A-Z]))", body):
-            is_claim = _CLAIMS.match(sentence) or is_alone
-            if is_claim and not _POINTS_ELSEWHERE.search(sentence):
-                found |= self._in_text(sentence)
+        for sentence, ids in self._sentences(body):
+            if _CLAIMS.match(sentence) or len(self._alike(f"{subject}\n{body}")) == 1:
+                found |= ids
         return found
+
+    def in_passing(self, body: str) -> set[str]:
+        """Those that a body names without saying that they are work for another day."""
+        return {id_ for _, ids in self._sentences(body) for id_ in ids}
 
     def in_name(self, name: str) -> set[str]:
         """In a branch or a folder, words may be joined to an id, as in `fix/app-1-csv`."""
@@ -53,8 +56,14 @@ class Names:
 
     def is_about_another(self, subject: str, id_: str) -> bool:
         """Whether the subject is marked with some other bead of the same tracker, and not this."""
-        others = self._alike(subject)
-        return bool(others) and id_.lower() not in others
+        marks = self._alike(" ".join(_MARKS.findall(subject)))
+        named = self._in_text(subject)
+        return bool(marks or named) and id_ not in named
+
+    def _sentences(self, body: str) -> Iterator[tuple[str, set[str]]]:
+        for sentence in _SENTENCE_END.split(body) if self._in_text(body) else ():
+            if (ids := self._in_text(sentence)) and not _POINTS_ELSEWHERE.search(sentence):
+                yield sentence.strip(), ids
 
     def _in_text(self, text: str) -> set[str]:
         found = set()
@@ -70,7 +79,7 @@ class Names:
         return {each for each in self._tokens(text) if each in self._ids or self._is_alike(each)}
 
     def _is_alike(self, token: str) -> bool:
-        return "/" not in token and token.rpartition("-")[0] + "-" in self._prefixes
+        return "/" not in token and token.rpartition("-")[0] in self._prefixes
 
     def _tokens(self, text: str) -> list[str]:
         return _TOKEN.findall(text.lower())

@@ -122,7 +122,9 @@ class Surveyor:
         tracer = Tracer(graph, self.names, self.worktrees)
         traces = {bead.id: tracer.trace(bead, self.named[bead.id]) for bead in self.sought}
         # What the oldest commits of a shallow clone changed cannot be told.
-        traced = {hash_ for trace in traces.values() for hash_ in trace.commits} - graph.cut
+        traced = {
+            hash_ for trace in traces.values() for hash_ in trace.commits | trace.passing
+        } - graph.cut
         real = with_work(
             self.worktrees[0].path, map(graph.nodes.__getitem__, traced), self._is_work
         )
@@ -133,6 +135,9 @@ class Surveyor:
             kept = sorted((trace.commits & real) - tracer.undone, key=order.__getitem__)
             sighting = _sighting(graph, trace, [graph.nodes[each] for each in kept])
             found.append(sighting)
+            sighting.mention = min(
+                trace.passing & real - trace.commits, key=order.__getitem__, default=None
+            )
             sighting.reverted = tuple(sorted(trace.commits & tracer.undone)[:MOST_COMMITS])
             sighting.bead, sighting.doubt = bead.id, _doubt(graph, bead, trace)
             self._add_worktree(sighting, bead, graph)

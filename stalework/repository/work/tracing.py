@@ -21,13 +21,17 @@ _PULL_SUFFIX = re.compile(r" \(#\d+\)$")
 class Trace:
     commits: set[str] = field(default_factory=set)
     branch: str = ""
+    passing: set[str] = field(default_factory=set)
 
 
 class Tracer:
     def __init__(self, graph: Graph, names: Names, worktrees: Sequence[Worktree]) -> None:
         self.graph, self.names, self._worktrees = graph, names, worktrees
         self._mentions: dict[str, set[str]] = defaultdict(set)
+        self._passing: dict[str, set[str]] = defaultdict(set)
         for node in graph.nodes.values():
+            for id_ in names.in_passing(node.body):
+                self._passing[id_].add(node.hash)
             for id_ in names.in_message(node.subject, node.body):
                 self._mentions[id_].add(node.hash)
         self._by_name: dict[str, list[Branch]] = defaultdict(list)
@@ -40,7 +44,9 @@ class Tracer:
 
     def trace(self, bead: Sought, named: Iterable[Worktree]) -> Trace:
         """`named` are the worktrees that name it."""
-        found = Trace(self._mentions[bead.id] | self._of_pulls(bead))
+        found = Trace(
+            self._mentions[bead.id] | self._of_pulls(bead), passing=self._passing[bead.id]
+        )
         branches = [*self._by_bead[bead.id]]
         for each in named:
             branches += self._by_name[each.branch] or [Branch("", "", each.detached)]
@@ -57,7 +63,7 @@ class Tracer:
             found.branch = found.branch or (branch.name if own else "")
         found.commits |= self._merges_of(bead)
         unlanded = found.commits - self.graph.landed
-        found.commits |= {twin for hash_ in unlanded for twin in self._twins(hash_)}
+        found.commits |= {twin for hash_ in unlanded for twin in self._twins(hash_, unlanded)}
         found.branch = found.branch or self._branch_with(unlanded)
         return found
 
@@ -79,11 +85,10 @@ class Tracer:
         return found
 
     def _own(self, branch: Branch) -> list[Node]:
-        """One that was only just made has its tip on the default branch, as a merged one has."""
         graph = self.graph
         if not graph.default:
             return []
-        start = graph.mainline if branch.tip in graph.landed else graph.shared
+        start = graph.mainline if self._is_merged(branch) else graph.shared
         made = () if branch.remote else made_on(self._worktrees[0], branch.name)
         own = graph.reach([branch.tip], start) | graph.landed.intersection(made)
         return [node for hash_ in own if len((node := graph.nodes[hash_]).parents) < 2]
@@ -104,11 +109,19 @@ class Tracer:
             return set()
         return {node.hash for node in self._merges[bead.branch] if node.at >= bead.held_from}
 
-    def _twins(self, hash_: str) -> list[str]:
+    def _twins(self, hash_: str, unlanded: set[str]) -> list[str]:
         """What a rebase or a squash made of a commit, on the default branch."""
         node = self.graph.nodes[hash_]
-        keys = (node.tree, (node.subject, node.written), (node.subject, ""))
-        return [twin.hash for key in keys if (twin := self._copies.get(key)) and twin.at >= node.at]
+        keys = [node.tree, (node.subject, node.written)]
+        keys += [(node.subject, "")] if len(unlanded) == 1 else []
+        return [twin.hash for key in keys if (twin := self._copies.get(key)) and twin.at > node.at]
+
+    def _is_merged(self, branch: Branch) -> bool:
+        """A pull also merges, and makes the commit that a branch began at look like its own."""
+        merge = self._merged_by.get(branch.tip)
+        return bool(
+            merge and (branch.name in merge.subject or not merge.subject.startswith("Merge "))
+        )
 
     def _branch_with(self, commits: set[str]) -> str:
         return next((self._holders[each] for each in sorted(commits) if each in self._holders), "")
@@ -116,6 +129,10 @@ class Tracer:
     @cached_property
     def _landed(self) -> list[Node]:
         return [node for node in self.graph.nodes.values() if node.hash in self.graph.landed]
+
+    @cached_property
+    def _merged_by(self) -> dict[str, Node]:
+        return {parent: node for node in self._landed for parent in node.parents[1:]}
 
     @cached_property
     def _pulls(self) -> dict[int, Node]:
