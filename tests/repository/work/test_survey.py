@@ -98,7 +98,7 @@ def shop(tmp_path_factory):
 
 @pytest.fixture
 def calls(monkeypatch):
-    """The git commands that are run, but for the search for specs. Files count as settled, however new."""
+    """The git commands, but for the search for specs. Files count as settled, however new."""
     made, run = [], git.run_program
     monkeypatch.setattr(files, "SETTLING_NANOSECONDS", 0)
 

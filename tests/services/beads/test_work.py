@@ -103,8 +103,14 @@ def test_an_outage_is_proposed_for_recovery_to_a_live_backup(world):
     world.beat("Spare")
     switch(world, "Spare", is_backup=True)
     world.patrol()
-    proposed = [(each.suggestion, each.suggested_assignee) for each in world.escalations()]
-    assert proposed == [("reassign", "Spare"), ("reassign", "Spare"), ("", "")]
+    proposed = {
+        each.holder: (each.suggestion, each.suggested_assignee) for each in world.escalations()
+    }
+    assert proposed == {
+        "Amber": ("reassign", "Spare"),
+        "Bob": ("reassign", "Spare"),
+        "Cleo": ("", ""),
+    }
 
 
 def test_work_that_lands_just_before_the_write_calls_a_release_off(
