@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from stalework.models.watched import ReadQuerySet, Watched, WatchedQuerySet
 from stalework.rules.gaps import CLOSED_STATUSES, ENDED_LOOPS, OPEN_STATUSES, GapState, gap_severity
+from stalework.rules.proposals import Proposal
 from stalework.rules.verdict import Severity
 
 
@@ -35,6 +36,10 @@ class Spec(models.Model):
     title = models.TextField(blank=True)
     spec_path = models.TextField(blank=True)
     index_path = models.TextField(blank=True)
+    worktree = models.TextField(blank=True, default="", help_text="Empty for the checkout itself.")
+    checkout = models.TextField(
+        blank=True, default="", help_text="The clone in whose worktrees it was last seen."
+    )
     source_status = models.CharField("loop status", max_length=255, blank=True)
     source_termination = models.TextField("termination reason", blank=True)
     iteration = models.PositiveIntegerField(null=True, blank=True)
@@ -130,6 +135,8 @@ class Gap(Watched):
     why_open = models.TextField(blank=True)
     path = models.TextField(blank=True)
     line = models.PositiveIntegerField(null=True, blank=True)
+    worktree = models.TextField(blank=True, default="", help_text="Empty for the checkout itself.")
+    evidence = models.TextField(blank=True, default="", help_text="Why it seems to be settled.")
     source_status = models.CharField(
         "reported status", max_length=16, choices=Status, default=Status.PENDING
     )
@@ -207,6 +214,10 @@ class Gap(Watched):
             return None
         return next((each for each in self.acceptances.all() if each.reopened_at is None), None)
 
+    @property
+    def proposal(self) -> Proposal | None:
+        return None if self.gone_at else self.state().proposal
+
     def state(self) -> GapState:
         return GapState.in_phase(
             self.phase,
@@ -220,6 +231,7 @@ class Gap(Watched):
             loop_activity_at=self.spec.last_activity_at,
             restart_iteration=self.restart_iteration,
             restarted_at=self.restarted_at,
+            evidence=self.evidence,
             loop_runs_on=bool(self.spec.ran_on_at) and self.phase != self.Phase.MARKER,
         )
 

@@ -25,3 +25,9 @@ def find_checkboxes(page: Page) -> list[Checkbox]:
         for number, box in found
         if box and (text := plain(box[2]))
     ]
+
+
+def count_if_all_done(page: Page) -> int:
+    """How many tasks there are; 0 while one is open."""
+    boxes = find_checkboxes(page)
+    return len(boxes) if all(box.done for box in boxes) else 0

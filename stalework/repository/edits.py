@@ -36,6 +36,8 @@ class SpecEdit(BaseEdit, kw_only=True):
     spec_path: str
     index_path: str
     """Either path is empty when the spec has no such file."""
+    worktree: str = ""
+    """The folder of the worktree that has them; empty for the checkout itself."""
 
     @property
     def subject(self) -> tuple[str, ...]:
@@ -47,6 +49,8 @@ class GapEdit(SpecEdit, kw_only=True):
     phase: str
     question: str
     references: str = ""
+    path: str = ""
+    """The file that asks it, for a preview. Nothing is written by this path."""
     seen_status: str
     """The status that the gap should have in the source when this edit's turn comes."""
     iteration: int | None

@@ -1,6 +1,8 @@
 """What git knows about a checkout. Without git or a repository, nothing is known."""
 
+import hashlib
 import os
+import re
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -36,6 +38,23 @@ class Line:
     at: datetime | None
     is_oldest: bool
     """It comes from a commit before which the clone has none."""
+    commit: str = ""
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """The commits that changed some folders, and each version that they gave a file there."""
+
+    commits: frozenset[str] = frozenset()
+    blobs: frozenset[tuple[str, str]] = frozenset()
+
+    def had(self, path: str, content: bytes) -> bool:
+        """Git may have changed the line endings on checking it out."""
+        return any(
+            (path, hashlib.new(name, b"blob %d\0%b" % (len(kept), kept)).hexdigest()) in self.blobs
+            for kept in (content, content.replace(b"\r\n", b"\n"))
+            for name in ("sha1", "sha256")
+        )
 
 
 @dataclass(frozen=True)
@@ -99,6 +118,13 @@ def read_history(root: Path, folders: Sequence[str]) -> History:
     return History(commits, is_shallow)
 
 
+def read_lineage(root: Path, folders: Sequence[str]) -> Lineage:
+    options = ("--format=%x01%H", "--raw", "--no-abbrev", "-z", "--relative", "--no-renames")
+    log = os.fsdecode(_log(root, folders, *options, "--root", "-m", "--full-history", ask=_git))
+    blobs = ((path, blob) for blob, path in re.findall(r" (\w++) [A-Z]\0([^\0]++)", log))
+    return Lineage(frozenset(re.findall(r"\x01(\w++)", log)), frozenset(blobs))
+
+
 def _log(root: Path, folders: Sequence[str], *options: str, ask: Callable[..., bytes]) -> bytes:
     paths = (f":(literal){folder}" for folder in folders)
     fixed = ("--no-show-signature", "--no-follow", "--ignore-missing")
@@ -123,14 +149,17 @@ def blame(root: Path, relative: str) -> list[Line]:
         return []
     options = ("--line-porcelain", "--no-textconv", "--no-root", "-w")
     lines = []
-    written, is_oldest = None, False
+    written, is_oldest, commit = None, False, ""
     for line in run_git(root, "blame", *options, "HEAD", "--", relative).split(b"\n"):
         if line.startswith(b"author-time "):
             written, is_oldest = commit_time(line.removeprefix(b"author-time ")), False
         elif line == b"boundary":
             is_oldest = True
         elif line.startswith(b"\t"):
-            lines.append(Line(line[1:], written, is_oldest))
+            lines.append(Line(line[1:], written, is_oldest, commit))
+            commit = ""
+        elif not commit:
+            commit = line.partition(b" ")[0].decode(errors="replace")
     return lines
 
 

@@ -8,10 +8,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from stalework.repository.files import UnreadableError
 from stalework.repository.markdown import plain, words
-from stalework.repository.text import line_ending
+from stalework.repository.report import Report
+from stalework.repository.text import line_ending, read_text
 
 MOST_LINES = 100_000
 
@@ -143,6 +145,20 @@ class Page:
     def _changed(self) -> None:
         for name in ("visible", "standing", "headings"):
             self.__dict__.pop(name, None)
+
+
+def read_page(root: Path, path: str, report: Report, *, may_be_empty: bool = False) -> Page | None:
+    """None for no path, and for a file that cannot be read, which is reported."""
+    if not path:
+        return None
+    try:
+        text = read_text(root, path).text
+        if not (text.strip() or may_be_empty):
+            raise UnreadableError("it is empty")
+        return Page(text)
+    except UnreadableError as error:
+        report.unreadable(error)
+        return None
 
 
 def _hide_fences_and_comments(lines: list[str]) -> list[str]:

@@ -31,12 +31,13 @@ def at_requirement(question: str, references: str) -> str:
 
 def is_unrelated(one: str, other: str) -> bool:
     """A rewording shares all of the shorter text's telling words, or half and at least two."""
-    ours, theirs = _terms(one), _terms(other)
+    ours, theirs = terms(one), terms(other)
     shared, fewest = len(ours & theirs), min(len(ours), len(theirs))
     return shared < fewest and (shared < 2 or 2 * shared < fewest)
 
 
-def _terms(text: str) -> set[str]:
+def terms(text: str) -> set[str]:
+    """The stems of its telling words."""
     found = _TERM.findall(wording(fold(text)))
     telling = [word for word in found if word not in _COMMON] or found
     return {word.removesuffix("s")[:_STEM] for word in telling}

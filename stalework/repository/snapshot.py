@@ -105,7 +105,7 @@ class AcceptanceFacts(Facts, kw_only=True):
 class GapFacts(Facts, kw_only=True):
     id: str
     phase: Literal["spec", "plan", "tasks", "marker"] = "spec"
-    """The queue that holds it, or `marker` for a `[NEEDS CLARIFICATION]` in the spec."""
+    """The queue that holds it, or `marker` for a question in the text, which no loop counts."""
     question: str = ""
     priority: Priority = "minor"
     status: str = "pending"
@@ -124,6 +124,12 @@ class GapFacts(Facts, kw_only=True):
     acceptance: AcceptanceFacts | None = None
     path: str = ""
     line: int | None = None
+    worktree: str = ""
+    """The folder of the worktree that `path` is in; empty for the checkout that was read."""
+    commit: str = ""
+    """The one that wrote a marker's line."""
+    evidence: str = ""
+    """A sentence on why an open marker seems to be settled all the same."""
 
 
 class SpecFacts(Facts, kw_only=True):
@@ -132,6 +138,10 @@ class SpecFacts(Facts, kw_only=True):
     title: str = ""
     spec_path: str = ""
     index_path: str = ""
+    worktree: str = ""
+    """As a gap's, for the copy whose loop this is."""
+    renumbers: bool = False
+    """Its loop numbers its gaps afresh in every iteration."""
     loop_status: str = ""
     iteration: int | None = None
     max_iterations: int | None = None
@@ -242,6 +252,8 @@ class Reading(Facts, Generic[Item], kw_only=True):
     problems: list[Problem] = []
     cut_short: bool = False
     """The export ends in the middle of a line."""
+    checkout: str = ""
+    """The folder that was read, if its worktrees were too. Another clone has other worktrees."""
 
     @property
     def complete(self) -> bool:

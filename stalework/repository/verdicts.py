@@ -45,6 +45,7 @@ def gap_verdicts(
                 loop_activity_at=spec.last_activity_at,
                 restart_iteration=gap.restart_iteration,
                 restarted_at=gap.restarted_at,
+                evidence=gap.evidence,
             )
             yield spec, gap, state.stale_count, judge_gap(state, policy.gaps, now)
 

@@ -14,6 +14,8 @@ class Cause(StrEnum):
     ITERATIONS = "iterations"
     LAST_ITERATION = "last_iteration"
     AGE = "age"
+    SETTLED = "settled"
+    """A marker is still in the text, but the work around it shows that it has been answered."""
     DEFERRED = "deferred"
     """Also of a goal, whose loop has gone on although a person deferred it."""
     ESCALATED = "escalated"

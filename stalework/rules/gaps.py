@@ -1,12 +1,13 @@
 """When a question in a spec has been open for too long."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Self
 
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.rules.policy import GapPolicy
+from stalework.rules.proposals import Proposal, Suggestion
 from stalework.rules.verdict import Level, Sentences, Severity, Verdict, counted, latest
 
 OPEN_STATUSES = frozenset({"pending", "clarifying", "resolving", "escalated"})
@@ -23,6 +24,7 @@ _SAYS = Sentences(
         (Level.STALE, Cause.IDLE): "Its loop has been idle for more than {limit}",
         (Level.WARNING, Cause.AGE): "Unanswered for more than {limit}",
         (Level.STALE, Cause.AGE): "Unanswered for more than {limit}",
+        (Level.WARNING, Cause.SETTLED): "{evidence}",
         (Level.WARNING, Cause.DEFERRED): (
             "{priority} gap deferred by the loop; a person has to accept it"
         ),
@@ -47,6 +49,8 @@ class GapState:
     """When a reviewer last answered again or reopened it, which restarts every clock."""
     loop_runs_on: bool = False
     """Although a reviewer stopped it."""
+    evidence: str = ""
+    """Why its source takes it to be settled."""
 
     @classmethod
     def in_phase(
@@ -78,6 +82,13 @@ class GapState:
         return self.priority in _SEVERITIES
 
     @property
+    def proposal(self) -> Proposal | None:
+        """A reviewer who has reopened or answered it knows better than the evidence."""
+        if self.evidence and self.status in OPEN_STATUSES and not self.restarted_at:
+            return Proposal(Suggestion.RESOLVE, self.evidence)
+        return None
+
+    @property
     def out_of_iterations(self) -> bool:
         """True once: an answer given at the last iteration is not escalated for it again."""
         if not self.max_iterations or self.iteration is None:
@@ -94,6 +105,11 @@ def judge_gap(gap: GapState, policy: GapPolicy, now: datetime) -> Verdict:
         return _SAYS.verdict(Level.WARNING, Cause.DEFERRED, priority=gap.priority.capitalize())
     if gap.status not in OPEN_STATUSES:
         return Verdict()
+    if gap.proposal:
+        verdict = _SAYS.verdict(
+            Level.WARNING, Cause.SETTLED, since=gap.first_seen_at, evidence=gap.evidence
+        )
+        return replace(verdict, proposal=gap.proposal)
     verdict = _judge_marker(gap, policy, now) if gap.is_marker else _judge_queued(gap, policy, now)
     if gap.loop_runs_on and (verdict.escalate or gap.status == "escalated"):
         return _SAYS.verdict(Level.STALE, Cause.RUNS_ON, since=verdict.since)

@@ -40,7 +40,10 @@ def spec_edit(
     # A spec that is reported through the API has no known file, but its text is still of use.
     spec_path = spec.spec_path or ("" if spec.source_id else "spec.md")
     fields["format"] = spec.source.key if spec.source else ""
-    return kind(at=now, by=str(by), spec_path=spec_path, index_path=spec.index_path, **fields)
+    # A marker's own worktree may lack the index, which its edits do not touch.
+    is_apart = fields.setdefault("worktree", spec.worktree) != spec.worktree
+    index_path = "" if is_apart else spec.index_path
+    return kind(at=now, by=str(by), spec_path=spec_path, index_path=index_path, **fields)
 
 
 def gap_edit(
@@ -55,6 +58,8 @@ def gap_edit(
         phase=gap.phase,
         question=gap.question,
         references=gap.references,
+        path=gap.path,
+        worktree=gap.worktree,
         seen_status=_status_once_written(gap),
         iteration=gap.iteration,
         **fields,

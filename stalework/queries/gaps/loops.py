@@ -79,7 +79,7 @@ def _place_in_queue(gap: Gap) -> tuple[bool, int, int, str]:
 
 def refinement(gap: Gap) -> Refinement | None:
     """The sharper question, for an open gap that has reached the warning level or passed it."""
-    if gap.level == Level.OK or gap.status not in OPEN_STATUSES:
+    if gap.level == Level.OK or gap.status not in OPEN_STATUSES or gap.cause == Cause.SETTLED:
         return None
     last = next(reversed(list(gap.attempts.all())), None)
     return refine(

@@ -47,6 +47,7 @@ def decide(
         ),
         "edit": partial(services.edit_by_hand, note=said.note),
         "resolve": partial(services.resolve, note=said.note),
+        "proposed": services.resolve_as_proposed,
         "reopen": partial(services.reopen, note=said.note),
     }
     return actions[said.action](gaps, by=by, now=now, seen_versions=seen_versions)

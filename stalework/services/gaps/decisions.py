@@ -104,6 +104,19 @@ def resolve(
 
 
 @transaction.atomic
+def resolve_as_proposed(
+    gaps: Sequence[Gap], *, by: object, now: datetime, seen_versions: SeenVersions = None
+) -> list[Change]:
+    """Close each gap with its own evidence as the note."""
+    queued = []
+    for gap in _lock_open(gaps, seen_versions):
+        if not gap.proposal:
+            raise ConflictError(f"Nothing is proposed for {gap.key} now, so nothing was saved.")
+        queued += resolve([gap], note=gap.proposal.reason, by=by, now=now)
+    return queued
+
+
+@transaction.atomic
 def edit_by_hand(
     gaps: Sequence[Gap],
     *,

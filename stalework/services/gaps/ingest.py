@@ -45,17 +45,23 @@ def ingest_specs(intake: Intake, reading: Reading[SpecFacts]) -> None:
     for batch in batches(changed, SPECS_AT_ONCE):
         with batch_transaction(intake.project.pk):
             for facts in batch:
-                _store_spec(intake, facts)
+                _store_spec(intake, facts, reading.checkout)
     missing = known.keys() - {facts.id for facts in specs}
     for key in missing if intake.prune else ():
         with batch_transaction(intake.project.pk):
             for spec in ours.filter(key=key):
-                if not intake.is_damaged(spec.spec_path, spec.index_path):
+                is_unseen = spec.worktree and _is_elsewhere(spec, intake, reading.checkout)
+                if not (is_unseen or intake.is_damaged(spec.spec_path, spec.index_path)):
                     _mark_gone(list(spec.gaps.all()), intake.now)
                     ours.filter(key=key).update(gone_at=intake.now, digest="")
 
 
-def _store_spec(intake: Intake, facts: SpecFacts) -> Spec:
+def _is_elsewhere(spec: Spec, intake: Intake, checkout: str) -> bool:
+    """A clone cannot tell what has become of another clone's worktrees."""
+    return intake.pushed and checkout != spec.checkout
+
+
+def _store_spec(intake: Intake, facts: SpecFacts, checkout: str = "") -> Spec:
     spec, is_new = intake.project.specs.get_or_create(key=facts.id)
     if not is_new and intake.pushed:
         if _is_outdated(facts, spec, intake):
@@ -66,6 +72,8 @@ def _store_spec(intake: Intake, facts: SpecFacts) -> Spec:
     prunes = intake.prune and facts.complete and spec.source_id in (None, _source_id(intake))
     defies_stop = running_on.is_new(spec, facts, intake)
     _take_loop(spec, facts, intake)
+    if facts.worktree or any(gap.worktree for gap in facts.gaps):
+        spec.checkout = checkout
     if spec.source_status in ENDED_LOOPS:
         spec.ran_on_at = None
     # A digest promises that nothing is left to do for these facts, including the pruning.
@@ -81,6 +89,8 @@ def _store_spec(intake: Intake, facts: SpecFacts) -> Spec:
         store_gap(gap, identity.own_facts(gap, namesakes, gap_facts), intake)
     if prunes:
         missing = [gap for *_, gap in stored.values() if gap.source_id == _source_id(intake)]
+        if _is_elsewhere(spec, intake, checkout):
+            missing = [gap for gap in missing if not gap.worktree]
         _mark_gone(missing, intake.now)
     if defies_stop:
         running_on.report(spec, intake.now)
@@ -98,7 +108,7 @@ def _take_loop(spec: Spec, facts: SpecFacts, intake: Intake) -> None:
     # With no index, what is known of the loop came from the agent's own reports.
     is_reported = intake.source and not facts.index_path and not spec.index_path
     if intake.source:
-        spec.source = intake.source
+        spec.source, spec.worktree = intake.source, facts.worktree
         spec.committed_at = facts.committed_at or spec.committed_at
         spec.spec_path = facts.spec_path or ("" if facts.complete else spec.spec_path)
         spec.index_path = facts.index_path or ("" if facts.complete else spec.index_path)

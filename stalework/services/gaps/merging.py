@@ -47,6 +47,8 @@ def store_gap(gap: Gap, facts: GapFacts, intake: Intake) -> None:
         source_status=facts.status,
         phase_iteration=facts.iteration if facts.phase in ("plan", "tasks") else None,
     )
+    if intake.source:
+        assign(gap, worktree=facts.worktree, evidence=facts.evidence)
     attempts = [] if is_new else list(gap.attempts.all())
     accepted = (
         None if is_new else next((a for a in gap.acceptances.all() if not a.reopened_at), None)

@@ -11,6 +11,7 @@ from stalework.models import Gap, KnownGap, Project, Spec
 from stalework.queries.gaps.edits import gap_edit, spec_edit
 from stalework.queries.gaps.loops import refinement
 from stalework.repository.edits import FlagGaps, RefineQuestion
+from stalework.rules.causes import Cause
 from stalework.rules.gaps import OPEN_STATUSES
 from stalework.rules.verdict import Level
 from stalework.services import consultations
@@ -52,6 +53,7 @@ def after_review(project: Project, gaps: Sequence[Gap], *, now: datetime) -> Non
     if not gaps:
         return
     warned = [gap for gap in gaps if gap.level == Level.WARNING and gap.status in OPEN_STATUSES]
+    warned = [gap for gap in warned if gap.cause != Cause.SETTLED]
     over = [gap for gap in gaps if gap.has_ended]
     with transaction.atomic():
         lock_project(project.pk)

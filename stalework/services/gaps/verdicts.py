@@ -21,7 +21,7 @@ def judge_gaps(project: Project, gaps: Sequence[Gap], *, now: datetime) -> list[
         status = standing_status(
             source=gap.source_status, decided=gap.decided_status, decided_over=gap.decided_over
         )
-        if gap.status != Gap.Status.ESCALATED or status not in OPEN_STATUSES:
+        if gap.status != Gap.Status.ESCALATED or status not in OPEN_STATUSES or gap.proposal:
             gap.status = status
         state = gap.state()
         verdict = Verdict() if gap.gone_at else judge_gap(state, project.policy.gaps, now)

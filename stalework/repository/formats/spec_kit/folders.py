@@ -1,6 +1,5 @@
 """Where a repository keeps its specs."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -8,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stalework.repository import git
-from stalework.repository.files import UnreadableError, clean
+from stalework.repository.files import UnreadableError
+from stalework.repository.formats.copies import Place, spec_id
 from stalework.repository.report import Report
-from stalework.repository.snapshot import LONGEST_KEY, Problem
+from stalework.repository.snapshot import Problem
 from stalework.repository.text import list_folder
 
 FOLDER = "specs"
@@ -19,6 +19,7 @@ SPEC_NAME = "spec.md"
 PLAN_NAME = "plan.md"
 INDEX_NAMES = (".workflow/index.md", "index.md")
 
+_FILES = ((SPEC_NAME,), INDEX_NAMES, (PLAN_NAME,), ("tasks.md",), ("research.md",))
 _SIGNS = (SPEC_NAME, INDEX_NAMES[0])
 _SKIPPED = re.compile(
     r"[._0-]*+templates?_*+|node_modules|site-packages|vendor|_*+fixtures_*+|testdata"
@@ -28,25 +29,14 @@ _SKIPPED = re.compile(
 
 
 @dataclass(frozen=True)
-class SpecFolder:
+class SpecFolder(Place):
     """The paths of a spec's files; empty for one that it lacks."""
 
-    path: str
     spec: str
     index: str
     plan: str
-
-    @property
-    def id(self) -> str:
-        """From its own path alone, so that no other spec can change it. A URL holds it."""
-        name = clean(self.path.removeprefix(f"{FOLDER}/").replace("/", ":"))
-        if len(name) <= LONGEST_KEY:
-            return name
-        return f"{hashlib.sha256(name.encode()).hexdigest()[:8]}:{name[9 - LONGEST_KEY :]}"
-
-    @property
-    def files(self) -> list[str]:
-        return [path for path in (self.spec, self.index, self.plan) if path]
+    tasks: str
+    research: str
 
 
 def find_folders(root: Path) -> tuple[list[SpecFolder], list[Problem]]:
@@ -71,12 +61,12 @@ def find_folders(root: Path) -> tuple[list[SpecFolder], list[Problem]]:
         names = names_in(path)
         if ".workflow" in names:
             names += [f".workflow/{inner}" for inner in names_in(f"{path}/.workflow")]
-        spec, index, plan = (
-            next((f"{path}/{name}" for name in wanted if name in names), "")
-            for wanted in ((SPEC_NAME,), INDEX_NAMES, (PLAN_NAME,))
-        )
-        if spec or index:
-            found.append(SpecFolder(path, spec, index, plan))
+        files = [
+            next((f"{path}/{name}" for name in wanted if name in names), "") for wanted in _FILES
+        ]
+        if any(files[:2]):
+            id_, home = spec_id(path.removeprefix(f"{FOLDER}/")), path.rpartition("/")[0]
+            found.append(SpecFolder(id_, path, home, tuple(filter(None, files)), *files))
     return found, problems
 
 

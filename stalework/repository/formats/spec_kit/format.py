@@ -6,6 +6,7 @@ from typing import get_args
 
 from stalework.repository.edits import ResolveGap, Result
 from stalework.repository.formats.base import Format, Passage, Round, Visit
+from stalework.repository.formats.copies import in_worktree
 from stalework.repository.formats.spec_kit.folders import FOLDER, OWN_FOLDER
 from stalework.repository.formats.spec_kit.preview import preview
 from stalework.repository.formats.spec_kit.read import find_spec_files, read_specs
@@ -32,11 +33,12 @@ class SpecKit(Format[SpecFacts]):
         return read_specs(visit.root, known=visit.known)
 
     def apply(self, edit: AnySpecEdit, round_: Round) -> Result:
-        files = SpecFiles(round_.root, edit)
-        may_be_by_hand = not round_.held and (not round_.write or isinstance(edit, ResolveGap))
-        if (may_be_by_hand and files.has_effect()) or (not round_.write and files.has_block()):
-            return "present", ""
-        return round_.save(files.rewrites())
+        with in_worktree(round_.root, edit) as root:
+            files = SpecFiles(root, edit)
+            may_be_by_hand = not round_.held and (not round_.write or isinstance(edit, ResolveGap))
+            if (may_be_by_hand and files.has_effect()) or (not round_.write and files.has_block()):
+                return "present", ""
+            return round_.save(files.rewrites())
 
     def preview(self, edit: AnySpecEdit) -> list[Passage]:
         return preview(edit)

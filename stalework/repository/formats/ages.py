@@ -1,6 +1,7 @@
 """When a file's markers were written, as far as git can tell."""
 
 import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,7 +9,6 @@ from msgspec.structs import replace
 from stalework.repository import git
 from stalework.repository.decoding import TextFile
 from stalework.repository.files import UnreadableError
-from stalework.repository.formats.spec_kit.markers import find_markers
 from stalework.repository.page import Page
 from stalework.repository.report import Report
 from stalework.repository.snapshot import GapFacts
@@ -16,25 +16,41 @@ from stalework.repository.snapshot import GapFacts
 _SHALLOW = "this is a shallow clone, so they may be older than they seem. Run git fetch --unshallow"
 
 
+Locate = Callable[[Page], Mapping[str, int]]
+"""The line of each marker in a page, by id."""
+
+
 def dated(
-    root: Path, path: str, gaps: list[GapFacts], history: git.History, report: Report
+    root: Path,
+    path: str,
+    gaps: list[GapFacts],
+    history: git.History,
+    report: Report,
+    locate: Locate,
 ) -> list[GapFacts]:
     waiting = [gap.id for gap in gaps if gap.phase == "marker" and gap.status == "pending"]
     if not waiting:
         return gaps
-    written, trouble = {}, history.trouble
+    written: dict[str, git.Line] = {}
+    trouble = history.trouble
     try:
-        written = _lines_of_markers(git.blame(root, path)) if path in history.commits else {}
+        if path in history.commits:
+            written = _lines_of_markers(git.blame(root, path), locate)
     except git.GitError as error:
         trouble = str(error)
     if history.is_shallow and any(written[name].is_oldest for name in waiting if name in written):
         trouble = _SHALLOW
     if trouble:
         report.cannot_judge(f"The ages of its markers cannot be known: {trouble}.")
-    return [replace(g, first_seen_at=written[g.id].at) if g.id in written else g for g in gaps]
+    return [
+        replace(gap, first_seen_at=line.at, commit=line.commit)
+        if (line := written.get(gap.id))
+        else gap
+        for gap in gaps
+    ]
 
 
-def _lines_of_markers(blamed: list[git.Line]) -> dict[str, git.Line]:
+def _lines_of_markers(blamed: list[git.Line], locate: Locate) -> dict[str, git.Line]:
     """Matched by id in the committed text, so that uncommitted edits around one do not count."""
     try:
         file = TextFile.decode(b"\n".join(line.text for line in blamed))
@@ -46,6 +62,6 @@ def _lines_of_markers(blamed: list[git.Line]) -> dict[str, git.Line]:
     for line in re.findall(r"[^\r\n]*+(?:\r\n|\r|\n)", file.text + "\n"):
         git_lines.append(git_lines[-1] + file.encode(line).count(b"\n"))
     return {
-        name: blamed[min(git_lines[marker.line], len(blamed) - 1)]
-        for name, marker in find_markers(page).items()
+        name: blamed[min(git_lines[number], len(blamed) - 1)]
+        for name, number in locate(page).items()
     }
