@@ -4,30 +4,35 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('stalework', '0020_closing_and_setting_aside'),
+        ("stalework", "0020_closing_and_setting_aside"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='gap',
-            name='evidence',
-            field=models.TextField(blank=True, default='', help_text='Why it seems to be settled.'),
+            model_name="gap",
+            name="evidence",
+            field=models.TextField(blank=True, default="", help_text="Why it seems to be settled."),
         ),
         migrations.AddField(
-            model_name='gap',
-            name='worktree',
-            field=models.TextField(blank=True, default='', help_text='Empty for the checkout itself.'),
+            model_name="gap",
+            name="worktree",
+            field=models.TextField(
+                blank=True, default="", help_text="Empty for the checkout itself."
+            ),
         ),
         migrations.AddField(
-            model_name='spec',
-            name='checkout',
-            field=models.TextField(blank=True, default='', help_text='The clone in whose worktrees it was last seen.'),
+            model_name="spec",
+            name="checkout",
+            field=models.TextField(
+                blank=True, default="", help_text="The clone in whose worktrees it was last seen."
+            ),
         ),
         migrations.AddField(
-            model_name='spec',
-            name='worktree',
-            field=models.TextField(blank=True, default='', help_text='Empty for the checkout itself.'),
+            model_name="spec",
+            name="worktree",
+            field=models.TextField(
+                blank=True, default="", help_text="Empty for the checkout itself."
+            ),
         ),
     ]

@@ -16,6 +16,7 @@ from stalework.services.batches import batches
 from stalework.services.beads.decisions import decide
 from stalework.services.beads.moves import Move
 from stalework.services.escalations.review import review
+from stalework.services.gaps.decisions import resolve_as_proposed
 from stalework.services.kinds import kind_of
 from stalework.services.refusals import RefusedError, lock_project
 
@@ -51,10 +52,17 @@ def _move_beads(escalations: Sequence[Escalation], by: object, now: datetime) ->
     ]
 
 
+def _resolve_gaps(escalations: Sequence[Escalation], by: object, now: datetime) -> list[Acceptance]:
+    changes = resolve_as_proposed([each.item for each in escalations], by=by, now=now)
+    by_gap = {change.gap_id: change for change in changes}
+    return [Acceptance(each, change=by_gap[each.gap_id]) for each in escalations]
+
+
 STEPS: Mapping[str, Step] = {
     Suggestion.CLOSE: _move_beads,
     Suggestion.RELEASE: _move_beads,
     Suggestion.REASSIGN: _move_beads,
+    Suggestion.RESOLVE: _resolve_gaps,
 }
 
 

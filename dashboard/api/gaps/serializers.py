@@ -62,6 +62,9 @@ class GapSerializer(serializers.ModelSerializer[Gap]):
     attempts = GapAttemptSerializer(many=True)
     refined_question = serializers.SerializerMethodField()
     decision = serializers.SerializerMethodField()
+    suggestion = serializers.CharField(
+        source="proposal.suggestion", allow_null=True, help_text="`resolve`, if that is proposed."
+    )
     known_gap = AcceptanceSerializer(source="acceptance", allow_null=True)
     replaced_at = TimeField(allow_null=True, help_text="When its id passed to another question.")
 
@@ -70,7 +73,8 @@ class GapSerializer(serializers.ModelSerializer[Gap]):
         fields = [
             "id", "spec", "question", "priority", "phase", "status", "level", "stale_count",
             "reason", "first_seen_iteration", "references", "why_open", "path", "line", "attempts",
-            "refined_question", "decision", "known_gap", "version", "replaced_at",
+            "refined_question", "decision", "known_gap", "version", "replaced_at", "worktree",
+            "suggestion", "evidence",
         ]  # fmt: skip
 
     @extend_schema_field(RefinedQuestionSerializer(allow_null=True))

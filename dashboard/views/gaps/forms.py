@@ -12,6 +12,8 @@ from django.forms import BoundField
 from dashboard.views.fields import Prose
 from dashboard.views.lists import ProjectFilterSet
 from stalework.models import Gap
+from stalework.queries.gaps.edits import PROPOSED
+from stalework.rules.causes import Cause
 from stalework.rules.gaps import OPEN_STATUSES
 from stalework.rules.verdict import Level
 from stalework.services.gaps.by_name import Decision
@@ -21,6 +23,7 @@ VIEWS = {
     "open": ("Open", Q(status__in=OPEN_STATUSES) | ~Q(level=Level.OK)),
     "stale": ("Stale", Q(level=Level.STALE)),
     "warning": ("At warning", Q(level=Level.WARNING)),
+    "settled": ("Resolve is proposed", Q(cause=Cause.SETTLED)),
     "deferred": ("Deferred", Q(status=Gap.Status.DEFERRED)),
     "known_gap": ("Known", Q(status=Gap.Status.KNOWN_GAP)),
     "resolved": ("Resolved", Q(status=Gap.Status.RESOLVED)),
@@ -41,6 +44,14 @@ class Choice:
 CHOICES = {
     choice.name: choice
     for choice in (
+        Choice(
+            PROPOSED,
+            "As proposed",
+            "The question is closed, with the evidence as its note.",
+            (),
+            "Resolve as proposed",
+            "resolved",
+        ),
         Choice(
             "answer",
             "Answer again",
@@ -131,6 +142,8 @@ class DecisionForm(ReviewDateForm):
         closed = all(gap.is_closed for gap in gaps)
         choices = {name: _worded_for(gaps, choice) for name, choice in CHOICES.items()}
         self.offered = [each for each in choices.values() if (each.name == "reopen") == closed]
+        if not all(gap.proposal for gap in gaps):
+            self.offered = [each for each in self.offered if each.name != PROPOSED]
         self.choice = choices.get(self["action"].value()) or choices[_likeliest(gaps, closed)]
 
     @property
@@ -175,7 +188,7 @@ def _worded_for(gaps: Sequence[Gap], choice: Choice) -> Choice:
     markers = [gap for gap in gaps if gap.phase == Gap.Phase.MARKER]
     if not markers:
         return choice
-    words: dict[str, Any] = FOR_MARKERS[choice.name]
+    words: dict[str, Any] = FOR_MARKERS.get(choice.name, {"effect": choice.effect})
     if len(markers) < len(gaps):
         return replace(choice, effect=f"{choice.effect} For a marker: {words['effect']}")
     if choice.name == "edit" and any(gap.spec.has_loop for gap in gaps):
@@ -191,6 +204,8 @@ def _renamed(said: dict[str, Any]) -> dict[str, Any]:
 def _likeliest(gaps: Sequence[Gap], closed: bool) -> str:
     if closed:
         return "reopen"
+    if all(gap.proposal for gap in gaps):
+        return PROPOSED
     if all(gap.phase == Gap.Phase.MARKER for gap in gaps):
         # Only an answer takes the marker's place, and several seldom share one.
         return "answer" if len(gaps) == 1 else "resolve"

@@ -16,7 +16,7 @@ from dashboard.views.panels import is_htmx, render_panel
 from dashboard.views.posting import form_page, refusals
 from stalework.models import Change, Gap, Role, Spec
 from stalework.queries.gaps import loops as queries
-from stalework.queries.gaps.edits import previews
+from stalework.queries.gaps.edits import PROPOSED, previews
 from stalework.rules.refinement import likely_causes
 from stalework.rules.verdict import counted
 from stalework.services.gaps import by_name
@@ -43,7 +43,10 @@ def decide(request: HttpRequest) -> HttpResponse:
         still_open = [gap for gap in gaps if not gap.has_ended]
         left_out = len(gaps) - len(still_open or gaps)
         gaps = still_open or gaps
-        return _panel(request, gaps, DecisionForm(gaps=gaps), left_out=left_out)
+        proposed = [gap for gap in gaps if gap.proposal] if PROPOSED in request.GET else gaps
+        unproposed, gaps = len(gaps) - len(proposed), proposed or gaps
+        form = DecisionForm(gaps=gaps)
+        return _panel(request, gaps, form, left_out=left_out, unproposed=unproposed)
     if "drop" in request.POST:
         form = DecisionForm(gaps=gaps, initial=request.POST.dict())
         return _panel(request, gaps, form, seen=_paired(gaps, versions_seen(request)))

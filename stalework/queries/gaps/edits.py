@@ -8,6 +8,7 @@ from stalework.models import Gap, Spec
 from stalework.repository.edits import (
     AcceptGap,
     AnswerGap,
+    Edit,
     GapEdit,
     ReopenGap,
     ResolveGap,
@@ -17,6 +18,9 @@ from stalework.repository.preview import Passage, preview
 
 AboutGap = TypeVar("AboutGap", bound=GapEdit)
 AboutSpec = TypeVar("AboutSpec", bound=SpecEdit)
+
+PROPOSED = "proposed"
+"""The decision that resolves each gap with its own evidence."""
 
 STATUS_AFTER = {
     "answer": Gap.Status.CLARIFYING,
@@ -70,9 +74,11 @@ def previews(
     gaps: Sequence[Gap], action: str, typed: Mapping[str, str], *, by: object, now: datetime
 ) -> list[Passage]:
     """The main text that a decision would add for each gap. Editing by hand adds none."""
-    if action not in _KINDS:
-        return []
-    edits = [gap_edit(_KINDS[action], gap, by=by, now=now, **typed) for gap in gaps]
+    edits: list[Edit] = []
+    if action == PROPOSED:
+        edits = [gap_edit(ResolveGap, gap, by=by, now=now, note=gap.evidence) for gap in gaps]
+    elif action in _KINDS:
+        edits = [gap_edit(_KINDS[action], gap, by=by, now=now, **typed) for gap in gaps]
     return [passage for edit in edits for passage in preview(edit)[:1]]
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from django.db import transaction
 
 from stalework.models import Change, Gap
+from stalework.queries.gaps.edits import PROPOSED
 from stalework.repository.questions import is_same
 from stalework.services.gaps import decisions as services
 from stalework.services.refusals import ConflictError, lock_unchanged
@@ -47,7 +48,7 @@ def decide(
         ),
         "edit": partial(services.edit_by_hand, note=said.note),
         "resolve": partial(services.resolve, note=said.note),
-        "proposed": services.resolve_as_proposed,
+        PROPOSED: services.resolve_as_proposed,
         "reopen": partial(services.reopen, note=said.note),
     }
     return actions[said.action](gaps, by=by, now=now, seen_versions=seen_versions)

@@ -89,8 +89,9 @@ def _store_spec(intake: Intake, facts: SpecFacts, checkout: str = "") -> Spec:
         store_gap(gap, identity.own_facts(gap, namesakes, gap_facts), intake)
     if prunes:
         missing = [gap for *_, gap in stored.values() if gap.source_id == _source_id(intake)]
-        if _is_elsewhere(spec, intake, checkout):
+        if _is_elsewhere(spec, intake, checkout) and any(gap.worktree for gap in missing):
             missing = [gap for gap in missing if not gap.worktree]
+            Spec.objects.filter(pk=spec.pk).update(digest="")
         _mark_gone(missing, intake.now)
     if defies_stop:
         running_on.report(spec, intake.now)

@@ -189,11 +189,17 @@ def _failure(source: Source, reading: Reading[Any]) -> tuple[State, str] | None:
     if reading.state == "unreadable":
         causes = (str(problem) for problem in reading.problems if not problem.warning)
         return State.UNREADABLE, next(causes, "It cannot be read")
-    is_expected = source.loss_accepted or (source.format and source.format.is_fleeting)
-    if not reading.items and source.item_count and not is_expected:
+    if not reading.items and source.item_count and not _may_be_empty(source):
         had = counted(source.item_count, source.item_kind)
         return State.EMPTY, f"It had {had}, and now has none"
     return None
+
+
+def _may_be_empty(source: Source) -> bool:
+    """Worktrees come and go, and their specs with them."""
+    homes = set(source.specs.present().values_list("worktree", flat=True))
+    is_expected = (source.format and source.format.is_fleeting) or (homes and "" not in homes)
+    return source.loss_accepted or bool(is_expected)
 
 
 def _without_clashes(source: Source, part: Part) -> tuple[Reading[Any], list[Problem]]:
