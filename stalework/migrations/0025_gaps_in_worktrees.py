@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("stalework", "0020_closing_and_setting_aside"),
+        ("stalework", "0024_backlog_and_incidents"),
     ]
 
     operations = [
