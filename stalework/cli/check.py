@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import click
 
+from stalework.cli.check_rows import Row, find_rows
 from stalework.cli.locating import repository_at
 from stalework.cli.options import json_option, now_option
 from stalework.cli.output import (
@@ -21,14 +21,13 @@ from stalework.cli.output import (
 from stalework.repository.formats import checkout_environment
 from stalework.repository.read import read_repository
 from stalework.repository.snapshot import Snapshot
-from stalework.repository.verdicts import bead_verdicts, gap_verdicts, goal_verdicts
 from stalework.rules.beads import BUILT_IN_STATUSES
-from stalework.rules.durations import format_duration
+from stalework.rules.causes import Cause
 from stalework.rules.policy import SETTINGS, Policy
-from stalework.rules.verdict import Level, Verdict, counted
+from stalework.rules.verdict import Level, counted
+from stalework.rules.work import Work
 
 SOMETHING_IS_STALE = 1
-Row = dict[str, Any]
 _THRESHOLD = SETTINGS["goals.stuck_threshold"]
 _PROBLEM_KEYS = ("path", "line", "message", "warning")
 _COLUMNS = {
@@ -47,8 +46,11 @@ _COLUMNS = {
     metavar="N",
     help="Iterations until a goal can be stuck.",
 )
+@click.option("--all", "everything", is_flag=True, help="List the items that are ok too.")
 @json_option
-def command(path: Path, now: datetime | None, stuck_threshold: int | None, as_json: bool) -> None:
+def command(
+    path: Path, now: datetime | None, stuck_threshold: int | None, everything: bool, as_json: bool
+) -> None:
     """Judge the gaps, goals and beads of a checkout. Exits 1 when something is stale."""
     path = repository_at(path)
     with show_progress() as progress:
@@ -58,8 +60,9 @@ def command(path: Path, now: datetime | None, stuck_threshold: int | None, as_js
     policy = Policy().overridden(snapshot.settings or {})
     if stuck_threshold:
         policy = policy.overridden({_THRESHOLD.key: stuck_threshold})
-    found = _find(snapshot, policy, now or datetime.now(UTC))
-    stale = sum(row["level"] == Level.STALE for rows in found.values() for row in rows)
+    found = find_rows(snapshot, policy, now or datetime.now(UTC), everything=everything)
+    stale = [row for rows in found.values() for row in rows if row["level"] == Level.STALE]
+    fails = not all(row["dormant"] for row in stale)
     problems = snapshot.problems + snapshot.clashes
     unread = not all(problem.warning for problem in problems)
 
@@ -72,38 +75,8 @@ def command(path: Path, now: datetime | None, stuck_threshold: int | None, as_js
         print_json(found | {"problems": rows})
     else:
         _print_tables(found)
-        print_text(_conclusion(snapshot, stale, unread))
-    raise SystemExit(BAD_INPUT if unread else SOMETHING_IS_STALE if stale else 0)
-
-
-def _find(snapshot: Snapshot, policy: Policy, now: datetime) -> dict[str, list[Row]]:
-    gaps = [
-        _row(gap.id, verdict, spec=spec.id, stale_count=count, title=gap.question)
-        for spec, gap, count, verdict in gap_verdicts(snapshot, policy, now)
-    ]
-    goals = [
-        _row(
-            goal.id, verdict, iteration=goal.iteration, pattern=pattern or None, title=goal.summary
-        )
-        for goal, pattern, verdict in goal_verdicts(snapshot, policy, now)
-    ]
-    beads = [
-        _row(
-            b.id,
-            verdict,
-            stale_duration=format_duration(now - at),
-            assignee=b.assignee,
-            title=b.title,
-        )
-        for b, at, verdict in sorted(bead_verdicts(snapshot, policy, now), key=lambda each: each[1])
-    ]
-    found = {"gaps": gaps, "goals": goals, "beads": beads}
-    return {kind: [row for row in rows if row["level"] != Level.OK] for kind, rows in found.items()}
-
-
-def _row(key: str, verdict: Verdict, **facts: object) -> Row:
-    judged = {"level": verdict.level.value, "escalate": verdict.escalate, "reason": verdict.reason}
-    return {"id": key, **judged, **facts}
+        print_text(_count_stale(stale) if stale else _conclusion(snapshot, found["goals"], unread))
+    raise SystemExit(BAD_INPUT if unread else SOMETHING_IS_STALE if fails else 0)
 
 
 def _print_sources(snapshot: Snapshot) -> None:
@@ -148,24 +121,48 @@ def _print_unwatched(snapshot: Snapshot, policy: Policy) -> None:
 def _print_tables(found: dict[str, list[Row]]) -> None:
     for kind, rows in found.items():
         if rows:
-            columns = _COLUMNS[kind]
-            cells = [[*(row[key] for key in columns), _explanation(row)] for row in rows]
+            is_proposed = any(row.get("suggestion") for row in rows)
+            columns = _COLUMNS[kind] | ({"suggestion": "Proposed"} if is_proposed else {})
+            cells = [[*(_cell(row, key) for key in columns), _explanation(row)] for row in rows]
             print_table([*columns.values(), "Why"], cells, kind.capitalize())
             print_text()
 
 
+def _cell(row: Row, key: str) -> object:
+    if key == "level" and row["dormant"]:
+        return "dormant"
+    return "" if row[key] is None else row[key]
+
+
 def _explanation(row: Row) -> str:
+    """The reason, with whatever of the evidence and of the proposal's reason it does not say."""
+    said: str = row["reason"]
+    for more in (
+        row.get("work", Work.NONE) != Work.NONE and row["evidence"],
+        row.get("suggestion_reason"),
+    ):
+        if more and more not in said:
+            said = f"{said}. {more}" if said else more
     title = row["title"] if len(row["title"]) <= 100 else f"{row['title'][:99]}…"
-    return f"{row['reason']}: {title}" if title else str(row["reason"])
+    return ": ".join(filter(None, (said, title)))
 
 
-def _conclusion(snapshot: Snapshot, stale: int, unread: bool) -> str:
+def _count_stale(rows: list[Row]) -> str:
+    dormant = sum(row["dormant"] for row in rows)
+    stale = len(rows) - dormant
+    said = (
+        stale and f"{counted(stale, 'item')} stale.",
+        dormant and f"{counted(dormant, 'item')} dormant, which leaves the exit status alone.",
+    )
+    return " ".join(each for each in said if each)
+
+
+def _conclusion(snapshot: Snapshot, goals: list[Row], unread: bool) -> str:
     """Say that nothing is stale only when that is known."""
-    if stale:
-        return f"{counted(stale, 'item')} stale."
     if unread:
         return "Some input could not be read, so stale work may have been missed."
-    if _undated(snapshot) or any(problem.unjudged for problem in snapshot.problems):
+    is_unknown = any(goal["cause"] == Cause.UNKNOWN for goal in goals)
+    if is_unknown or _undated(snapshot) or any(problem.unjudged for problem in snapshot.problems):
         return "Some work could not be judged, so it may be stale."
     for part in snapshot.parts:
         if part.reading.state == "read" and not part.reading.items:

@@ -40,12 +40,9 @@ class Row:
     long: int
 
     @property
-    def is_quiet(self) -> bool:
-        return not self.needless or self.needless * ONE_IN < self.escalations
-
-    @property
     def share(self) -> str:
-        return format_share(self.needless, self.escalations)
+        """Rounded down, so that a share under a tenth never reads as 10%."""
+        return f"{100 * self.needless // self.escalations}%" if self.escalations else ""
 
 
 @dataclass(frozen=True)
@@ -86,9 +83,8 @@ class Stretch(NamedTuple):
     """False if the history, or the bead's part in it, ended first."""
 
 
-def format_share(part: int, whole: int) -> str:
-    """Rounded down, so that a share under a tenth never reads as 10%."""
-    return f"{100 * part // whole}%" if whole else ""
+def is_quiet(needless: int, escalations: int) -> bool:
+    return not needless or needless * ONE_IN < escalations
 
 
 def replay(versions: Iterable[Version], policy: PatrolPolicy) -> Replay:
@@ -100,7 +96,7 @@ def replay(versions: Iterable[Version], policy: PatrolPolicy) -> Replay:
     stretches = [each for id_ in by_bead for each in _stretches(by_bead[id_], moments[id_], policy)]
     rows = tuple(_count(stretches, policy, threshold) for threshold in THRESHOLDS)
     found = Replay(rows, None, len(by_bead), sum(each.moved for each in stretches))
-    quiet = next((row.threshold for row in rows if row.is_quiet), None)
+    quiet = next((row.threshold for row in rows if is_quiet(row.needless, row.escalations)), None)
     return found if found.is_too_little else replace(found, suggested=quiet)
 
 

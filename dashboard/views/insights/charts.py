@@ -79,13 +79,15 @@ def columns(
     return Chart(label, BASE + 22, bars, gridlines, list(ticks), list(markers))
 
 
-def bars(label: str, data: Sequence[Datum]) -> Chart:
+def bars(
+    label: str, data: Sequence[Datum], *, out_of: float = 0, spell: Callable[[float], str] = whole
+) -> Chart:
     """A named bar for each datum. `ticks` has each one's figure."""
-    longest = max(datum.value or 0 for datum in data) or 1
+    longest = out_of or max(datum.value or 0 for datum in data) or 1
     shapes, figures = [], []
     for place, datum in enumerate(data):
         value, y = datum.value or 0, place * BAR_PITCH
         shapes.append(Shape(y=y, width=100 * value / longest, text=datum.name, tone=datum.tone))
-        figures.append(Shape(y=y, text=whole(value)))
-    listed = ", ".join(f"{datum.name} {whole(datum.value or 0)}" for datum in data)
+        figures.append(Shape(y=y, text=spell(value)))
+    listed = ", ".join(f"{datum.name} {spell(datum.value or 0)}" for datum in data)
     return Chart(f"{label}: {listed}", len(data) * BAR_PITCH, shapes, ticks=figures)

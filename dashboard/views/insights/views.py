@@ -14,10 +14,13 @@ from django.views.decorators.http import require_safe
 
 from dashboard.templatetags.stalework import duration
 from dashboard.views.access import fetch_project, visible_projects
+from dashboard.views.escalations.causes import CAUSE_CHOICES
 from dashboard.views.insights.charts import Chart, Datum, Shape, bars, columns
 from stalework.models import Bead, Consultation
 from stalework.queries import insights
+from stalework.queries.needless import Needless, needless_by_cause
 from stalework.rules.durations import parse_duration
+from stalework.rules.replay import is_quiet
 from stalework.rules.verdict import counted
 
 DAYS = 30
@@ -45,6 +48,7 @@ def show(request: HttpRequest) -> HttpResponse:
     advice = insights.advice_record(Consultation.objects.filter(project__in=projects))
     with_beads = [project for project in projects if Bead.objects.in_progress(project).exists()]
     ageings = [insights.ageing(project, now=now) for project in with_beads[:PROJECTS_SHOWN]]
+    needless = needless_by_cause(projects, since=now - timedelta(days=DAYS), now=now)
     context = {
         "days": DAYS,
         "stalled": _stalled_charts(insights.stalled_by_day(projects, days), days),
@@ -56,6 +60,9 @@ def show(request: HttpRequest) -> HttpResponse:
         "agents_left_out": max(0, len(stalls) - AGENTS_SHOWN),
         "outcome_chart": _outcome_chart(advice.outcomes) if advice.outcomes else None,
         "advice": advice,
+        "needless_chart": _needless_chart(needless) if needless else None,
+        "needless": sum(each.needless for each in needless),
+        "escalations": sum(each.escalations for each in needless),
     }
     return render(request, "insights/page.html", context)
 
@@ -130,6 +137,19 @@ def _agent_chart(stalls: Counter[str]) -> Chart:
         for name, count in most
     ]
     return bars("Stalls by agent", data)
+
+
+def _needless_chart(found: Sequence[Needless]) -> Chart:
+    names = {cause: name for _, choices in CAUSE_CHOICES for cause, name in choices}
+    data = [
+        Datum(
+            f"{names.get(cause, cause)} ({needless:,} of {count:,})",
+            100 * needless // count,
+            "green" if is_quiet(needless, count) else "amber",
+        )
+        for cause, count, needless in found
+    ]
+    return bars("Needless escalations by cause", data, out_of=100, spell="{:.0f}%".format)
 
 
 def _outcome_chart(outcomes: Counter[str]) -> Chart:

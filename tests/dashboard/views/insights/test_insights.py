@@ -88,3 +88,33 @@ def test_only_advice_that_a_loop_followed_counts_towards_helping(client, project
 
 def test_another_projects_insights_are_not_found(client, other_project):
     assert client.get("/insights/", {"project": "mobile"}).status_code == 404
+
+
+def test_an_escalation_is_needless_if_it_ends_by_itself_within_an_hour(client, project):
+    soon = {"resolved_at": NOW - 4 * HOUR}
+    cases = {
+        "moved": soon,
+        "late": {"resolved_at": NOW - 3.9 * HOUR},
+        "open": {},
+        "decided": soon | {"decided_at": NOW - 4 * HOUR},
+        "taken": soon,
+        "gone": soon,
+        "dead": soon | {"cause": "dead"},
+        # None of these is counted at all.
+        "young": {"opened_at": NOW - HOUR / 2},
+        "old": soon | {"opened_at": NOW - timedelta(days=31)},
+        "question": soon | {"cause": "waiting"},
+        "backlog": {"bundle": "backlog"},
+    }
+    idle_beads(project, *cases)
+    for key, values in cases.items():
+        usual = {"opened_at": NOW - 5 * HOUR, "cause": "nobody", "bundle": ""}
+        Escalation.objects.filter(subject=key).update(**usual | values)
+    project.beads.filter(key="gone").update(gone_at=NOW - 4 * HOUR)
+    taken = project.beads.get(key="taken")
+    Change.objects.create(project=project, bead=taken, state="applied", at=NOW - 4.5 * HOUR)
+
+    assert (
+        "Needless escalations by cause: Unassigned (1 of 6) 16%, Agent gone (1 of 1) 100%"
+        in chart_labels(client)
+    )
