@@ -10,7 +10,7 @@ from stalework.repository.git import GitError, commit_time, streaming
 
 RUN_LINES = 32
 # Versions are stored as chains of differences, which git would otherwise work out again and again.
-_READ = ("-c", "core.deltaBaseCacheLimit=512m", "cat-file", "--batch")
+_READ = ("-c", "core.deltaBaseCacheLimit=256m", "cat-file", "--batch")
 _LOG = ("log", "--no-show-signature", "--ignore-missing", "--format=%x01%ct")
 _CHANGES = ("--full-history", "--no-follow", "--no-renames", "--root", "-c", "--raw", "--no-abbrev")
 
