@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from stalework.cli.main import cli
 from tests.support.bd import record, write_export
 from tests.support.checkout import GOAL, GOAL_PATH, INDEX, SPEC, Checkout
+from tests.support.git import Repository
 
 
 def check(root, *arguments, now="2026-01-15T11:00:00Z"):
@@ -67,3 +68,53 @@ def test_a_missing_folder_is_named(tmp_path):
 
 def test_it_says_how_many_open_gaps_it_cannot_date(checkout):
     assert "say when 1 open gap began" in check(checkout.root).stderr
+
+
+def test_all_adds_what_is_ok_and_each_row_has_its_codes(checkout):
+    history = [{"iteration": n, "count": count} for n, count in enumerate((9, 4, 6), 1)]
+    checkout.put(GOAL_PATH, GOAL | {"progress": {"iterations": 3, "history": history}})
+    write_export(checkout.root, record("app-1", status="closed"), record("app-2"))
+    found = json.loads(check(checkout.root, "--json", "--all").stdout)
+    assert [(g["cause"], g["suggestion"]) for g in found["gaps"]] == [
+        ("iterations", None),
+        ("iterations", None),
+        (None, None),
+    ]
+    assert [(g["format"], g["value"]) for g in found["goals"]] == [("goals", 4)]
+    assert [(b["id"], b["cause"], b["work"], b["work_known"]) for b in found["beads"]] == [
+        ("app-2", "abandoned", "none", False),
+        ("app-1", None, "none", False),
+    ]
+
+
+def test_it_says_where_a_beads_work_is_and_what_is_proposed(tmp_path):
+    repository = Repository.start(tmp_path)
+    first = repository.commit("Begin the export (app-1)", at="2026-01-10T00:00:00Z")
+    second = repository.commit("Add CSV export (app-1)", at="2026-01-11T00:00:00Z")
+    repository.commit("Add import (app-3)", at="2026-01-15T10:59:00Z")
+    write_export(tmp_path, record("app-1"), record("app-2"), record("app-3"))
+    beads = json.loads(check(tmp_path, "--json").stdout)["beads"]
+    assert [(b["id"], b["work"], b["commits"], b["suggestion"]) for b in beads] == [
+        ("app-2", "none", [], "release"),
+        ("app-1", "landed", [second, first], "close"),
+    ]
+    lines = {line[:5]: line for line in check(tmp_path, "--all").stdout.splitlines()}
+    assert (" close " in lines["app-1"], lines["app-1"].count("Landed on main")) == (True, 1)
+    assert "git shows no work on it" in lines["app-2"]
+    assert (" ok " in lines["app-3"], "Landed on main" in lines["app-3"]) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("status", "day", "dormant"),
+    [("open", 3, True), ("open", 14, False), ("in_progress", 3, False)],
+)
+def test_a_bead_that_has_long_waited_for_a_person_fails_only_if_it_is_in_progress(
+    tmp_path, status, day, dormant
+):
+    updated_at = f"2026-01-{day:02}T00:00:00Z"
+    write_export(tmp_path, record(status=status, labels=["human"], updated_at=updated_at))
+    [bead] = json.loads(check(tmp_path, "--json").stdout)["beads"]
+    assert (bead["level"], bead["cause"]) == ("stale", "blocked_on_person")
+    result = check(tmp_path)
+    assert (bead["dormant"], result.exit_code) == (dormant, 0 if dormant else 1)
+    assert result.stdout.endswith("leaves the exit status alone.\n" if dormant else "item stale.\n")

@@ -42,6 +42,7 @@ _NAMED = {cause for causes in _GROUPS.values() for cause in causes}
 _OTHERS = {
     each: each.replace("_", " ").capitalize() for each in Cause if each and each not in _NAMED
 }
+CAUSE_LABELS = {k: v for causes in (*_GROUPS.values(), _OTHERS) for k, v in causes.items()}
 
 
 class CauseFilter(django_filters.ChoiceFilter):  # type: ignore[misc]

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 
 from dashboard.templatetags.stalework import duration
 from dashboard.views.access import fetch_project, visible_projects
-from dashboard.views.escalations.causes import CAUSE_CHOICES
+from dashboard.views.escalations.causes import CAUSE_LABELS
 from dashboard.views.insights.charts import Chart, Datum, Shape, bars, columns
 from stalework.models import Bead, Consultation
 from stalework.queries import insights
@@ -140,10 +140,9 @@ def _agent_chart(stalls: Counter[str]) -> Chart:
 
 
 def _needless_chart(found: Sequence[Needless]) -> Chart:
-    names = {cause: name for _, choices in CAUSE_CHOICES for cause, name in choices}
     data = [
         Datum(
-            f"{names.get(cause, cause)} ({needless:,} of {count:,})",
+            f"{CAUSE_LABELS.get(cause, cause)} ({needless:,} of {count:,})",
             100 * needless // count,
             "green" if is_quiet(needless, count) else "amber",
         )

@@ -112,7 +112,9 @@ def test_an_escalation_is_needless_if_it_ends_by_itself_within_an_hour(client, p
         Escalation.objects.filter(subject=key).update(**usual | values)
     project.beads.filter(key="gone").update(gone_at=NOW - 4 * HOUR)
     taken = project.beads.get(key="taken")
-    Change.objects.create(project=project, bead=taken, state="applied", at=NOW - 4.5 * HOUR)
+    Change.objects.create(
+        project=project, bead=taken, payload={}, state="applied", at=NOW - 4.5 * HOUR
+    )
 
     assert (
         "Needless escalations by cause: Unassigned (1 of 6) 16%, Agent gone (1 of 1) 100%"
