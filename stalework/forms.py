@@ -20,6 +20,7 @@ from stalework.rules.beads import FINISHED_STATUSES
 from stalework.rules.liveness import Presence
 from stalework.rules.set_aside import OF_THE_AGENT
 from stalework.rules.verdict import counted
+from stalework.rules.work import Work
 from stalework.services.beads import decisions, ignoring
 from stalework.services.beads.decisions import Result
 from stalework.services.goals.bulk import GoalResult
@@ -231,10 +232,21 @@ class BeadActionForm(forms.Form):
         return [each for each in self.holdings if each.is_there and self.chosen.takes_work]
 
     @cached_property
+    def cautions(self) -> list[tuple[Bead, str]]:
+        """Work that would be left behind on one machine, or done a second time."""
+        found = ((bead, bead.state().whereabouts) for bead in self.beads if self.chosen.takes_work)
+        is_redone = self.action in ("reassign", "release")
+        return [
+            (bead, work.words)
+            for bead, work in found
+            if work.is_unpushed or (is_redone and work.work is Work.LANDED)
+        ]
+
+    @cached_property
     def _doubtful(self) -> dict[Bead, str]:
         """Those that a warning is about, each with why it would be left."""
-        return {
-            bead: each.why_kept if each.is_there else f"It was left, as {each.unpushed}"
+        return {bead: f"It was left. {words}" for bead, words in self.cautions} | {
+            bead: each.why_kept if each.is_there else f"It was left. {each.unpushed}"
             for each in self.holdings
             if self.chosen.takes_work and (each.is_there or each.unpushed)
             for bead in each.beads

@@ -9,7 +9,7 @@ from stalework.rules.proposals import Proposal, Suggestion
 from stalework.rules.recovery import Plan, Situation
 from stalework.rules.verdict import Level, Verdict
 
-_HOLDER_GONE = frozenset({Cause.DEAD, Cause.NEEDS_REASSIGNING, Cause.ASSIGNEE_GONE})
+_UNDATED = ({Cause.DEAD, Cause.NEEDS_REASSIGNING, Cause.ASSIGNEE_GONE}, {Cause.BLOCKED_ON_PERSON})
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,10 @@ class Ignoring:
 
 
 def heed_ignoring(plan: Plan, bead: BeadState, ignoring: Ignoring, now: datetime) -> Plan:
-    """Its holder's death is a change too, although the bead shows nothing of it."""
+    """Its holder's death and a label that asks for a person are changes that move no time."""
     cause, changes_at = plan.verdict.cause, plan.verdict.changes_at
-    has_died = cause in _HOLDER_GONE and ignoring.cause not in _HOLDER_GONE
-    has_changed = ignoring.activity and (ignoring.activity != bead.last_activity or has_died)
+    is_news = any(cause in alike and ignoring.cause not in alike for alike in _UNDATED)
+    has_changed = ignoring.activity and (ignoring.activity != bead.last_activity or is_news)
     if has_changed or cause in OF_THE_AGENT:
         return plan
     extent = "until it next changes" if ignoring.activity else "for good"

@@ -66,6 +66,11 @@ def test_it_pushes_writes_back_and_sends_heartbeats(stalework, server, client, t
         assert stalework.sql(f"SELECT gone_at FROM stalework_{table}") == [(None,)]
 
     ((bead, holder),) = stalework.sql("SELECT key, assignee FROM stalework_bead")
+    closing = {"action": "close", "reason": "Done"}
+    assert server.post(f"{shop.API}/beads/{bead}/decisions/", server.token, closing).is_success
+    told = client.run("sync", checkout.root, "--write")
+    assert "Upgrade Stalework here to make 1 more change" in told.stdout + told.stderr
+
     beat = json.loads(client.run("heartbeat", holder, "--bead", bead, "--json").stdout)
     assert not beat["ignored"]
     client.run("heartbeat", holder, "--state", "paused", "--until", "45m")

@@ -60,7 +60,7 @@ class _Fields(HTMLParser):
         attrs = dict(attrs)
         name = attrs.get("name")
         if tag == "input" and name and attrs.get("type") != "submit":
-            if attrs.get("type") != "checkbox" or "checked" in attrs:
+            if attrs.get("type") not in ("checkbox", "radio") or "checked" in attrs:
                 self.values[name] = attrs.get("value", "on" if "checked" in attrs else "")
         elif tag == "select":
             self.select = name

@@ -146,10 +146,15 @@ def configure(database, words, flags):
     database.data["statuses"] = dict(each.split(":") for each in words[1].split(","))
 
 
-@command("create", writes=True, values="id title")
+@command("create", writes=True, values="id title type")
 def create(database, words, flags):
     bead = {"id": flags["id"], "title": flags["title"], "status": "open", "priority": 2}
-    bead |= {"issue_type": "task", "assignee": "", "comments": [], "dependencies": []}
+    bead |= {
+        "issue_type": flags.get("type", "task"),
+        "assignee": "",
+        "comments": [],
+        "dependencies": [],
+    }
     database.beads[bead["id"]] = bead
     return database.change(bead, created_at=now())[0]
 
@@ -189,7 +194,74 @@ def update(database, words, flags):
         fields["defer_until"] = flags["defer"]
         if flags["defer"] > now():
             fields["status"] = "deferred"
+    if fields.get("status") == "closed":
+        if "force" not in flags:
+            check_closable(database, bead)
+        fields["closed_at"] = now()
     return database.change(bead, **fields)
+
+
+def check_closable(database, bead):
+    unclosed = {id_: each for id_, each in database.beads.items() if each["status"] != "closed"}
+    id_ = bead["id"]
+    if blockers := [other for other in linked(bead, "blocks") if other in unclosed]:
+        why = f"{id_} is blocked by [{' '.join(blockers)}] (use --force to override)"
+        raise FailureError(f"cannot close blocked issue: {why}")
+    if children := sum(id_ in linked(each, "parent-child") for each in unclosed.values()):
+        raise FailureError(f"cannot close {id_}: {children} open child issue(s); close them first")
+
+
+def linked(bead, kind):
+    return [link["depends_on_id"] for link in bead["dependencies"] if link["type"] == kind]
+
+
+@command("close", writes=True, values="reason", switches="force")
+def close(database, words, flags):
+    bead = one_id(database, words)
+    id_, holder = bead["id"], bead["assignee"]
+    if bead["status"] == "closed":
+        return []
+    if "force" not in flags:
+        if bead["status"] == "pinned":
+            raise FailureError(f"cannot modify pinned issue {id_} (use --force to override)")
+        if holder not in ("", database.actor):
+            why = f'assignee is "{holder}", actor is "{database.actor}"; use --force to override'
+            raise FailureError(f"cannot close {id_}: {why}")
+        check_closable(database, bead)
+    return database.change(bead, status="closed", closed_at=now(), close_reason=flags.get("reason"))
+
+
+@command("defer", writes=True, values="until reason")
+def defer(database, words, flags):
+    bead = one_id(database, words)
+    notes = "\n".join(filter(None, (bead.get("notes"), flags.get("reason"))))
+    return database.change(bead, status="deferred", defer_until=flags.get("until"), notes=notes)
+
+
+@command("reopen", writes=True, values="reason")
+def reopen(database, words, flags):
+    bead = one_id(database, words)
+    if bead["status"] == "closed":
+        return database.change(bead, status="open", closed_at=None, close_reason=None)
+    why = f"is not closed (status: {bead['status']}); nothing to do"
+    print(bead["id"], "is already open" if bead["status"] == "open" else why, file=sys.stderr)
+    return []
+
+
+@command("ready", writes=True)
+def ready(database, words, flags):
+    """Asking for ready work is what ends a deferral."""
+    for bead in database.beads.values():
+        if bead["status"] == "deferred" and (bead.get("defer_until") or "never") <= now():
+            database.change(bead, status="open", defer_until=None)
+    beads = database.beads
+    return [
+        shown(bead)
+        for bead in beads.values()
+        if bead["status"] == "open"
+        and (bead.get("defer_until") or "") <= now()
+        and all(beads[other]["status"] == "closed" for other in linked(bead, "blocks"))
+    ]
 
 
 def check_conditions(database, bead, flags):

@@ -25,6 +25,7 @@ _RESOLUTIONS: dict[type[StatusEdit], str] = {
 _SET = (
     "status", "category", "assignee", "defer_until", "wake_at", "closed_at", "updated_at",
     "pending_assignee", "pending_status", "previous_assignee", "superseded_at", "digest", "version",
+    "is_released",
 )  # fmt: skip
 
 
@@ -69,7 +70,7 @@ def _set_statuses(
 def _set_status(bead: Bead, edit: StatusEdit, now: datetime) -> None:
     bead.wake_at = edit.until if isinstance(edit, DeferBead) else None
     if bead.updated_at <= edit.seen_updated_at:  # Or else a sync has brought newer facts.
-        assign(bead, status=edit.status, category="", assignee=edit.assignee)
+        assign(bead, status=edit.status, category="", assignee=edit.assignee, is_released=False)
         bead.defer_until = bead.wake_at
         bead.closed_at = now if isinstance(edit, CloseBead) else None
     if not bead.source_id:

@@ -155,12 +155,11 @@ def receive_snapshot(
         judge_due(project, now=now)
         withdraw_unfounded(project, now=now)
     request_patrol(project.pk, now=now)
+    _answer_for_client(project, edits, now, would_write=write and watch == is_watched)
     pending, formats = pending_orders(project), {"", *snapshot.readings}
     orders = [
         each for each in pending if each.edit.format in formats and tag_of(each.edit) in edits
     ]
-    if unknown := [each.change for each in pending if tag_of(each.edit) not in edits]:
-        _answer_for_client(project, unknown, now, would_write=write and watch == is_watched)
     if withheld := len(pending) - len(orders):
         notices.append(f"Upgrade Stalework here to make {counted(withheld, 'more change')}.")
     if orders and (followed := _awaited_branch(project, snapshot.checkout)):
@@ -169,16 +168,18 @@ def receive_snapshot(
 
 
 def _answer_for_client(
-    project: Project, changes: list[int], now: datetime, *, would_write: bool
+    project: Project, edits: Collection[str], now: datetime, *, would_write: bool
 ) -> None:
-    """Its snapshot still shows whether a change to a bead was made by hand."""
+    """Of a change that it does not know, its snapshot still shows whether it was made by hand."""
+    unknown = project.changes.pending().filter(kind=Bead.kind).exclude(action__in=edits)
     outcomes = [
         Outcome(change=each.pk, result="present")
         if is_shown(each)
         else Outcome(change=each.pk, result="waiting", reason=TOO_OLD, only_looked=not would_write)
-        for each in project.changes.filter(pk__in=changes, kind=Bead.kind).select_related("bead")
+        for each in unknown.select_related("bead")
     ]
-    record_outcomes(project, outcomes, now=now, lasting=False)
+    if outcomes:
+        record_outcomes(project, outcomes, now=now, lasting=False)
 
 
 def _period(project: Project, is_watched: bool) -> timedelta:

@@ -18,6 +18,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from stalework.consult.advice import Advice
 from stalework.models import Change, Escalation, Project
 from stalework.repository.edits import Outcome
+from stalework.services.beads.decisions import close, defer
+from stalework.services.beads.ignoring import ignore, watch_again
 from stalework.services.changes.decisions import cancel_change, retry_change
 from stalework.services.changes.outcomes import record_outcomes
 from stalework.services.consultations import answers, guidance
@@ -36,6 +38,7 @@ pytestmark = pytest.mark.slow
 LONGEST = timedelta(hours=2)
 ADVICE = Advice(approach="Try the other way", confidence="high")
 DECISIONS = ["reassign", "reply", "edit", "accept", "ask gap", "ask goal", "guide"]
+OF_BEADS = ["close", "defer", "ignore", "watch"]
 
 
 class Team(RuleBasedStateMachine):
@@ -47,6 +50,7 @@ class Team(RuleBasedStateMachine):
         start.clock.move_to(NOW, tick=False)
         self.world = World(Project.objects.get(), start.clock, start.root)
         self.put_off, self.hidden, self.unmailed = {}, set(), set()
+        self.is_ignored = False
 
     def teardown(self):
         transaction.savepoint_rollback(self.savepoint)
@@ -73,6 +77,22 @@ class Team(RuleBasedStateMachine):
                 "ask goal": lambda: ask(self.goal, by),
                 "guide": lambda: guidance.edit_guidance(self.goal, approach="Page", **signed(by)),
             }[what]()
+        if mishap is not None:
+            self.nothing_is_out_of_sight()
+            self.befall(mishap)
+
+    @rule(what=st.sampled_from(OF_BEADS), mishap=st.none() | st.integers(0, 5))
+    def decide_bead(self, what, mishap):
+        beads, by = [self.world.bead()], signed(self.reviewer)
+        [result] = {
+            "close": lambda: close(beads, reason="Done", **by),
+            "defer": lambda: defer(beads, until=timezone.now() + timedelta(days=1), **by),
+            "ignore": lambda: ignore(beads, **by),
+            "watch": lambda: watch_again(beads, **by),
+        }[what]()
+        if result.state == "applied":
+            self.is_ignored = what == "ignore"
+            self.seen.add(what)
         if mishap is not None:
             self.nothing_is_out_of_sight()
             self.befall(mishap)
@@ -164,9 +184,10 @@ class Team(RuleBasedStateMachine):
         self.hidden = {each.pk for each in rows.values()} - inbox
 
     def stalled(self):
-        """Nothing here ever moves the work, save an acceptance that has not failed."""
+        """Nothing here settles work, save an acceptance that has not failed, and Not stalled."""
         accepted = gap().change_set.filter(action="accept", state="pending").exists()
-        return {"app-1", "Amber", "G1"} | (set() if accepted else {"G-001"})
+        settled = {"G-001": accepted, "app-1": self.is_ignored}
+        return {"Amber", "G1", *(name for name in settled if not settled[name])}
 
     def is_moving(self, escalation):
         item = escalation.item
@@ -202,3 +223,4 @@ def test_stalled_work_is_in_the_inbox_or_under_way_or_put_off(world, reviewer):
         ),
     )
     assert seen >= {"reassignment", "reply", "hand_edit", "consultation", "guidance", "mailed"}
+    assert seen >= {"closing", "deferral", "ignore", "watch"}

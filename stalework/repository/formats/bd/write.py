@@ -29,6 +29,8 @@ def reassign_command(edit: BeadEdit) -> str:
     """
     conditions = [f"--if-assignee={edit.seen_assignee}", f"--if-status={edit.seen_status}"]
     newer, older = (shlex.join(["bd", *_arguments(edit, each)]) for each in (conditions, []))
+    if isinstance(edit, CloseBead):
+        newer += f" && {shlex.join(['bd', *_commenting(edit)])}"
     return f"if bd update --help | grep -q if-assignee; then {newer}; else {older}; fi"
 
 
@@ -169,5 +171,10 @@ def _explain(tracker: Tracker, edit: BeadEdit, record: dict[str, Any]) -> bool:
         for comment in read_comments(record.get("comments"))
     ):
         return False
-    tracker.run("--actor", ACTOR, "comments", "add", f"--author={ACTOR}", "--", edit.bead, text)
+    tracker.run(*_commenting(edit))
     return True
+
+
+def _commenting(edit: BeadEdit) -> list[str]:
+    text = clean(edit.comment).strip()
+    return ["--actor", ACTOR, "comments", "add", f"--author={ACTOR}", "--", edit.bead, text]
