@@ -83,7 +83,11 @@ class Team(RuleBasedStateMachine):
 
     @rule(what=st.sampled_from(OF_BEADS), mishap=st.none() | st.integers(0, 5))
     def decide_bead(self, what, mishap):
+        """In place of any earlier decision, which would otherwise hold most of these off."""
         beads, by = [self.world.bead()], signed(self.reviewer)
+        for earlier in beads[0].change_set.pending():
+            cancel_change(earlier, **by)
+            self.nothing_is_out_of_sight()
         [result] = {
             "close": lambda: close(beads, reason="Done", **by),
             "defer": lambda: defer(beads, until=timezone.now() + timedelta(days=1), **by),
