@@ -31,9 +31,10 @@ from stalework.models.escalations import BACKLOG
 from stalework.rules.causes import Cause
 from stalework.rules.incidents import Incident
 from stalework.rules.proposals import Suggestion
+from stalework.rules.verdict import Severity
 
 ORDERS = {
-    "rank": ("is_old", "worst", "-held_up", "since", "newest"),
+    "rank": ("place", "-held_up", "since", "newest"),
     "age": ("-iterations", "since", "newest"),
     "item": ("name", "newest"),
     "latest": ("-newest",),
@@ -55,7 +56,7 @@ _OF_ONE = {
     "held_up": F("holds_up"),
     "since": F("stalled_since"),
     "name": F("title"),
-    "is_old": Value(0),
+    "place": F("severity") * 2 + 1,
     "iterations": Case(
         When(Q(resolved_at__isnull=False) | Q(cause__in=TIMED_CAUSES), then=TIMED),
         When(gap__stale_count__gt=0, then="gap__stale_count"),
@@ -75,12 +76,19 @@ _OF_HOLDER = {
     "held_up": Sum("holds_up"),
     "since": Min("stalled_since"),
     "name": Min(Cast("holder", TextField())),
-    "is_old": Value(0),
+    "place": Min("severity") * 2 + 1,
     "iterations": Value(TIMED),
 }
 _OF_BUNDLE = _OF_HOLDER | {
     "name": Min(Cast("bundle", TextField())),
-    "is_old": Case(When(bundle=BACKLOG, then=1), default=0),
+    # An incident leads the rows of its severity. A backlog, which has waited long, comes last.
+    "place": Min(
+        Case(
+            When(bundle=BACKLOG, then=len(Severity) * 2),
+            default=F("severity") * 2,
+            output_field=IntegerField(),
+        )
+    ),
 }
 
 

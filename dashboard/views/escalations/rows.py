@@ -15,10 +15,14 @@ from dashboard.views.escalations.selection import group_url
 from stalework.models import Escalation
 from stalework.models.escalations import PROJECT, UNDER_WAY
 from stalework.queries.escalations import TIMED_CAUSES, Row
+from stalework.rules.causes import Cause
 from stalework.rules.incidents import Incident
+from stalework.rules.proposals import Suggestion
 from stalework.rules.verdict import counted
 from stalework.rules.wording import Wording, describe_proposals
 
+_TOLD_BY_RELEASE = (Cause.NOBODY, Cause.UNKNOWN, Cause.SILENT)
+"""With these, the reason for a release names both the holder's state and the lack of work."""
 BACKLOG_WORDING = Wording("grey", "Backlog", "Clean up")
 INCIDENT_WORDING = Wording("red", "Incident", "Inspect")
 
@@ -107,15 +111,26 @@ class ShownRow:
     def is_undecided(self) -> bool:
         return not (self.row.lead.resolved_at or self.row.lead.under_way)
 
+    @cached_property
+    def proposal(self) -> tuple[str, str] | None:
+        """What is proposed, and why."""
+        lead, counts = self.row.lead, self.row.proposals
+        if not (counts and self.is_undecided):
+            return None
+        is_all_alike = not lead.bundle and counts[Suggestion.RELEASE] == self.row.size
+        if is_all_alike or not self.row.is_group:
+            return lead.suggestion.capitalize(), lead.suggestion_reason
+        return "Proposed", describe_proposals(counts)
+
     @property
-    def proposed(self) -> str:
-        """The reason for its button, unless the row has just said that."""
-        if not self.is_undecided:
+    def rest(self) -> str:
+        """What `why` adds to the reason for the proposal."""
+        lead = self.row.lead
+        if not self.proposal or self.proposal[1] != lead.suggestion_reason:
+            return self.why
+        if lead.suggestion == Suggestion.RELEASE and lead.cause in _TOLD_BY_RELEASE:
             return ""
-        if self.row.is_group:
-            return describe_proposals(self.row.proposals)
-        reason = self.row.lead.suggestion_reason
-        return "" if reason.rstrip(".").casefold() in self.why.casefold() else reason
+        return self.why.removeprefix(lead.suggestion_reason).lstrip(". ")
 
     @cached_property
     def offer(self) -> Offer | None:

@@ -23,7 +23,7 @@ def gone(world):
 
 def test_a_rows_button_accepts_its_proposal_once(client, world, gone):
     page = client.get("/").text
-    assert "<b>Proposed:</b> Amber is gone" in page
+    assert "<b>Release:</b> Amber is gone" in page
     assert "data-accept>Release</button>" in page
     sent = {"escalation": gone.pk, "seen": seen_of(gone)}
 
