@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import CharField, Count, Exists, OuterRef, Q, QuerySet, Value
+from django.db.models import CharField, Count, Exists, Max, OuterRef, Q, QuerySet, Value
 
 from stalework.models import WATCHED, Change, Escalation, Event, Project, User
 from stalework.models.escalations import BACKLOG
 from stalework.models.history import PATROL
+from stalework.queries.projects.health import total_counts
+from stalework.rules.causes import Cause
 from stalework.rules.verdict import Level, counted
 
 ONE_VISIT = timedelta(minutes=30)
@@ -39,11 +41,8 @@ class Part:
     heading: str
     size: int
     lines: list[Line]
+    unnamed: int
     summary: str = ""
-
-    @property
-    def unnamed(self) -> int:
-        return max(0, self.size - len(self.lines))
 
 
 def last_look(user: User, now: datetime) -> datetime:
@@ -53,10 +52,11 @@ def last_look(user: User, now: datetime) -> datetime:
 
 
 class Recap:
-    """Its figures cost one query, and its `parts` four more."""
+    """Its figures cost one query, and its `parts` a few more."""
 
     def __init__(self, projects: Sequence[Project], since: datetime, now: datetime) -> None:
         self.since, self.now = since, now
+        self._projects = {project.pk: project for project in projects}
         self._escalations = Escalation.objects.filter(project__in=projects)
         self._deeds = Event.objects.filter(
             project__in=projects, action__in=DEEDS, at__gte=since, by=PATROL
@@ -65,7 +65,10 @@ class Recap:
         deeds = self._deeds.values_list("action").annotate(Count("pk"))
         self._counts = Counter(dict(deeds.union(*others, all=True)))
         self.stalled, self.recovered = self._counts["stalled"], self._counts["recovered"]
-        self.waiting: int = sum(project.counts.get("inbox", 0) for project in projects)
+        totals = total_counts(projects)
+        self.rows = totals["inbox"]
+        # Counts stored by an earlier release have no causes.
+        self.waiting = max(self.rows, sum(totals[f"cause_{each}"] for each in Cause))
 
     @property
     def deeds(self) -> str:
@@ -86,17 +89,29 @@ class Recap:
             for event in self._deeds.order_by("-at", "-pk")[:NAMED]
         ]
         done = sum(self._counts[action] for action in DEEDS)
-        waiting = self._escalations.open(self.now).exclude(bundle=BACKLOG)
+        waiting = self._escalations.open(self.now)
         return [
-            Part("What stalled", self.stalled, _lines(self._stalled().order_by("-pk"))),
-            Part("What the patrol did", done, deeds, self.deeds.capitalize()),
-            Part(
-                "What recovered by itself",
-                self.recovered,
-                _lines(self._recovered().order_by("-resolved_at")),
-            ),
-            Part("What waits", waiting.count(), _lines(waiting.order_by(*Escalation.RANK))),
+            self._part("What stalled", self._stalled().order_by("-pk")),
+            Part("What the patrol did", done, deeds, done - len(deeds), self.deeds.capitalize()),
+            self._part("What recovered by itself", self._recovered().order_by("-resolved_at")),
+            self._part("What waits", waiting.order_by(*Escalation.RANK)),
         ]
+
+    def _part(self, heading: str, escalations: QuerySet[Escalation]) -> Part:
+        """An incident or a backlog is one line, as in the inbox."""
+        lines, size, apart = [], 0, 0
+        bundles = escalations.values_list("project", "bundle").annotate(Count("pk"), Max("pk"))
+        for project_id, key, count, newest in bundles.order_by("bundle"):
+            project, size = self._projects[project_id], size + count
+            if key:
+                incident = project.incident(key)
+                title = incident.title if incident else "Backlog" if key == BACKLOG else "Incident"
+                lines.append(Line(project.slug, f"{title}: {counted(count, 'item')}", newest))
+            else:
+                apart += count
+        named = escalations.filter(bundle="").values_list("subject", "title", "pk", "bead")[:NAMED]
+        lines += [Line(*row) for row in named]
+        return Part(heading, size, lines, max(0, apart - NAMED))
 
     def _stalled(self) -> QuerySet[Escalation]:
         return self._escalations.filter(opened_at__gte=self.since).exclude(bundle=BACKLOG)
@@ -120,7 +135,3 @@ class Recap:
 
 def _tally(rows: QuerySet[Escalation], name: str) -> QuerySet[Escalation, tuple[str, int]]:
     return rows.annotate(what=Value(name, CharField())).values_list("what").annotate(Count("pk"))
-
-
-def _lines(escalations: QuerySet[Escalation]) -> list[Line]:
-    return [Line(*row) for row in escalations.values_list("subject", "title", "pk", "bead")[:NAMED]]

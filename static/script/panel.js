@@ -64,7 +64,9 @@ document.addEventListener("written", ({ detail: { succeeded, sent, sender } }) =
   const controls = one("#panel [data-controls]");
   const wasShown = controls && sent.getAll("escalation").includes(controls.elements.escalation.value);
   if (wasShown && !sent.has("controls") && !controls.elements.text?.value) {
-    htmx.ajax("GET", controls.dataset.controls, { target: controls, swap: "outerHTML" }).catch(() => {});
+    // An accepted proposal changes all that the panel says.
+    const [url, target, swap] = sent.has("seen") ? [opened, panel(), "innerHTML"] : [controls.dataset.controls, controls, "outerHTML"];
+    htmx.ajax("GET", url, { target, swap }).catch(() => {});
   }
 });
 

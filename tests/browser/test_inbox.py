@@ -6,6 +6,7 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from stalework.models import Escalation, Project
+from tests.support.bead_pages import report
 from tests.support.inbox import idle_beads, patrolled, stale_gap, stuck_goal
 
 ROWS = "#list [data-row]"
@@ -167,3 +168,29 @@ def test_pages_are_accessible_in_both_themes(inbox, project, check_accessibility
 
     inbox.goto("/insights/")
     check_accessibility()
+
+
+def test_one_key_accepts_a_rows_proposal_and_two_a_backlogs(
+    page, sign_in, reviewer, project, check_accessibility
+):
+    project.settings = {"patrol.actions": []}
+    project.save()
+    idle_beads(project, "new", holder="AmberFox")
+    idle_beads(project, "old-1", "old-2", holder="AmberFox", idle=timedelta(days=9))
+    report(project, "AmberFox", state="exited")
+    sign_in(reviewer)
+    with page.expect_response("**/recap/looked/"):
+        page.goto("/")
+
+    page.keyboard.type("jy")
+    expect(page.locator("#toasts")).to_contain_text("Accepted: release new.")
+    expect(page.locator(ROWS)).to_have_count(1)
+    page.get_by_role("link", name="Clean up").click()
+    page.get_by_label("Select all on this page").check()
+    page.keyboard.type("y")
+    expect(page.locator("#panel")).to_contain_text("Accept 2 proposals")
+    check_accessibility()
+    page.keyboard.type("y")
+
+    expect(page.locator("#list")).to_contain_text("Nothing in the backlog waits")
+    assert set(states().values()) == {"resolved"}

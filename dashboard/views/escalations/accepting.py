@@ -12,6 +12,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from dashboard.views.access import permitted, user_of
+from dashboard.views.escalations.rows import panel_url
 from dashboard.views.escalations.selection import selected_escalations
 from dashboard.views.panels import is_htmx, render_panel
 from dashboard.views.posting import form_page
@@ -47,8 +48,8 @@ def accept(request: HttpRequest) -> HttpResponse:
     if "escalation" not in request.POST:
         context = {"skipped": [each for each in results if each.skipped]} | _outcome(done)
         return render_panel(request, "escalations/accepted.html", context, title=TITLE)
-    if is_htmx(request) and "controls" in request.POST and ranked:
-        return redirect("escalation-controls", ranked[0].pk)
+    if "controls" in request.POST and ranked and (url := panel_url(ranked[0])):
+        return redirect(url)
     if is_htmx(request):
         return HttpResponse(headers={"HX-Reswap": "none"})
     return redirect("escalation", ranked[0].pk) if ranked else redirect("inbox")
@@ -97,4 +98,4 @@ def _summary(results: Sequence[Acceptance]) -> str:
         return accepted
     if change.project.write_back:
         return f"{accepted} It is being written."
-    return f"{accepted} Write-back is off, so open it under “Under way” for the change to make."
+    return f"{accepted} Write-back is off, so it stays under way until you make the change."
