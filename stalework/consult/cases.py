@@ -36,6 +36,7 @@ class GoalCase(Case):
     target: Measure | None = None
     current: Measure | None = None
     pattern: str = ""
+    metric: str = ""
     five_whys: Sequence[Mapping[str, Any]] = ()
     convergence: str = ""
     blockers: str = ""

@@ -179,6 +179,7 @@ def _goal(case: GoalCase, room: Room) -> str:
         fact("Summary", room.line(case.title, 50) or room.line(case.key, 50)),
         fact("Severity", room.line(case.severity, 8)),
         fact("Detection command", room.line(case.command, 45)),
+        fact("Measured", room.line(case.metric, 15)),
         fact("Target value", room.line(format_measure(case.target), 12)),
         fact("Current value", f"{current} ({case.pattern})" if case.pattern else current),
     )

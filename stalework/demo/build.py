@@ -7,7 +7,7 @@ from pathlib import Path
 from django.db import transaction
 from django.test.utils import override_settings
 
-from stalework.demo import bead_stories, gap_stories, goal_stories, run_stories
+from stalework.demo import bead_stories, gap_stories, goal_stories, loop_stories, run_stories
 from stalework.demo.stage import ApiStage, LocalStage, PushedStage, days, play
 from stalework.models import Project
 
@@ -29,7 +29,7 @@ def build_demo(home: Path, *, now: datetime) -> list[Project]:
         infra = ApiStage(home / FOLDER / "infra", start)
         mobile = PushedStage(home / FOLDER / "mobile", start)
         for stage, stories in (
-            (shop, (*gap_stories.SHOP, *goal_stories.SHOP, *bead_stories.SHOP)),
+            (shop, (*gap_stories.SHOP, *goal_stories.SHOP, *loop_stories.SHOP, *bead_stories.SHOP)),
             (infra, (*bead_stories.INFRA, *run_stories.INFRA)),
             (mobile, (*gap_stories.MOBILE, *bead_stories.MOBILE)),
         ):

@@ -103,6 +103,7 @@ def goal_case(goal: Goal) -> GoalCase:
         constraints=policy.constraints,
         earlier_advice=goal.guidance["approach"] if goal.guidance else _last_advice(goal),
         command=goal.command,
+        metric=goal.metric and f"{goal.metric} ({goal.direction or 'lower'} is better)",
         target=goal.target,
         current=goal.current,
         pattern=goal.state().pattern,

@@ -47,6 +47,9 @@ def test_the_demo_shows_every_state_and_touches_nothing_outside(db, tmp_path, se
         *(("known_gap", "ok"), ("resolved", "ok")),
     }
     assert values(Goal.objects, "pattern") >= {"plateau", "oscillating", "regression", "converging"}
+    assert values(Goal.objects.exclude(gauge=""), "gauge", "cause") == {
+        *(("changes", "stuck"), ("items", "quiet"), ("experiments", "")),
+    }
     presences = {agent_liveness(agent, NOW).presence for agent in Agent.objects.all()}
     assert presences >= {"alive", "waiting", "paused", "silent", "dead", "person", "unknown"}
     known = Run.objects.known(NOW + timedelta(days=1))
@@ -73,5 +76,5 @@ def test_the_demo_shows_every_state_and_touches_nothing_outside(db, tmp_path, se
     assert patrol(projects[-1], now=NOW).problems == []
     outbox.deliver(now=NOW)
     assert [message.subject for message in mailoutbox] == [
-        "[shop] 2 stale gaps, 3 stuck goals, 1 stale bead, 2 consultation requests"
+        "[shop] 2 stale gaps, 5 stuck goals, 1 stale bead, 3 consultation requests"
     ]

@@ -82,7 +82,7 @@ class GoalWords(Words):
     @property
     def why(self) -> str:
         goal = self.escalation.goal
-        if goal and self.escalation.cause == Cause.STUCK and self.values:
+        if goal and self.escalation.cause == Cause.STUCK and self.values and not goal.gauge:
             return describe_values(self.values, goal.target)
         return super().why
 

@@ -19,7 +19,7 @@ from dashboard.views.panels import render_panel
 from dashboard.views.posting import refusals
 from stalework.consult.items import join_items
 from stalework.models import Change, Consultation, Goal, Role
-from stalework.queries.goals import ladder_step
+from stalework.queries.goals import connected_run, ladder_step
 from stalework.rules.causes import Cause
 from stalework.services import consultations
 from stalework.services.goals import decisions
@@ -68,6 +68,11 @@ ACTIONS = {
         "Guidance withdrawn.",
     ),
 }
+_STOP_IN_FILES = Action(
+    "Stop the loop",
+    "A change to its own file has it end after the iteration that it is in.",
+    "The stop is on its way to the loop's file.",
+)
 _FORMS: dict[str, type[VersionedForm]] = {"guidance": GuidanceForm, "withdraw": VersionedForm}
 
 
@@ -99,11 +104,15 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
         with refusals(form):
             by, now = user_of(request), timezone.now()
             services[action](goal, **typed, seen_version=seen, by=by, now=now)
-            messages.success(request, ACTIONS[action].done)
+            messages.success(request, _action(goal, action).done)
             return redirect("goal", goal.pk)
         goal.refresh_from_db()
         form.move_to(goal.version)
     return _panel(request, goal, action, form, status=422)
+
+
+def _action(goal: Goal, name: str) -> Action:
+    return _STOP_IN_FILES if name == "stop" and goal.gauge else ACTIONS[name]
 
 
 def _panel(
@@ -124,6 +133,7 @@ def _panel(
     context = {
         "goal": goal,
         "step": step,
+        "run": connected_run(goal, timezone.now()) if goal.advice_note else None,
         "better": goal.state().better,
         "shows_step": not goal.has_ended and not is_told,
         "chart": lay_out(iterations, goal.target, consulted_at),
@@ -132,7 +142,7 @@ def _panel(
         "changes": changes.order_by("-pk")[:CHANGES_SHOWN],
         "can_decide": may_decide(request, goal),
         "action": action,
-        "chosen": ACTIONS.get(action),
+        "chosen": action and _action(goal, action),
         "form": form,
     }
     return render_panel(request, "goals/panel.html", context, title=goal.title, status=status)

@@ -21,6 +21,7 @@ from dashboard.views.projects.forms import BranchForm, DeleteForm, PathForm, Pro
 from dashboard.views.projects.tabs import render_tab
 from stalework.models import Project, Role
 from stalework.queries.projects.summaries import summarize
+from stalework.repository.formats import all_formats
 from stalework.services.people import accounts, tokens
 from stalework.services.projects import settings as project_settings
 from stalework.services.sources.sync import is_read_here
@@ -128,8 +129,10 @@ def sync_command(project: Project, secret: str = "YOUR_TOKEN") -> str:
 def _overview(request: HttpRequest, project: Project, **shown: Any) -> HttpResponse:
     [summary] = summarize([project], now=timezone.now())
     repository = project.sources.repositories().first()
+    listed = {each.source.key for each in summary.sources}
     context = {
         "summary": summary,
+        "sought": [each for name, each in all_formats().items() if name not in listed],
         "repository": repository,
         "is_read_here": is_read_here(project),
         "has_audience": project.memberships.following().exists(),

@@ -94,6 +94,10 @@ class Format(ABC, Generic[Item]):
     """What pages call its source, as it reads in "the … of the project"."""
     description: ClassVar[str] = ""
     """A sentence for someone who has never seen the format."""
+    patterns: ClassVar[tuple[str, ...]] = ()
+    """Globs for its files, from the repository's root."""
+    sought: ClassVar[str] = ""
+    """Where it is looked for, if `patterns` do not say."""
     layout_files: ClassVar[tuple[str, ...]] = ()
     """Files that say where its items are. While one is damaged, a missing item proves nothing."""
     is_fleeting: ClassVar[bool] = False
@@ -106,6 +110,9 @@ class Format(ABC, Generic[Item]):
     @abstractmethod
     def find(self, root: Path) -> list[str]:
         """Where the repository has this format. It is quick, and parses no item."""
+
+    def looks_in(self) -> str:
+        return self.sought or ", ".join(self.patterns)
 
     def is_at(self, folder: Path) -> bool:
         """Whether the format's own tool would take this very folder for a project's root."""
@@ -142,9 +149,6 @@ class Format(ABC, Generic[Item]):
 class FileFormat(Format[Item]):
     """A format in which each text file can be read by itself."""
 
-    patterns: ClassVar[tuple[str, ...]]
-    """Globs, from the repository's root."""
-
     @abstractmethod
     def parse(self, text: str, report: Report) -> Iterable[Item]:
         """The items of the file at `report.path`; none, in silence, if it is something else."""
@@ -155,7 +159,7 @@ class FileFormat(Format[Item]):
 
     def read(self, visit: Visit) -> Reading[Item]:
         paths = self.find(visit.root)
-        reading: Reading[Item] = Reading(origin=", ".join(self.patterns))
+        reading: Reading[Item] = Reading(origin=self.looks_in())
         reading.problems = list(self._unlisted_folders(visit.root))
         if paths and not reading.problems:
             reading.fingerprint = fingerprint(visit.root / path for path in paths)

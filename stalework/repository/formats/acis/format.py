@@ -13,6 +13,7 @@ from stalework.repository.splice import spell
 
 class Acis(Format[GoalFacts]):
     kind = "goals"
+    sought = "docs/acis/, .acis/"
     label = "goals"
     description = "The JSON files in which the fix loop ACIS keeps each goal and its iterations."
     layout_files = (CONFIG,)

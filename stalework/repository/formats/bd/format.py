@@ -23,6 +23,7 @@ from stalework.repository.snapshot import BeadFacts, Reading
 
 class Bd(Format[BeadFacts]):
     kind = "beads"
+    sought = ".beads/"
     label = "beads"
     description = "Work items of the issue tracker bd, read from its database or from an export."
     bookkeeping = (FOLDER,)

@@ -28,16 +28,16 @@ from stalework.repository.snapshot import LONGEST_KEY, GoalFacts, Reading
 from stalework.repository.worktrees import list_worktrees
 from stalework.rules.verdict import DORMANT_AFTER
 
+PATHS_NAMED = 3
+
 
 class LoopFormat(Format[GoalFacts]):
-    """Each loop is one goal, which has a main file and perhaps others beside it."""
+    """Each loop is one goal, which has a main file that `patterns` find, in any worktree."""
 
     kind = "goals"
     is_fleeting = True
     edits: ClassVar[tuple[type[BaseEdit], ...]] = (RecordAdvice,)
 
-    patterns: ClassVar[tuple[str, ...]]
-    """Globs for the main file, from the root of each worktree."""
     companions: ClassVar[tuple[str, ...]] = ()
     """The files beside it that are read too."""
     advice_section: ClassVar[str] = ""
@@ -75,7 +75,7 @@ class LoopFormat(Format[GoalFacts]):
     def read(self, visit: Visit) -> Reading[GoalFacts]:
         trees = _trees(visit.root)
         places = self._places(trees)
-        reading: Reading[GoalFacts] = Reading(origin=", ".join(self.patterns))
+        reading: Reading[GoalFacts] = Reading(origin=self.looks_in())
         if places:
             files = (each.tree.folder / each.beside(name) for each in places for name in each.names)
             reading.fingerprint = fingerprint(files)
@@ -91,6 +91,9 @@ class LoopFormat(Format[GoalFacts]):
             for home, copy in distinct(found, trees[0]):
                 copy.goal.id = _key(f"{name}@{home.name}" if home.name else name)
                 reading.items.append(copy.goal)
+        if paths := [each.goal_path for each in reading.items]:
+            more = " and more" if paths[PATHS_NAMED:] else ""
+            reading.origin = ", ".join(paths[:PATHS_NAMED]) + more
         if any(each.last_iteration_at is None for each in reading.items):
             reading.fingerprint = ""  # The clone may be given its history.
         if reading.problems and reading.complete:

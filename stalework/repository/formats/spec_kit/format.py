@@ -16,6 +16,7 @@ from stalework.repository.snapshot import Reading, SpecFacts
 
 class SpecKit(Format[SpecFacts]):
     kind = "specs"
+    sought = "specs/"
     label = "specs"
     description = "Spec Kit's specs, with their open questions and any workflow index beside them."
     edits = get_args(AnySpecEdit)
