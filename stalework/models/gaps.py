@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from stalework.models.watched import ReadQuerySet, Watched, WatchedQuerySet
+from stalework.repository.edits import BaseEdit, StopLoop
 from stalework.rules.gaps import CLOSED_STATUSES, ENDED_LOOPS, OPEN_STATUSES, GapState, gap_severity
 from stalework.rules.proposals import Proposal
 from stalework.rules.verdict import Severity
@@ -76,8 +77,13 @@ class Spec(models.Model):
 
     @property
     def has_loop(self) -> bool:
-        """False for a spec that is only text, with markers."""
-        return bool(self.index_path) or self.iteration is not None
+        """One that can be told to stop. False for a spec that is only text, with markers."""
+        return (bool(self.index_path) or self.iteration is not None) and self.takes(StopLoop)
+
+    def takes(self, edit: type[BaseEdit]) -> bool:
+        """Whether its format has a place for such an edit."""
+        format_ = self.source.format if self.source else None
+        return format_ is None or edit in format_.edits
 
     @property
     def is_told_to_stop(self) -> bool:

@@ -161,6 +161,11 @@ def read_page(root: Path, path: str, report: Report, *, may_be_empty: bool = Fal
         return None
 
 
+def page_or_blank(root: Path, path: str) -> Page:
+    """For a file that can only show work to be finished. If it is unread, nothing is hidden."""
+    return read_page(root, path, Report("")) or Page("")
+
+
 def _hide_fences_and_comments(lines: list[str]) -> list[str]:
     """One that is never closed hides nothing, so that a slip cannot make gaps vanish."""
     closers = _longest_closers(lines)

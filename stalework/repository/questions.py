@@ -1,5 +1,6 @@
 """Whether two texts ask the same thing. A loop numbers its gaps afresh, so an id cannot say."""
 
+import hashlib
 import re
 
 from stalework.repository.markdown import fold, wording
@@ -17,6 +18,10 @@ _COMMON = frozenset(
         who why will with would""",
     )
 )
+
+
+def question_id(prefix: str, question: str) -> str:
+    return prefix + hashlib.sha256(wording(question).encode()).hexdigest()[:8]
 
 
 def is_same(one: str, other: str) -> bool:

@@ -97,12 +97,12 @@ CHOICES = {
 FOR_MARKERS = {
     "answer": {
         "label": "Answer",
-        "effect": "The answer takes the marker's place in the spec, which closes the question.",
+        "effect": "The answer goes where the spec asks the question, which closes it.",
         "done": "answered",
     },
-    "accept": {"effect": "The marker stays in the spec, and the question is documented as open."},
+    "accept": {"effect": "The question stays in the spec, and is documented as open."},
     "edit": {
-        "effect": "You replace the marker in the spec yourself. The question is open until then.",
+        "effect": "You put the answer in the spec yourself. The question is open until then.",
         "button": "Take it to edit",
         "done": "taken to edit by hand",
     },
@@ -186,6 +186,8 @@ class DecisionForm(ReviewDateForm):
 
 def _worded_for(gaps: Sequence[Gap], choice: Choice) -> Choice:
     markers = [gap for gap in gaps if gap.phase == Gap.Phase.MARKER]
+    if choice.name == "edit" and not any(gap.spec.has_loop for gap in gaps):
+        markers = list(gaps)
     if not markers:
         return choice
     words: dict[str, Any] = FOR_MARKERS.get(choice.name, {"effect": choice.effect})

@@ -20,6 +20,10 @@ FORMATS = {
     "autoresearch-tsv": "stalework.repository.formats.loops.experiments:ResultsTable",
     "pi-autoresearch": "stalework.repository.formats.loops.experiments:PiLog",
     "ralph-claude-code": "stalework.repository.formats.loops.ralph_folder:RalphFolder",
+    "openspec": "stalework.repository.formats.openspec:OpenSpec",
+    "gsd": "stalework.repository.formats.gsd:Gsd",
+    "bmad": "stalework.repository.formats.bmad:Bmad",
+    "humaninloop": "stalework.repository.formats.humaninloop.format:HumanInLoop",
 }
 """Each format's class, by the name under which its sources and changes are stored and sent.
 

@@ -14,9 +14,10 @@ from msgspec.structs import replace
 from stalework.repository import git
 from stalework.repository.edits import SpecEdit
 from stalework.repository.files import UnreadableError, clean, fingerprint
+from stalework.repository.report import Report
 from stalework.repository.rewrite import EditRefusedError, NotNowError
 from stalework.repository.snapshot import LONGEST_KEY, GapFacts, Problem, Reading, SpecFacts
-from stalework.repository.text import read_text
+from stalework.repository.text import list_folder, read_text
 from stalework.repository.worktrees import list_worktrees
 from stalework.rules.gaps import CLOSED_STATUSES
 from stalework.rules.verdict import earliest
@@ -58,6 +59,17 @@ def spec_id(path: str) -> str:
     if len(name) <= LONGEST_KEY:
         return name
     return f"{hashlib.sha256(name.encode()).hexdigest()[:8]}:{name[9 - LONGEST_KEY :]}"
+
+
+def listing(root: Path, problems: list[Problem], folder: str) -> list[str]:
+    """The names in a folder. One that cannot be listed is a problem, lest its specs seem gone."""
+    try:
+        return list_folder(root, folder)
+    except UnreadableError as error:
+        report = Report(folder)
+        report.unreadable(error)
+        problems += report.problems
+        return []
 
 
 class _Tree:

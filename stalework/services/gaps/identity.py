@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from itertools import count
 
 from django.db.models import QuerySet
 from msgspec.structs import replace
@@ -95,6 +96,41 @@ def passed_between_twins(
             if twin or at_requirement(gap.question, gap.references) in asked:
                 passed[facts.id] = twin.first_seen_at if twin else facts.first_seen_at
     return passed
+
+
+def under_first_ids(
+    stored: Mapping[str, Sequence[Gap]], said: Sequence[GapFacts]
+) -> tuple[GapFacts, ...]:
+    """For a loop that numbers afresh in every iteration, where only the words tell gaps apart.
+
+    A question keeps the id under which it was first seen. A new one whose id is kept by another
+    gains a suffix.
+    """
+    free = {key: gap for key, (*_, gap) in stored.items()}
+    kept: dict[str, Gap] = {}
+    for is_alike in (is_same, lambda one, other: not is_unrelated(one, other)):
+        for facts in (each for each in said if each.id not in kept):
+            alike = [
+                gap
+                for gap in free.values()
+                if is_alike(gap.question, facts.question)
+                and (is_alike is is_same or not (gap.gone_at or gap.from_earlier_run))
+            ]
+            if found := min(alike, key=lambda gap: gap.key != facts.id, default=None):
+                kept[facts.id] = free.pop(found.key)
+    for gap in free.values():
+        gap.from_earlier_run = True  # So that another question cannot pass for its rewording.
+    held = {gap.key for gap in kept.values()}
+    taken, named = held | {facts.id for facts in said}, []
+    for facts in said:
+        if found := kept.get(facts.id):
+            first = None if found.first_iteration is not None else facts.first_iteration
+            facts = replace(facts, id=found.key, first_iteration=first)
+        elif facts.id in held:
+            names = (f"{facts.id}.{number}" for number in count(2))
+            facts = replace(facts, id=next(name for name in names if name not in taken))
+        named.append(facts)
+    return tuple(named)
 
 
 def claim_id(

@@ -81,6 +81,8 @@ def _store_spec(intake: Intake, facts: SpecFacts, checkout: str = "") -> Spec:
     spec.save()
 
     stored = identity.by_id(spec)
+    if facts.renumbers:
+        facts = replace(facts, gaps=identity.under_first_ids(stored, facts.gaps))
     passed = identity.passed_between_twins(stored, facts.gaps)
     for said in facts.gaps:
         namesakes, has_passed = stored.pop(said.id, []), said.id in passed

@@ -61,10 +61,10 @@ def restore_loop(spec: Spec, undo: dict[str, Any], now: datetime) -> None:
 
 
 def _switch(spec: Spec, switches: _Switches, edit: StopLoop | ResumeLoop) -> Change | None:
-    """There is no change to deliver when the spec is in a repository but has no index."""
+    """There is no change to deliver when the spec is in a repository with no place for it."""
     undo = msgspec.to_builtins(_Switches(spec.stopped_at, spec.resumed_at, spec.ran_on_at))
     _set(spec, switches, edit.at)
-    if spec.source_id and not spec.index_path:
+    if spec.source_id and not (spec.index_path and spec.has_loop):
         return None
     return queue_change(spec, edit, now=edit.at, undo=undo)
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from stalework.models import Change, Gap, Spec
+from stalework.repository.edits import StopLoop
 from stalework.repository.snapshot import SpecFacts
 from stalework.rules.gaps import ENDED_LOOPS
 from stalework.services import history
@@ -18,7 +19,7 @@ def is_new(spec: Spec, facts: SpecFacts, intake: Intake) -> bool:
     if not intake.source:
         # It learns of the stop from the reply to its next report.
         return moved and bool(ours and ours > spec.stopped_at)
-    if not facts.index_path or not (facts.loop_status or moved):
+    if not (facts.index_path and spec.takes(StopLoop) and (facts.loop_status or moved)):
         return False
     if theirs and ours and theirs < ours:
         return False  # An old copy of the index.

@@ -72,10 +72,10 @@ def _ask_for_suggestions(gaps: list[Gap], now: datetime) -> None:
 
 
 def _refine(gaps: list[Gap], now: datetime) -> None:
-    prefetch_related_objects(gaps, "project", "spec", "attempts")
+    prefetch_related_objects(gaps, "project", "spec__source", "attempts")
     for gap in gaps:
         refined = refinement(gap)
-        if refined and gap.source_id and gap.spec.spec_path:
+        if refined and gap.source_id and gap.spec.spec_path and gap.spec.takes(RefineQuestion):
             edit = gap_edit(
                 RefineQuestion,
                 gap,
@@ -104,8 +104,8 @@ def _flag(spec_ids: set[int], now: datetime) -> None:
     lists: dict[int, dict[str, list[str]]] = defaultdict(dict)
     for spec_id, level, key in sorted(stalled.values_list("spec", "level", "key")):
         lists[spec_id].setdefault(level, []).append(key)
-    for spec in specs:
-        if spec.flagged != (flagged := lists[spec.pk]):
+    for spec in specs.select_related("source"):
+        if spec.flagged != (flagged := lists[spec.pk]) and spec.takes(FlagGaps):
             spec.flagged = flagged
             spec.save(update_fields=["flagged"])
             named = {level: tuple(flagged.get(level, ())) for level in ("stale", "warning")}

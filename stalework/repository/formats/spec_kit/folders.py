@@ -4,14 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from stalework.repository import git
-from stalework.repository.files import UnreadableError
-from stalework.repository.formats.copies import Place, spec_id
-from stalework.repository.report import Report
+from stalework.repository.formats.copies import Place, listing, spec_id
 from stalework.repository.snapshot import Problem
-from stalework.repository.text import list_folder
 
 FOLDER = "specs"
 OWN_FOLDER = ".specify"
@@ -43,15 +41,7 @@ def find_folders(root: Path) -> tuple[list[SpecFolder], list[Problem]]:
     """Spec Kit works in `specs/` whether or not git ignores it, so that is always read."""
     problems: list[Problem] = []
 
-    def names_in(folder: str) -> list[str]:
-        try:
-            return list_folder(root, folder)
-        except UnreadableError as error:
-            report = Report(folder)
-            report.unreadable(error)
-            problems.extend(report.problems)
-            return []
-
+    names_in = partial(listing, root, problems)
     paths = {f"{FOLDER}/{name}" for name in names_in(FOLDER)}
     listed = git.files_matching(root, [f"**/{FOLDER}/**/{sign}" for sign in _SIGNS])
     for file in _walk(root) if listed is None else listed:

@@ -6,7 +6,6 @@ decisions. The spec is saved before the index, so a trace in the spec alone is f
 
 import re
 
-from stalework.repository.cells import OPEN_STATUSES
 from stalework.repository.edits import (
     AcceptGap,
     AnswerGap,
@@ -15,6 +14,7 @@ from stalework.repository.edits import (
     ReopenGap,
     ResolveGap,
 )
+from stalework.repository.formats.open_questions.traces import check_unchanged
 from stalework.repository.formats.spec_kit import marker_edits, passages
 from stalework.repository.formats.spec_kit.index_edits import (
     GapDecision,
@@ -207,12 +207,7 @@ def refuse_unless_made(spec: Spec, edit: GapEdit) -> None:
 
 
 def _check(spec: Spec, edit: GapEdit) -> None:
-    gap = _find(spec, edit)
-    if gap.status != edit.seen_status and not {gap.status, edit.seen_status} <= {*OPEN_STATUSES}:
-        raise EditRefusedError(
-            f"{edit.gap} is now {gap.status} in {gap.path}, but was {edit.seen_status} when this "
-            "was decided. Look at it again."
-        )
+    check_unchanged(_find(spec, edit), edit)
 
 
 def _strike(page: Page, note: Note, below: list[str]) -> None:

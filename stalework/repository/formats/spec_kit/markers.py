@@ -1,6 +1,5 @@
 """Spec Kit's `[NEEDS CLARIFICATION: question]` markers, each with an id that lasts."""
 
-import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -8,7 +7,7 @@ from stalework.repository.formats.spec_kit.footnotes import find_footnotes
 from stalework.repository.formats.spec_kit.spellings import REQUIREMENT, Spelling, find_spellings
 from stalework.repository.markdown import wording
 from stalework.repository.page import Page
-from stalework.repository.questions import at_requirement
+from stalework.repository.questions import at_requirement, question_id
 
 ID_PREFIX = "M-"
 IN_PLAN = "plan:"
@@ -24,7 +23,7 @@ class Marker:
 
 
 def marker_id(question: str) -> str:
-    return ID_PREFIX + hashlib.sha256(wording(question).encode()).hexdigest()[:8]
+    return question_id(ID_PREFIX, question)
 
 
 def is_in_plan(gap: str) -> bool:

@@ -21,7 +21,7 @@ from stalework.repository.formats.spec_kit.index import LOOP_STATE, QUEUES, Inde
 from stalework.repository.formats.spec_kit.markers import ID_PREFIX, IN_PLAN, find_markers
 from stalework.repository.formats.spec_kit.spec import Spec
 from stalework.repository.markdown import words
-from stalework.repository.page import Page, read_page
+from stalework.repository.page import Page, page_or_blank, read_page
 from stalework.repository.report import Report
 from stalework.repository.snapshot import GapFacts, Problem, Reading, SpecFacts
 
@@ -89,14 +89,10 @@ def _read_spec(
 
 
 def _with_evidence(root: Path, files: SpecFolder, gaps: list[GapFacts]) -> list[GapFacts]:
-    """A file that cannot be read is no evidence, and hides nothing, so it is not a problem."""
     waiting = {gap.id for gap in gaps if gap.phase == "marker" and gap.status == "pending"}
     if not waiting:
         return gaps
-    pages = (
-        read_page(root, path, Report("")) or Page("") for path in (files.tasks, files.research)
-    )
-    evidence = Evidence(*pages)
+    evidence = Evidence(page_or_blank(root, files.tasks), page_or_blank(root, files.research))
     return [replace(g, evidence=evidence.about(g)) if g.id in waiting else g for g in gaps]
 
 

@@ -1,0 +1,1 @@
+"""HumanInLoop, a Claude Code plugin in which one agent criticises the spec of another."""

@@ -1,0 +1,1 @@
+"""What the formats share that keep their questions as entries in Markdown."""
