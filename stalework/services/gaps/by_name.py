@@ -1,6 +1,6 @@
 """A decision as a page or the API states it, by name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
@@ -38,7 +38,7 @@ def decide(
     for gap in gaps if said.question else ():
         if not is_same(asked := lock_unchanged(gap, None).title, said.question):
             raise ConflictError(f"{gap.key} now asks “{asked}”, so nothing was saved.")
-    actions = {
+    actions: dict[str, Callable[..., list[Change]]] = {
         "answer": partial(services.answer_again, answer=said.answer),
         "accept": partial(
             services.accept_as_known,

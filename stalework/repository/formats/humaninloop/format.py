@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from glob import escape
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -115,7 +116,7 @@ def _is_about(answer: log.Answer, edit: Decision) -> bool:
 
 
 def _facts(place: Document, report: AdvocateReport, context: Page) -> SpecFacts:
-    said = fields_in(context.visible[: context.headings[0].line if context.headings else None])
+    said = fields_in(takewhile(lambda line: not line.startswith("#"), context.visible))
     iteration = report.iteration
     if iteration is None:
         iteration = count_in(said.get("iteration", [""])[0])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -19,8 +20,8 @@ _ID = re.compile(r"\b[A-Z]{1,4}-?\d{1,6}\b")
 class AdvocateReport:
     def __init__(self, page: Page) -> None:
         self._page = page
-        first = next((each.line for each in page.headings if each.level > 1), len(page.lines))
-        said = {name: values[0] for name, values in fields_in(page.visible[:first]).items()}
+        header = takewhile(lambda line: not line.startswith("##"), page.visible)
+        said = {name: values[0] for name, values in fields_in(header).items()}
         self.feature = said.get("feature", "")
         self.iteration = count_in(said.get("iteration", ""))
         self.generated_at = time_in(said.get("generated", ""))

@@ -42,7 +42,8 @@ _NO_ANSWER = re.compile(
 _NONE = re.compile(
     r"\W*+(?:(?:currently |there (?:are|is) )?(?:none\b(?! of)|n/a\b|tbd\W*+$"
     r"|nothing(?:\W*+$| (?:blocking|open|outstanding|yet|at|for|so far)\b)"
-    r"|no (?:[\w-]++ ){0,3}(?:questions|blockers?|concerns)\b|no (?:\w++ )?(?:issues|decisions)\W*+$)"
+    r"|no (?:[\w-]++ ){0,3}(?:questions|blockers?|concerns)\b"
+    r"|no (?:\w++ )?(?:issues|decisions)\W*+$)"
     r"|ningun[ao]\b|aucune?\b|keine\W*+$|nenhuma?\b|нет\W*+$|暂无|无(?:\W|$)|なし|없음)"
     r"[^?\uff1f]*+$|\W*+$|(?:\[[^\]]*+\]|<[^>]*+>|\{[^}]*+\})$",
     re.IGNORECASE,
