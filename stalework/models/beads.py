@@ -16,7 +16,6 @@ from stalework.repository.work.facts import Sighting
 from stalework.rules.beads import (
     DONE,
     FINISHED_STATUSES,
-    NOT_UNDER_WAY,
     WIP,
     BeadState,
     bead_severity,
@@ -38,11 +37,17 @@ class BeadQuerySet(WatchedQuerySet["Bead"]):
             active |= models.Q(project__in=ids, status__in=statuses)
         return self.present().filter(active, is_work=True)
 
-    def begun(self) -> Self:
-        """Those that someone has, or had until the patrol released them: they may have work."""
-        is_taken = models.Q(status="open") & (~models.Q(assignee="") | models.Q(is_released=True))
-        under_way = ~models.Q(status__in=NOT_UNDER_WAY)
-        return self.present().filter(is_taken | under_way, is_work=True).exclude(category=DONE)
+    def begun(self, project: Project) -> Self:
+        """Those that an agent has, or had until the patrol released them: they may have work."""
+        theirs = self.filter(project=project)
+        kinds = (
+            theirs.filter(status="blocked"),
+            theirs.filter(status="open", assignee__in=project.agents.values("name")),
+            theirs.filter(is_released=True),
+        )
+        # Asked one by one, each has an index.
+        keys = self.in_progress(project).values("pk").union(*(each.values("pk") for each in kinds))
+        return self.present().filter(pk__in=keys, is_work=True)
 
     def held_by_runs(self, project: Project) -> Self:
         return self.filter(run__in=project.runs.values("pk"))
@@ -152,6 +157,9 @@ class Bead(Watched):
             models.Index(fields=["project", "assignee", "status"], name="bead_holder"),
             models.Index(fields=["project", "updated_at"], name="bead_updated"),
             models.Index(fields=["run"], condition=models.Q(run__isnull=False), name="bead_run"),
+            models.Index(
+                fields=["project"], condition=models.Q(is_released=True), name="bead_released"
+            ),
             models.Index(
                 fields=["project", "ignored_at"],
                 condition=models.Q(ignored_at__isnull=False),

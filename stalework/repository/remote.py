@@ -19,7 +19,7 @@ class Fingerprints(Struct, kw_only=True):
     fingerprints: dict[str, str]
 
 
-class Known(Fingerprints, kw_only=True):
+class Known(Fingerprints, kw_only=True, omit_defaults=True):
     """Also the beads whose work is sought, and where each clone stood when it last looked."""
 
     sought: list[Sought] = []

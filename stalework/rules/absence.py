@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from stalework.rules.durations import format_duration
-from stalework.rules.liveness import Holder, Liveness, Presence
+from stalework.rules.liveness import THERE, Holder, Liveness, Presence
 from stalework.rules.policy import PatrolPolicy
 from stalework.rules.run_states import ENDED
 from stalework.rules.run_verdicts import RunState
@@ -15,9 +15,8 @@ def find_absence(
 ) -> Absence | None:
     """None for a name that never reported, which may well be a person's. `run` is its latest."""
     its = f"its assignee {agent.name}"
-    is_there = liveness.presence in (Presence.ALIVE, Presence.WAITING, Presence.PAUSED)
     # A session that a person attended goes by that person's name.
-    if is_there or (run and (run.state not in ENDED or run.attended)):
+    if liveness.presence in THERE or (run and (run.state not in ENDED or run.attended)):
         return Absence(now + policy.escalation_threshold)
     if run and (not agent.heartbeat_at or agent.heartbeat_at < run.since):
         return Absence(run.since + policy.escalation_threshold, f"every run of {its} has ended")

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from stalework.rules.beads import BeadState
 from stalework.rules.causes import OF_THE_AGENT, Cause
-from stalework.rules.liveness import Holder, Liveness, Presence
+from stalework.rules.liveness import THERE, Holder, Liveness, Presence
 from stalework.rules.policy import PatrolPolicy
 from stalework.rules.proposals import Proposal, Suggestion
 from stalework.rules.recovery import Plan, Situation, find_risks
@@ -59,6 +59,7 @@ def _propose(
         return None
     if found.work is Work.LANDED:
         is_done = found.is_finished and not (bead.blocked_by or bead.has_open_children)
+        is_done &= presence not in THERE
         return Proposal(Suggestion.CLOSE, found.words) if is_done else None
     if find_risks(bead, holder, situation, policy, now):
         return None

@@ -29,6 +29,9 @@ class Presence(StrEnum):
         return Cause(self.value)
 
 
+THERE = (Presence.ALIVE, Presence.WAITING, Presence.PAUSED)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Holder:
     name: str = ""

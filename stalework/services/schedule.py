@@ -36,7 +36,7 @@ def reconsider(project: Project, *, now: datetime) -> None:
     project.gaps.present().update(due_at=now)
     project.goals.present().update(due_at=now)
     labelled = project.beads.present().unfinished().filter(labels__icontains=f'"{HUMAN}"')
-    (Bead.objects.in_progress(project) | project.beads.begun() | labelled).update(due_at=now)
+    (Bead.objects.begun(project) | labelled).update(due_at=now)
     project.runs.filter(Q(held_beads__isnull=False) | ~Q(state__in=ENDED)).update(due_at=now)
     project.beads.flagged().update(due_at=now)
     Project.objects.filter(pk=project.pk).update(relations_outdated=True)

@@ -13,13 +13,12 @@ from stalework.queries.sources import judge_sources
 from stalework.rules.absence import find_absence
 from stalework.rules.bead_proposals import conclude
 from stalework.rules.listening import LAPSE, Listening
-from stalework.rules.liveness import Holder, Liveness, Presence, Signs, assess, is_outage
+from stalework.rules.liveness import THERE, Holder, Liveness, Presence, Signs, assess, is_outage
 from stalework.rules.recovery import Plan, Situation, counts_as_dead, plan_recovery
 from stalework.rules.run_verdicts import RunState, assess_run, plan_holding
 from stalework.rules.set_aside import Ignoring, end_deferral, heed_ignoring
 from stalework.rules.unattended import Absence
 
-THERE = (Presence.ALIVE, Presence.WAITING, Presence.PAUSED)
 ON_THE_PROJECT = timedelta(days=1)
 """An agent without beads counts toward "half of the project's" for this long after a heartbeat."""
 

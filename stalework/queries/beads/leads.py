@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from django.db.models import F, Q
 
-from stalework.models import Claim, Project
+from stalework.models import Bead, Claim, Project
 from stalework.repository.snapshot import Checkout
 from stalework.repository.work.facts import Sought
 from stalework.repository.work.survey import seek
@@ -14,7 +14,7 @@ from stalework.rules.run_states import ENDED
 
 def sought_beads(project: Project) -> list[Sought]:
     places = _places(project)
-    rows = project.beads.begun().values_list(
+    rows = Bead.objects.begun(project).values_list(
         "key", "title", "external_ref", "created_at", "assignee"
     )
     reported = project.agents.exclude(branch="").exclude(bead_key="")

@@ -37,8 +37,7 @@ def sought_after(known: Iterable[Sought], beads: Iterable[BeadFacts]) -> list[So
     """What a server seeks, brought up to date with the beads that were just read."""
     sought = {each.id: each for each in known}
     for bead in beads:
-        is_begun = bead.status not in NOT_UNDER_WAY or (bead.status == "open" and bead.assignee)
-        if bead.is_work and bead.category != DONE and is_begun:
+        if bead.is_work and bead.category != DONE and bead.status not in NOT_UNDER_WAY:
             fresh = seek(bead.id, bead.title, bead.external_ref, bead.created_at)
             held = sought.get(bead.id, fresh)
             place = {name: getattr(held, name) for name in _OF_THE_HOLDER}

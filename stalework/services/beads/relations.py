@@ -23,7 +23,7 @@ def refresh_relations(project: Project, *, now: datetime) -> None:
     if revision is None:
         return
     # Without `project`, Django fetches it for each bead, one query at a time.
-    watched = Bead.objects.in_progress(project) | project.beads.begun()
+    watched = Bead.objects.begun(project) | project.beads.filter(status="open", assignee__gt="")
     beads = list(watched.only("key", "project", "blockers", *_FIELDS))
     nodes = _nodes(project, {key for bead in beads for key in bead.blockers}) if beads else {}
     found = relate(nodes.values(), (bead.key for bead in beads if bead.key in nodes), now)

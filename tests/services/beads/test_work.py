@@ -48,6 +48,12 @@ def test_landed_work_of_a_dead_agent_is_proposed_for_closing_and_never_moved(
     for part in (f"forge.example/acme/shop/commit/{landed}", "/pull/7", "&lt;docs&gt;"):
         assert part in page
     assert "secret" not in page
+    world.beat()
+    assert [(each.cause, each.suggestion) for each in world.escalations()] == []
+    world.skip("21m")
+    world.beat()
+    world.patrol()
+    assert [(each.cause, each.suggestion) for each in world.escalations()] == [("alive", "")]
 
 
 def test_a_commit_is_activity_also_of_a_parent_though_the_export_is_unchanged(world, shop):
