@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('stalework', '0024_backlog_and_incidents'),
+        ("stalework", "0025_gaps_in_worktrees"),
     ]
 
     operations = [
