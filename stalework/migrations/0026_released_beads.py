@@ -4,14 +4,15 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
         ("stalework", "0025_gaps_in_worktrees"),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='bead',
-            index=models.Index(condition=models.Q(('is_released', True)), fields=['project'], name='bead_released'),
+            model_name="bead",
+            index=models.Index(
+                condition=models.Q(("is_released", True)), fields=["project"], name="bead_released"
+            ),
         ),
     ]

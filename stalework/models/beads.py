@@ -225,7 +225,7 @@ class Bead(Watched):
             unblocked_at=self.unblocked_at,
             has_open_children=self.has_open_children,
             labels=self.labels,
-            last_words=last_words(
+            last_words=lambda: last_words(
                 self.latest_comments, self.commented_at, self.notes, self.description
             ),
             committed_at=self.committed_at,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from stalework.repository.snapshot import (
     BeadFacts,
@@ -120,7 +121,9 @@ def bead_verdicts(
             has_open_children=related.has_open_children,
             committed_at=commits.get(bead.id),
             whereabouts=evidence[bead.id].whereabouts(bead.started_at),
-            last_words=last_words(bead.comments, bead.commented_at, bead.notes, bead.description),
+            last_words=partial(
+                last_words, bead.comments, bead.commented_at, bead.notes, bead.description
+            ),
         )
         holder, plan = Holder(name=bead.assignee), Plan(judge_bead(state, patrol, now))
         lease = Signs(lease_expires_at=bead.lease_expires_at, lease_renewed_at=bead.heartbeat_at)

@@ -1,7 +1,7 @@
 """When a work item has been idle for too long."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from stalework.rules.causes import Cause
@@ -57,8 +57,8 @@ class BeadState:
     has_open_children: bool = False
     defer_until: datetime | None = None
     labels: Sequence[str] = ()
-    last_words: str = ""
-    """What its agent last wrote on it."""
+    last_words: Callable[[], str] = field(default=str, compare=False)
+    """What its agent last wrote on it. Lists do not load that, so it is asked only if needed."""
     committed_at: datetime | None = None
     whereabouts: Whereabouts = UNKNOWN
     is_released: bool = False

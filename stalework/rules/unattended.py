@@ -38,15 +38,18 @@ def judge_unattended(
 def _judge(
     bead: BeadState, policy: PatrolPolicy, now: datetime, absence: Absence | None
 ) -> Verdict | None:
-    wrote = _quoted(bead.last_words)
     if bead.has_label(HUMAN):
-        reason = f"Labelled {HUMAN}{wrote}"
+        reason = f"Labelled {HUMAN}{_quoted(bead.last_words())}"
         return Verdict(Level.STALE, reason, Cause.BLOCKED_ON_PERSON, True, bead.idle_from)
     if bead.is_in_progress(policy):
         return None
     if bead.status == "blocked":
         return _after(
-            bead, Cause.BLOCKED_ON_PERSON, f"Blocked, but by no open bead{wrote}", policy, now
+            bead,
+            Cause.BLOCKED_ON_PERSON,
+            f"Blocked, but by no open bead{_quoted(bead.last_words())}",
+            policy,
+            now,
         )
     if bead.status != "open":
         return None
