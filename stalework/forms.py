@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from functools import cached_property
 from typing import Any
@@ -12,13 +11,13 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from stalework.bead_actions import ACTIONS
 from stalework.models import Bead, Goal
 from stalework.queries.agents.holders import Holding, Offer, holdings, possible_holders
 from stalework.queries.agents.newcomers import Doubt, doubts_about
 from stalework.repository.snapshot import LONGEST_KEY
 from stalework.rules.beads import FINISHED_STATUSES
 from stalework.rules.liveness import Presence
-from stalework.rules.set_aside import OF_THE_AGENT
 from stalework.rules.verdict import counted
 from stalework.rules.work import Work
 from stalework.services.beads import decisions, ignoring
@@ -26,57 +25,6 @@ from stalework.services.beads.decisions import Result
 from stalework.services.goals.bulk import GoalResult
 from stalework.services.refusals import RefusedError
 
-
-@dataclass(frozen=True)
-class Action:
-    label: str
-    meaning: str
-    note: str = "Reason (optional)"
-    takes_work: bool = True
-    deed: str = ""
-    """What it does to some beads, if that is not the label followed by them."""
-    fields: tuple[str, ...] = ()
-
-    def of(self, beads: str) -> str:
-        return (self.deed or f"{self.label} {{}}").format(beads)
-
-
-ACTIONS = {
-    "reassign": Action(
-        "Reassign",
-        "The old holder is told to stop, and the new one gets a hand-over note.",
-        "Hand-over note (optional)",
-        fields=("live", "assignee"),
-    ),
-    "release": Action(
-        "Release", "Each becomes open and unassigned, and its holder is told to stop."
-    ),
-    "close": Action(
-        "Close", "Each is closed with this reason, and its holder is told to stop.", "Reason"
-    ),
-    "defer": Action(
-        "Defer",
-        "Its holder is told to stop. On that day each is open again, for any agent to claim.",
-        fields=("until",),
-    ),
-    "ignore": Action(
-        "Not stalled",
-        "Each leaves the inbox, and the patrol leaves it alone. Nothing is written to the tracker.",
-        takes_work=False,
-        deed="Mark {} not stalled",
-        fields=("extent",),
-    ),
-    "ping": Action(
-        "Ping",
-        "Each holder is asked whether it is still at work. Nothing is taken from it.",
-        "Message (optional)",
-        takes_work=False,
-    ),
-    "wake": Action("Wake", "Each deferral ends now, and the bead is open.", takes_work=False),
-    "watch": Action(
-        "Watch again", "Each is judged like any other.", takes_work=False, deed="Watch {} again"
-    ),
-}
 LIVE_OFFERED = 8
 MOST_AT_ONCE = 5_000
 LONGEST_NOTE = 4_000
@@ -96,19 +44,6 @@ def _statuses(beads: Sequence[Bead]) -> str:
     """Such as `2 in progress, 1 blocked`."""
     counts = Counter(bead.status.replace("_", " ") for bead in beads)
     return ", ".join(f"{count} {status}" for status, count in counts.most_common())
-
-
-def actions_for(beads: Sequence[Bead]) -> dict[str, str]:
-    """The label of each action that could do something to one of the beads."""
-    applies = {
-        "release": any(bead.assignee or bead.status != "open" for bead in beads),
-        "ignore": not all(bead.is_ignored or bead.cause in OF_THE_AGENT for bead in beads),
-        "ping": any(bead.assignee or bead.run_id for bead in beads),
-        "wake": any(bead.status == "deferred" for bead in beads),
-        "watch": any(bead.is_ignored for bead in beads),
-    }
-    labels = {name: action.label for name, action in ACTIONS.items() if applies.get(name, True)}
-    return labels if any(bead.assignee for bead in beads) else labels | {"reassign": "Assign"}
 
 
 def choose(beads: QuerySet[Bead]) -> list[Bead]:
@@ -186,7 +121,7 @@ class BeadActionForm(forms.Form):
         ]
         if choices:
             self.fields["live"].widget.choices = choices[:LIVE_OFFERED]
-            self.fields["assignee"].help_text = "Only if it is none of those."
+            self.fields["assignee"].help_text = "For a name that is not listed above."
         else:
             self.fields["live"].widget = forms.HiddenInput()
 
@@ -302,6 +237,8 @@ class BeadActionForm(forms.Form):
         parked = [] if typed.get("reopen", True) else self.parked
         kept = {bead: f"It is {bead.status}, and was left so" for bead in parked}
         if "skip" in self.data:
+            warned = seen_versions(typed["warned"])
+            kept |= {b: "It was left with its holder" for b in self.beads if b.pk in warned}
             kept |= self._doubtful
         beads = [bead for bead in self.beads if bead not in kept]
         terms = {"by": by, "now": self.now, "seen_versions": seen_versions(typed["seen"])}

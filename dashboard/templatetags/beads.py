@@ -9,7 +9,7 @@ from django.utils.html import format_html
 from dashboard.templatetags.runs import tag_of
 from dashboard.templatetags.stalework import age, ago, duration, state_tag, words
 from dashboard.views.runs.shown import ShownRun
-from stalework.forms import actions_for
+from stalework.bead_actions import actions_for
 from stalework.models import Bead, Message, Run
 from stalework.rules.causes import Cause
 from stalework.rules.verdict import Level

@@ -1,5 +1,6 @@
 """Changes as text to copy, and those that were refused. Load them with `{% load changes %}`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from django import template
@@ -12,6 +13,7 @@ from stalework.models.changes import FAILING
 from stalework.queries.changes import recent_refusals
 from stalework.repository.preview import Passage, preview
 from stalework.services.beads.decisions import Result
+from stalework.services.proposals import Acceptance
 
 register = template.Library()
 FAILURES_SHOWN = 20
@@ -20,6 +22,18 @@ FAILURES_SHOWN = 20
 @register.filter
 def passages(change: Change) -> list[Passage]:
     return preview(change.edit)
+
+
+@register.inclusion_tag("changes/commands.html")
+def commands_for(results: Sequence[Result | Acceptance]) -> dict[str, object]:
+    """For each project that is not written to, all the commands that its beads wait for."""
+    changes = [each.change for each in results if each.change and each.change.bead_id]
+    prefetch_related_objects(changes, "project")
+    scripts = defaultdict(list)
+    for change in changes:
+        if change.state == Change.State.PENDING and not change.project.write_back:
+            scripts[change.project] += [passage.text for passage in passages(change)]
+    return {"scripts": [(project, "\n".join(lines)) for project, lines in scripts.items()]}
 
 
 @register.inclusion_tag("changes/refusals.html")

@@ -14,7 +14,8 @@ from stalework.admin.entries import VERDICT, EntryAdmin, EntryForm
 from stalework.admin.fields import NamesField, spelled_as_known
 from stalework.admin.scope import BY_PROJECT, administered, signed_in, start_of
 from stalework.admin.site import site
-from stalework.forms import ACTIONS, BeadActionForm, choose, seen_versions, summarize
+from stalework.bead_actions import ACTIONS
+from stalework.forms import BeadActionForm, choose, seen_versions, summarize
 from stalework.models import Agent, Bead
 from stalework.queries.beads.explanations import bead_query
 from stalework.queries.beads.lists import doubt_status, known_statuses

@@ -139,7 +139,7 @@ def test_a_group_is_reassigned_from_the_bulk_bar(inbox):
     inbox.get_by_label("Select the beads of AmberFox").check()
     expect(inbox.get_by_role("button", name="Decide gaps")).to_be_hidden()
 
-    inbox.get_by_role("button", name="Reassign beads").click()
+    inbox.get_by_role("button", name="Decide beads").click()
 
     expect(inbox.locator("#panel")).to_contain_text("shop-2")
     expect(inbox.locator("#panel")).not_to_contain_text("shop-3")

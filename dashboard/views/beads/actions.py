@@ -18,7 +18,8 @@ from dashboard.views.beads.forms import BeadFilter
 from dashboard.views.escalations.selection import selected_escalations
 from dashboard.views.panels import render_panel
 from dashboard.views.posting import form_page, posted
-from stalework.forms import ACTIONS, BeadActionForm, actions_for, choose, seen_versions, summarize
+from stalework.bead_actions import ACTIONS, actions_for
+from stalework.forms import BeadActionForm, choose, seen_versions, summarize
 from stalework.models import Agent, Bead, Role
 from stalework.services.refusals import RefusedError
 

@@ -86,8 +86,11 @@ class Roster:
         situation = self.situation(bead, liveness)
         plan, holder = self._plan(bead, liveness, situation), self.holder(bead)
         plan = conclude(plan, bead.state(), holder, liveness, situation, self.policy, self.now)
-        if bead.is_deferred_here:
-            return end_deferral(plan, situation)
+        if bead.wake_at and bead.is_deferred_here:
+            plan = end_deferral(plan, situation)
+            # Only a mark from after its end can be about a deferral that was not woken.
+            if plan.wake or not bead.ignored_at or bead.ignored_at < bead.wake_at:
+                return plan
         if bead.ignored_at and not (bead.is_finished or bead.gone_at):
             ignoring = Ignoring(bead.ignored_by, bead.ignored_cause, bead.ignored_activity)
             return heed_ignoring(plan, bead.state(), ignoring, self.now)

@@ -5,7 +5,6 @@ from datetime import timedelta
 
 import msgspec
 import pytest
-from django.core import mail
 from django.utils import timezone
 
 from stalework.models import Change
@@ -84,11 +83,12 @@ def test_a_deferral_that_cannot_be_woken_needs_a_person(world, monkeypatch, why)
     assert (Change.objects.get().state, world.escalations()) == ("applied", [])
     if why == "database is locked":
         locked_tracker(world, monkeypatch, deferred)
-    mail.outbox.clear()
     world.live("25h", every="25h")
     [escalation] = world.escalations()
     assert (escalation.subject, escalation.cause) == ("app-1", "deferral_lapsed")
     assert why in escalation.reason
+    ignore([world.bead()], **signed("lead"))
+    assert len(world.escalations()) == world.project.changes.pending().count()
 
 
 def test_a_pending_change_holds_off_other_decisions_until_it_is_cancelled(world):

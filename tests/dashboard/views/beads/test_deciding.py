@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.bead_pages import add_beads, holders, report, submit
+from tests.support.bead_pages import add_beads, add_source, holders, report, submit
 from tests.support.goals import stuck_goal
 
 
@@ -41,6 +41,14 @@ def test_a_deferral_ends_at_midnight_where_the_person_is(client, confirm, projec
     assert "Choose a date in the future" in page.text
     submit(client, page, until="2026-04-01")
     assert project.beads.get().defer_until == datetime(2026, 3, 31, 15, tzinfo=UTC)
+
+
+def test_without_write_back_all_the_commands_are_shown_together(client, project, reviewer):
+    beads = add_beads(project, "app-1", "app-2", source=add_source(project))
+    client.force_login(reviewer)
+    page = client.get("/beads/reassign/", {"action": "close", "bead": [b.pk for b in beads]})
+    done = submit(client, page, note="Old").text
+    assert all(f"close --reason=Old -- {bead.key}" in done for bead in beads)
 
 
 def test_not_stalled_can_be_seen_and_undone(client, confirm, project):
