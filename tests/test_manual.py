@@ -61,7 +61,8 @@ def test_a_formats_example_gives_the_result_that_is_shown(page, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     for command, shown in runs:
         result = CliRunner().invoke(cli, shlex.split(command), catch_exceptions=False)
-        assert (result.stdout, result.exit_code) == (shown, 1), result.stderr
+        status = 1 if shown.endswith(" stale.\n") else 0
+        assert (result.stdout, result.exit_code) == (shown, status), result.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
