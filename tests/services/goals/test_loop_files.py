@@ -115,10 +115,11 @@ def test_what_was_dormant_is_backlog_and_a_log_that_was_watched_stays_escalated(
     assert [each.in_backlog for each in world.escalations()] == [True, False]
 
 
-def test_a_broken_list_holds_its_goal(loop):
-    loop({"prd.json": prd("x.")})
+@pytest.mark.parametrize("length", [0, -5])
+def test_a_broken_list_holds_its_goal(loop, length):
+    loop({"prd.json": prd("x."), "progress.txt": "Log"})
     assert loop(after="2h") == ["quiet"]
-    assert loop({"prd.json": prd("x.")[:-5]}) == ["quiet", "unreadable"]
+    assert loop({"prd.json": prd("x.")[:length]}) == ["quiet", "unreadable"]
 
 
 def test_advice_with_no_assured_place_goes_to_the_connected_run(world, loop, reviewer, client):

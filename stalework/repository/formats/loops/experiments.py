@@ -22,13 +22,14 @@ from stalework.repository.times import parse_time
 from stalework.rules.measures import Direction, Gauge, number_in
 
 ADVICE_FILE = "stalework-advice.md"
+HOOK = "hooks/before.sh"
 LONGEST_TEXT = 1000
 KEEP = "keep"
 
-_STATUSES = {
-    "keep": KEEP, "kept": KEEP, "baseline": KEEP, "discard": "discard", "discarded": "discard",
-    "crash": "crash", "crashed": "crash",
-}  # fmt: skip
+_SIGNS = {"keep": KEEP, "kept": KEEP, "discard": "discard", "discarded": "discard"}
+"""Only these tell an experiment log from other tables."""
+_STATUSES = _SIGNS | {"crash": "crash", "crashed": "crash"}
+_ALSO_KEPT = {"baseline", "accept", "accepted", "improved", "best", "new_best"}
 _STATUS_COLUMNS = ("status", "decision", "verdict", "outcome", "result")
 _DESCRIPTIONS = ("description", "desc", "notes", "note", "change", "hypothesis", "summary")
 _NOT_A_METRIC = re.compile(
@@ -139,30 +140,29 @@ def _is_header(row: list[str]) -> bool:
     return has_status and not any(cell.lower() in (KEEP, "discard", "crash") for cell in row)
 
 
-def _known(cell: str) -> str:
-    """The status that a cell gives, also as `KEEP (best)`. A sentence gives none."""
-    return _STATUSES.get(words(cell.partition("(")[0]), "")
+def _status(cell: str) -> str:
+    """Also of `KEEP (best)`. Any other word stays as it is."""
+    word = words(readable(cell))[:40]
+    return KEEP if word in _ALSO_KEPT else _STATUSES.get(word.partition("_")[0], word)
 
 
 def _status_column(header: list[str], rows: list[list[str]]) -> int | None:
     """The one that holds `keep` or `discard`, by which this is told from other tables."""
     named = [header.index(name) for name in _STATUS_COLUMNS if name in header]
     for column in named or range(max(map(len, rows[:20]), default=0)):
-        cells = [words(_cell(row, column)) for row in rows]
-        found = [cell for cell in cells if _STATUSES.get(cell) in (KEEP, "discard")]
-        if set(found) - {"baseline"} and (named or (not header and 2 * len(found) > len(rows))):
+        found = sum(words(_cell(row, column)) in _SIGNS for row in rows)
+        if found and (named or 2 * found > len(rows)):
             return column
-    is_new = "commit" in header and named and all(_known(_cell(row, named[0])) for row in rows)
+    early = (words(_cell(row, named[0])) in ("baseline", "crash") for row in rows)
+    is_new = "commit" in header and named and all(early)
     return named[0] if is_new else None
 
 
 def _result(row: list[str], column: int) -> str:
     """A row with a cell too few or too many has its status elsewhere."""
-    cell = _cell(row, column)
-    if known := _known(cell):
-        return known
-    shifted = (_known(each) for each in row if words(each) != "baseline")
-    return next(filter(None, shifted), words(readable(cell))[:40])
+    status = _status(_cell(row, column))
+    shifted = (_STATUSES.get(each.lower()) for each in row)
+    return status if status in _STATUSES else next(filter(None, shifted), status)
 
 
 def _cell(row: list[str], column: int | None) -> str:
@@ -196,7 +196,7 @@ class PiLog(LoopFormat):
     label = "pi-autoresearch logs"
     description = "The JSON lines in which pi-autoresearch logs each experiment."
     patterns = (".auto/log.jsonl", "autoresearch.jsonl")
-    companions = ("hooks/before.sh", "config.json", "autoresearch.config.json")
+    companions = (HOOK, f".auto/{HOOK}", "config.json", "autoresearch.config.json")
 
     def advice_file(self, place: Place) -> str:
         return "ideas.md" if place.name == "log.jsonl" else "autoresearch.ideas.md"
@@ -216,10 +216,10 @@ class PiLog(LoopFormat):
         given = words(line_of(config.get("bestDirection")))
         changed_at = (runs[-1].at if runs else None) or place.changed_at()
         ideas = self.advice_file(place)
-        hook = place.beside("hooks/before.sh") if ideas == "ideas.md" else ".auto/hooks/before.sh"
+        hook = HOOK if place.name == "log.jsonl" else f".auto/{HOOK}"
         note = (
             f"The loop reads {place.beside(ideas)} only when a session starts. Have the "
-            f"executable {hook} print it, which reaches the agent before each experiment."
+            f"executable .auto/{HOOK} print it, which reaches the agent before each experiment."
         )
         limit = _limit(place)
         return experiments_goal(
@@ -231,12 +231,8 @@ class PiLog(LoopFormat):
             edition=mark(segments, config.get("name"), runs[0].at if runs else None),
             last_iteration_at=changed_at,
             running_at=changed_at if 0 < len(runs) < limit else None,
-            advice_note="" if ideas in place.aside(_from(place, hook)) else note,
+            advice_note="" if ideas in place.aside(hook) else note,
         )
-
-
-def _from(place: Place, path: str) -> str:
-    return path.removeprefix(place.beside(""))
 
 
 def _limit(place: Place) -> float:
@@ -265,8 +261,7 @@ def _json_lines(place: Place) -> list[dict[str, Any]]:
 
 
 def _run(number: int, entry: dict[str, Any]) -> IterationFacts:
-    status = line_of(entry["status"])
-    result = _known(status) or words(status)[:40]
+    result = _status(line_of(entry["status"]))
     notes = entry["asi"] if isinstance(entry.get("asi"), dict) else {}
     return IterationFacts(
         number=number,

@@ -73,6 +73,8 @@ class JsonList(LoopFormat):
         return place.first(self.companions)
 
     def parse(self, place: Place) -> Copy | None:
+        if place.written and not place.text().strip():
+            raise UnreadableError("it is empty")  # Its log says that it was a loop's.
         document = _document(place.text())
         items = max(_lists(document), key=_rank, default=(0, []))[1]
         if not items:

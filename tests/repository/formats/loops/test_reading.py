@@ -73,7 +73,12 @@ def only(root):
         ("results.tsv", results(*FALLING, discards=12), "1m", (14, 2, "stuck")),
         ("results.tsv", results(*FALLING, *[(2, "keep")] * 12), "1m", (14, 2, "stuck")),
         ("results.tsv", results(*FALLING, (0, "crash"), (1, "discard")), "1m", (4, 2, "")),
-        ("results.tsv", results((1, "keep"), (2, "KEEP"), (3, "keep")), "1m", (3, 3, "")),
+        (
+            "results.tsv",
+            results((1, "keep"), (2, "accepted"), (3, "KEEP (best)")),
+            "1m",
+            (3, 3, ""),
+        ),
         ("results.tsv", results(*FALLING).replace("\t", ","), "1m", (2, 2, "")),
         ("results.tsv", results(*FALLING) + results((7, "keep")), "1m", (1, 7, "")),
         ("results.tsv", results(*FALLING, discards=12, header=""), "1m", (14, None, "stuck")),
