@@ -18,11 +18,11 @@ BEGAN = datetime(2026, 1, 1, tzinfo=UTC)
 AT_ONCE = 4
 
 
-def commits(export: Path, count: int) -> Iterator[bytes]:
+def commits(export: Path) -> Iterator[bytes]:
     """For `git fast-import`. Each commit closes a bead, starts another and edits a third."""
     dice, lines = random.Random(SEED), export.read_bytes().splitlines(keepends=True)
     working, now = dice.sample(range(len(lines)), AT_ONCE), BEGAN
-    for _ in range(count):
+    for _ in range(COMMITS):
         now += timedelta(minutes=dice.expovariate(1 / 15))
         working.append(dice.randrange(len(lines)))
         changes = {
@@ -41,14 +41,14 @@ def commits(export: Path, count: int) -> Iterator[bytes]:
         yield data
 
 
-def build(root: Path, count: int = COMMITS, beads: int = BEADS) -> Path:
-    export = generate(root, beads, BEGAN)
+def build(root: Path) -> Path:
+    export = generate(root, BEADS, BEGAN)
     subprocess.run(["git", "init", "-q", "-b", "main", root], check=True)
     with subprocess.Popen(
         ["git", "fast-import", "--quiet"], cwd=root, stdin=subprocess.PIPE
     ) as git:
         if git.stdin:
-            git.stdin.writelines(commits(export, count))
+            git.stdin.writelines(commits(export))
     return export
 
 
