@@ -135,14 +135,8 @@ def _cell(row: Row, key: str) -> object:
 
 
 def _explanation(row: Row) -> str:
-    """The reason, with whatever of the evidence and of the proposal's reason it does not say."""
-    said: str = row["reason"]
-    for more in (
-        row.get("work", Work.NONE) != Work.NONE and row["evidence"],
-        row.get("suggestion_reason"),
-    ):
-        if more and more not in said:
-            said = f"{said}. {more}" if said else more
+    """A bead that is not stale has no reason yet to say where its work is."""
+    said = row["reason"] or (row["evidence"] if row.get("work", Work.NONE) != Work.NONE else "")
     title = row["title"] if len(row["title"]) <= 100 else f"{row['title'][:99]}…"
     return ": ".join(filter(None, (said, title)))
 

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from stalework.cli.main import cli
 from tests.support.bd import record, write_export
-from tests.support.checkout import GOAL, GOAL_PATH, INDEX, SPEC, Checkout
+from tests.support.checkout import GOAL, GOAL_PATH, INDEX, SPEC, SPEC_PATH, Checkout
 from tests.support.git import Repository
 
 
@@ -100,7 +100,7 @@ def test_it_says_where_a_beads_work_is_and_what_is_proposed(tmp_path):
     ]
     lines = {line[:5]: line for line in check(tmp_path, "--all").stdout.splitlines()}
     assert (" close " in lines["app-1"], lines["app-1"].count("Landed on main")) == (True, 1)
-    assert "git shows no work on it" in lines["app-2"]
+    assert (" release " in lines["app-2"], "No work found" in lines["app-2"]) == (True, True)
     assert (" ok " in lines["app-3"], "Landed on main" in lines["app-3"]) == (True, True)
 
 
@@ -118,3 +118,41 @@ def test_a_bead_that_has_long_waited_for_a_person_fails_only_if_it_is_in_progres
     result = check(tmp_path)
     assert (bead["dormant"], result.exit_code) == (dormant, 0 if dormant else 1)
     assert result.stdout.endswith("leaves the exit status alone.\n" if dormant else "item stale.\n")
+
+
+STORIES = json.dumps({"userStories": [{"id": "US-1", "title": "Pay", "passes": False}]})
+LEFTOVERS = {
+    "ralph-prd": {"prd.json": STORIES, "progress.txt": "## 2026-01-01 - US-0\n- Set up\n"},
+    "openspec": {"openspec/changes/pay/design.md": "## Open Questions\n\n- Which currencies?\n"},
+}
+
+
+@pytest.mark.parametrize("format_", LEFTOVERS)
+@pytest.mark.parametrize(("now", "status"), [("2026-01-02", 1), ("2026-01-15", 0)])
+def test_a_dormant_item_of_a_newer_format_leaves_the_exit_status_alone(
+    tmp_path, format_, now, status
+):
+    repository = Repository.start(tmp_path)
+    repository.put("stalework.yaml", "gaps: {marker_stale: 2h}\ngoals: {idle_threshold: 2h}\n")
+    for path, text in LEFTOVERS[format_].items():
+        repository.put(path, text)
+    repository.git("add", "-A")
+    repository.git("commit", "-m", "Begin", at="2026-01-01T00:00:00Z")
+    result = check(tmp_path, "--json", now=now)
+    found = json.loads(result.stdout)
+    [row] = found["goals"] + found["gaps"]
+    assert (row["format"], row["level"], row["dormant"]) == (format_, "stale", not status)
+    assert result.exit_code == status
+
+
+def test_an_old_marker_fails_only_the_checkout_that_has_it(tmp_path):
+    main = Repository.start(tmp_path / "main")
+    side = main.worktree(tmp_path / "side", "001-login")
+    side.put(SPEC_PATH, SPEC)
+    side.commit("Specify", SPEC_PATH, at="2026-01-01T00:00:00Z")
+    result = check(main.root)
+    assert ("dormant" in result.stdout, result.exit_code, check(side.root).exit_code) == (
+        True,
+        0,
+        1,
+    )
