@@ -39,7 +39,7 @@ _GROUPS: dict[str, dict[str, str]] = {
     },
 }
 _NAMED = {cause for causes in _GROUPS.values() for cause in causes}
-_OTHERS = {
+_OTHERS: dict[str, str] = {
     each: each.replace("_", " ").capitalize() for each in Cause if each and each not in _NAMED
 }
 CAUSE_LABELS = {k: v for causes in (*_GROUPS.values(), _OTHERS) for k, v in causes.items()}
