@@ -53,6 +53,10 @@ class EscalationQuerySet(AboutQuerySet["Escalation"]):
         derived = models.When(_is_under_way(now), then=models.Value(UNDER_WAY))
         return self.annotate(standing=models.Case(derived, default="state"))
 
+    def with_items(self) -> Self:
+        """By a join, since SQLite refuses to prefetch more than a thousand different ones."""
+        return self.select_related("bead", "gap", "goal").prefetch_related("bead__project")
+
     def with_carrier(self) -> Self:
         return self.select_related("change", "message", "consultation", "command")
 

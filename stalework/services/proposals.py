@@ -118,7 +118,7 @@ def _accept(
 
 def _judged(keys: list[int], now: datetime) -> list[Escalation]:
     """As they are now. A sync may have brought facts that no patrol has weighed yet."""
-    rows = Escalation.objects.filter(pk__in=keys).prefetch_related("bead__project", "gap", "goal")
+    rows = Escalation.objects.filter(pk__in=keys).with_items()
     due = defaultdict(list)
     for each in rows.unresolved().exclude(suggestion=""):
         if each.item and each.item.due_at and each.item.due_at <= now:

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from stalework.models import Escalation, Message
 from stalework.services.proposals import accept, mark_of
+from tests.support.bead_pages import add_beads, add_source, numbered
 from tests.support.work import bead
 
 
@@ -89,3 +90,11 @@ def test_a_holder_that_comes_back_before_the_write_keeps_its_bead(world, suggest
     assert change.reason.startswith("Called off. Amber sent a heartbeat")
     assert Escalation.objects.open().count() == 1
     assert not world.messages(Message.Kind.NOTICE)
+
+
+def test_over_a_thousand_are_accepted_in_few_queries(project, clock, django_assert_max_num_queries):
+    add_beads(project, *numbered(1_001), source=add_source(project))
+    project.beads.update(due_at=None)
+    project.escalations.update(suggestion="close", suggestion_reason="Landed")
+    with django_assert_max_num_queries(150):
+        assert accepted(*project.escalations.all()) == [""] * 1_001

@@ -57,7 +57,7 @@ def accept(request: HttpRequest) -> HttpResponse:
 
 def _confirmation(selection: QuerySet[Escalation]) -> dict[str, Any]:
     proposed = selection.unresolved().exclude(suggestion="")  # type: ignore[attr-defined]
-    loaded = proposed.prefetch_related("project", "bead__project", "gap", "goal")
+    loaded = proposed.with_items().prefetch_related("project")
     found = list(loaded.order_by(*Escalation.RANK)[:MOST_AT_ONCE])
     obstacles = proposals.obstacles(found, timezone.now())
     ready = [each for each in found if each.pk not in obstacles]
