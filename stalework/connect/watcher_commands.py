@@ -113,7 +113,10 @@ class Commands:
         if run.has_ended:
             raise RefusedError("It has already ended.")
         if not process:
-            raise RefusedError("It has no process of its own to stop. Stop it at its terminal.")
+            raise RefusedError(
+                "It has no process of its own to stop, as in a shared daemon. "
+                "Stop it at its terminal."
+            )
         if any(each is not run and process.is_same(each.process) for each in self.runs.followed()):
             raise RefusedError("It shares its process with another run. Stop it at its terminal.")
         run.stopped_at = now

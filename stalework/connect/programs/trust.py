@@ -62,11 +62,11 @@ def codex(setup: Setup) -> Obstacle | None:
             return Obstacle("all hooks are switched off", f"Take features.{feature} out of {path}.")
     unapproved = []
     for each in setup.hooks:
-        event = re.sub(r"(?<=.)([A-Z])", r"_\1", each.event).lower()
-        state = _at(config, "hooks", "state", f"{setup.path}:{event}:{each.group}:{each.position}")
+        place, digest = codex_approval(setup.path, each)
+        state = _at(config, "hooks", "state", place)
         if _at(state, "enabled") is False:
             return Obstacle(f"its {each.event} hook is switched off", "Switch it on under /hooks.")
-        if _at(state, "trusted_hash") != _codex_hash(event, each.handler):
+        if _at(state, "trusted_hash") != digest:
             unapproved.append(each.event)
     return Obstacle(f"no approval is seen for {', '.join(unapproved)}") if unapproved else None
 
@@ -91,11 +91,13 @@ def gemini(setup: Setup) -> Obstacle | None:
     return Obstacle("it has not been told to trust this folder")
 
 
-def _codex_hash(event: str, handler: dict[str, Any]) -> str:
-    """What Codex stores when a person approves a hook."""
-    definition = {"event_name": event, "hooks": [{"async": False} | handler]}
+def codex_approval(path: Path, hook: Installed) -> tuple[str, str]:
+    """Under which key Codex stores what, when a person approves a hook."""
+    event = re.sub(r"(?<=.)([A-Z])", r"_\1", hook.event).lower()
+    definition = {"event_name": event, "hooks": [{"async": False} | hook.handler]}
     spelled = json.dumps(definition, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return f"sha256:{hashlib.sha256(spelled.encode()).hexdigest()}"
+    digest = hashlib.sha256(spelled.encode()).hexdigest()
+    return f"{path}:{event}:{hook.group}:{hook.position}", f"sha256:{digest}"
 
 
 def _json(path: Path) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from stalework.connect import wire
 from stalework.models import Bead, Claim, Command, Machine, Message, Project, Run
@@ -120,6 +121,13 @@ def offer(machine: Machine, *, now: datetime) -> list[wire.Command]:
         for each in queued
         if now < each.expires_at and not forbids(machine, each.action)
     ]
+
+
+def resuming(machine: Machine, *, now: datetime) -> QuerySet[Run]:
+    """Their mail goes ahead of them, since one short turn can be over before it is fetched."""
+    resumes = machine.commands.filter(action=Action.RESUME)
+    begun = resumes.filter(state=Command.State.DONE, settled_at__gt=now - STARTING_TAKES)
+    return machine.runs.filter(pk__in=(resumes.pending(now) | begun).values("run"))
 
 
 def settle(machine: Machine, number: int, error: str, *, now: datetime) -> Command | None:

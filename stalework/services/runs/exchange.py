@@ -36,11 +36,13 @@ def exchange(machine: Machine, report: wire.Report, *, now: datetime) -> wire.In
     elif machine.heard_at and abs(now - machine.heard_at) >= STAMP_EVERY:
         Machine.objects.filter(pk=machine.pk).update(heard_at=now)
         _note_alive(machine, report, now)
-    project, live = machine.project, list(machine.runs.live().select_related("agent"))
+    project, reachable = machine.project, machine.runs.live() | commands.resuming(machine, now=now)
+    runs = list(reachable.select_related("agent"))
+    live = [run for run in runs if not run.has_ended]
     held = beads_of(live, just_claimed=True)
     return wire.Instructions(
         taken=machine.last_number,
-        mail=mail.offer(machine, live, now=now),
+        mail=mail.offer(machine, runs, now=now),
         # A command answers to how things stood when it was given, which a backlog may undo.
         commands=[] if report.has_more else commands.offer(machine, now=now),
         beads={run.session: held[run.pk] for run in live},

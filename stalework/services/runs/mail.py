@@ -65,12 +65,12 @@ def explain_delays(run: Run) -> None:
     queued.exclude(error=why).update(error=why)
 
 
-def offer(machine: Machine, live: Sequence[Run], *, now: datetime) -> list[wire.Mail]:
+def offer(machine: Machine, runs: Sequence[Run], *, now: datetime) -> list[wire.Mail]:
     """Mail for an agent's name becomes a run's here, so no sender has to know about runs."""
-    if not live:
+    if not runs:
         return []
-    own = {run.pk: run for run in live}
-    theirs = Q(run__in=own) | Q(run=None, agent__in={run.agent_id for run in live})
+    own = {run.pk: run for run in runs}
+    theirs = Q(run__in=own) | Q(run=None, agent__in={run.agent_id for run in runs})
     offered = []
     for message in Message.objects.queued().filter(theirs).order_by("pk"):
         if message.run_id is None:

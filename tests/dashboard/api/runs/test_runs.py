@@ -237,3 +237,14 @@ def test_a_machine_does_not_push_over_beads_that_the_api_feeds(laptop, api):
     assert laptop.post().json()["sync"]
     assert api.post("beads/", [bead_record()]).status_code == 200
     assert not laptop.post().json()["sync"]
+
+
+def test_a_reply_goes_ahead_of_the_run_that_is_resumed_for_it(api, laptop):
+    laptop.tell("exited")
+    api.post("runs/s1/decisions/", {"action": "reply", "text": "Use SQLite."})
+    assert laptop.post().json()["mail"] == []
+
+    api.post("runs/s1/decisions/", {"action": "resume"})
+    told = laptop.post().json()
+    assert "Use SQLite." in told["mail"][0]["text"]
+    assert laptop.tell("obeyed", command=told["commands"][0]["id"])["mail"] == told["mail"]
