@@ -1,17 +1,22 @@
 """Parts of the pages about runs. Load them with `{% load runs %}`."""
 
 from pathlib import PurePosixPath
+from shlex import quote
 
+import platformdirs
 from django import template
+from django.conf import settings
 from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 
-from dashboard.templatetags.stalework import state_tag
+from dashboard.templatetags.stalework import is_on_this_machine, runnable, state_tag
 from stalework.connect.programs import PROGRAMS
+from stalework.connect.wire import command_to_allow
 from stalework.models import Message
 from stalework.rules.wording import Wording
 
 register = template.Library()
+register.filter(command_to_allow)
 
 LABELS = {program.name: program.label for program in PROGRAMS}
 BLANK_LETTERS = frozenset(
@@ -28,6 +33,15 @@ def tag_of(wording: Wording) -> str:
 @register.simple_tag
 def letter_tag(letter: Message) -> str:
     return state_tag("answered", "Acted on") if letter.acted_at else state_tag(letter.state)
+
+
+@register.filter
+def on_this_home(command: str) -> str:
+    """In a new terminal it would otherwise connect to another home, which no site shows."""
+    home = settings.STALEWORK_HOME
+    is_usual = home == platformdirs.user_data_path("stalework").resolve()
+    prefix = "" if is_usual or not is_on_this_machine() else f"STALEWORK_HOME={quote(str(home))} "
+    return prefix + runnable(command)
 
 
 @register.filter

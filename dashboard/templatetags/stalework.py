@@ -137,12 +137,15 @@ def copy_block(text: str) -> dict[str, str]:
     return {"text": text}
 
 
+def is_on_this_machine() -> bool:
+    return urlsplit(settings.STALEWORK_BASE_URL).hostname in ("localhost", "127.0.0.1", "::1")
+
+
 @register.filter
 def runnable(command: str) -> str:
     """After `make run` the command is not on PATH, so a site on this machine says where it is."""
     installed = Path(sysconfig.get_path("scripts"), "stalework")
-    is_local = urlsplit(settings.STALEWORK_BASE_URL).hostname in ("localhost", "127.0.0.1", "::1")
-    if is_local and not shutil.which("stalework") and installed.exists():
+    if is_on_this_machine() and not shutil.which("stalework") and installed.exists():
         return re.sub(r"(?m)^stalework\b", lambda _: shlex.quote(str(installed)), command)
     return command
 

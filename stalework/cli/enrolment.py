@@ -87,7 +87,7 @@ def _enrol_remotely(url: str, path: Path, slug: str, earlier: Checkout | None) -
         else:
             return same
     with connect_remotely(url, token) as connection:
-        return _checkout(root, slug, _new_token(connection, slug, root), same, url=url)
+        return _enrol_anew(connection, root, slug, same, url=url)
 
 
 def _enrol_locally(path: Path, slug: str, write: bool | None, earlier: Checkout | None) -> Checkout:
@@ -118,9 +118,7 @@ def _enrol_locally(path: Path, slug: str, write: bool | None, earlier: Checkout 
     if same and same.root == str(root) and find_token(same.token):
         return same
     with connect() as connection:
-        return _checkout(
-            root, project.slug, _new_token(connection, project.slug, root), same, home=home
-        )
+        return _enrol_anew(connection, root, project.slug, same, home=home)
 
 
 def _revoke_locally(checkout: Checkout) -> None:
@@ -138,26 +136,35 @@ def _revoke_locally(checkout: Checkout) -> None:
         revoke_token(token, by=local_caller(), now=datetime.now(UTC))
 
 
-def _new_token(connection: Connection, slug: str, root: Path) -> str:
-    answer = connection.post(route(slug, "machines"), name=socket.gethostname(), folder=str(root))
-    return msgspec.convert(answer, Enrolled).token
-
-
 def _project_of_token(connection: Connection) -> str:
     return str(connection.get("projects/")["results"][0]["slug"])
 
 
-def _checkout(
-    root: Path, slug: str, token: str, same: Checkout | None, *, url: str = "", home: str = ""
+def _enrol_anew(
+    connection: Connection,
+    root: Path,
+    slug: str,
+    same: Checkout | None,
+    *,
+    url: str = "",
+    home: str = "",
 ) -> Checkout:
     """What was allowed to one project's people is not passed on to another's."""
-    return Checkout(
+    machine = {"name": socket.gethostname(), "folder": str(root)}
+    answer = connection.post(
+        route(slug, "machines"), **machine, replaces=same.token if same else ""
+    )
+    enrolled = msgspec.convert(answer, Enrolled)
+    checkout = Checkout(
         root=str(root),
         git_dir=git_dir_of(str(root)),
         project=slug,
         url=url,
         home=home,
-        token=token,
+        token=enrolled.token,
         allow=same.allow if same else [],
         write=bool(same and same.write),
     )
+    if same and not enrolled.is_new:
+        checkout.id = same.id  # Its runs are still followed, and the events that waited are sent.
+    return checkout

@@ -14,7 +14,7 @@ from stalework.connect.wire import Allowance
 
 class Checkout(msgspec.Struct, kw_only=True):
     id: str = msgspec.field(default_factory=lambda: secrets.token_hex(8))
-    """Names its events and their numbers on disk. Keep it for as long as the token is kept."""
+    """Names its events and their numbers on disk. It lasts as long as the server's machine."""
     root: str
     """The real path of the folder that is synced."""
     git_dir: str

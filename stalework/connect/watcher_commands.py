@@ -94,7 +94,7 @@ class Commands:
         if needed not in self.runs.checkout.allow:
             raise RefusedError(
                 f"This machine does not allow it. Its owner can, with "
-                f"`stalework connect --allow {needed}`."
+                f"`{wire.command_to_allow(needed, self.runs.checkout.allow)}`."
             )
         run = self.state.find(command.run)
         if command.action == "start":
@@ -138,9 +138,15 @@ class Commands:
             raise RefusedError(late) from None
         run.requests.remove(request)
         self._answer(command, "", now)
-        asking, run.asking, run.is_waiting = run.asking, None, bool(run.requests)
-        if asking and command.action == "approve" and not run.requests:
-            base = about(run.session, now)
+        base, run.asking, run.is_waiting = about(run.session, now), None, bool(run.requests)
+        if run.requests:
+            # The page shows one request at a time, and this one was behind it.
+            left = run.requests[-1]
+            run.asking, run.asker = left.asking, left.asker
+            tool = left.asking.tool if left.asking else ""
+            asked = wire.AskedPermission(**base, tool=tool, text=left.text, request=left.name)
+            self.state.send(asked)
+        elif (asking := request.asking) and command.action == "approve":
             self.state.send(wire.ToolBegan(**base, tool=asking.tool, line=asking.line))
 
     def _resume(self, command: wire.Command, run: Run, now: float) -> None:

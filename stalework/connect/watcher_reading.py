@@ -41,20 +41,23 @@ def read(record: Record, run: Run) -> Iterator[wire.Event]:
     if record.moment == "notice":
         yield from _notice(record, run, base)
         return
-    if not hook_events.subagent_of(event) and record.moment != "start":
-        run.is_idle, run.is_waiting, run.asking = False, False, None
+    subagent = hook_events.subagent_of(event)
+    is_aside = subagent not in ("", run.asker) and (run.is_idle or run.is_waiting)
+    if record.moment != "start" and not (is_aside and record.moment.endswith("_tool")):
+        run.is_waiting, run.asking, run.asker = False, None, subagent
+        run.is_idle &= bool(subagent)
     tool = _tool(event)
     match record.moment:
         case "prompt" | "woken":
             yield wire.Prompted(**base, by_person=record.by_person)
         case "before_tool" | "permission" if tool in hook_events.QUESTION_TOOLS:
-            run.is_waiting = True
+            run.is_waiting, run.asker = True, subagent
             yield wire.AskedQuestion(**base, text=_question(event.get("tool_input")))
-        case "before_tool":
+        case "before_tool" if not is_aside:
             run.last_tool = tool
             yield wire.ToolBegan(**base, tool=tool, line=_line(event))
         case "after_tool":
-            yield _tool_ended(record, base)
+            yield _tool_ended(record, base, is_aside)
         case "permission":
             yield _permission(record, run, base, tool, _line(event))
         case "elicitation":
@@ -97,12 +100,13 @@ def _notice(record: Record, run: Run, base: dict[str, Any]) -> Iterator[wire.Eve
 def _permission(record: Record, run: Run, base: dict[str, Any], tool: str, line: str) -> wire.Event:
     run.is_waiting, run.asking = True, Asking(tool=tool, line=line, since=record.at / 1e9)
     if request := record.request:
+        request.asking, request.asker = run.asking, run.asker
         run.requests.append(request)
         return wire.AskedPermission(**base, tool=tool, text=request.text, request=request.name)
     return wire.AskedPermission(**base, tool=tool, text=line)
 
 
-def _tool_ended(record: Record, base: dict[str, Any]) -> wire.ToolEnded:
+def _tool_ended(record: Record, base: dict[str, Any], is_aside: bool) -> wire.ToolEnded:
     event, failed = record.event, record.failed
     if failed is None:
         failed = programs.driving(record.program).has_failed(event)
@@ -115,6 +119,7 @@ def _tool_ended(record: Record, base: dict[str, Any]) -> wire.ToolEnded:
         failed=failed,
         failure=_failure(str(record.output), hook_events.command_of(event), failed),
         subagent=hook_events.subagent_of(event)[:100],
+        is_aside=is_aside,
         claimed=tuple(bead for bead, is_held in record.beads.items() if is_held),
         let_go=tuple(bead for bead, is_held in record.beads.items() if not is_held),
     )

@@ -39,6 +39,12 @@ class Process(Struct, kw_only=True):
         return other is not None and (self.pid, self.started) == (other.pid, other.started)
 
 
+class Asking(Struct, kw_only=True):
+    tool: str
+    line: str
+    since: float
+
+
 class Request(Struct, kw_only=True):
     """A permission request, and the hook that waits for its answer."""
 
@@ -46,6 +52,8 @@ class Request(Struct, kw_only=True):
     text: str
     pid: int
     started: str
+    asking: Asking | None = None
+    asker: str = ""
 
 
 class Record(Struct, kw_only=True):
@@ -72,12 +80,6 @@ class Record(Struct, kw_only=True):
     request: Request | None = None
 
 
-class Asking(Struct, kw_only=True):
-    tool: str
-    line: str
-    since: float
-
-
 class Run(Struct, kw_only=True):
     session: str
     earlier: list[str] = []
@@ -95,6 +97,8 @@ class Run(Struct, kw_only=True):
     last_at: float = 0
     is_idle: bool = False
     is_waiting: bool = False
+    asker: str = ""
+    """The subagent that waits, if it is not the main agent."""
     last_tool: str = ""
     """Gemini asks for permission after the call begins, and does not name its tool again."""
     asking: Asking | None = None

@@ -5,6 +5,7 @@ A machine is one connected checkout, with a token of its own. Its watcher posts 
 are numbered, and mail and commands are offered until an event says what became of them.
 """
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -18,16 +19,25 @@ MOST_EVENTS = 500
 Allowance = Literal["stop", "resume", "start", "approve"]
 
 
+def command_to_allow(more: str, allowed: Sequence[str]) -> str:
+    """`--allow` replaces what was allowed, so the command repeats that."""
+    return " --allow ".join(["stalework connect", more, *allowed])
+
+
 class Enrolment(Struct, kw_only=True):
-    """Posted to `machines/` with any token that may report. The answer is `Enrolled`."""
+    """Posted to `machines/` with a token that is not a machine's. The answer is `Enrolled`."""
 
     name: str
     folder: str
+    replaces: str = ""
+    """The machine's earlier token, even if revoked. With it, it stays the same machine."""
 
 
 class Enrolled(Struct, kw_only=True):
     token: str
     """It can report for this machine, and decides nothing."""
+    is_new: bool = True
+    """The server has none of its events."""
 
 
 class BaseEvent(Struct, kw_only=True, tag_field="kind", omit_defaults=True):
@@ -81,6 +91,8 @@ class ToolEnded(BaseEvent, kw_only=True, tag="tool_ended"):
     failure: str = ""
     """The redacted first line of the failure."""
     subagent: str = ""
+    is_aside: bool = False
+    """A subagent's call beside a wait that is not its own, which therefore goes on."""
     claimed: tuple[str, ...] = ()
     """The beads that its `bd` command asked for. The tracker has yet to confirm them."""
     let_go: tuple[str, ...] = ()

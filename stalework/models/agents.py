@@ -65,8 +65,8 @@ class Agent(models.Model):
         return self.question_number if self.question else 0
 
     def replies(self) -> "MessageQuerySet":
-        """To its latest question."""
-        return Message.objects.filter(agent=self, question_number=self.question_number)
+        """To its latest question. A run under its name numbers its questions by itself."""
+        return Message.objects.filter(agent=self, run=None, question_number=self.question_number)
 
     def holder(self) -> Holder:
         return Holder(

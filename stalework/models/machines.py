@@ -32,6 +32,10 @@ class Machine(models.Model):
     def __str__(self) -> str:
         return f"{self.name}:{self.folder}"
 
+    @property
+    def is_disconnected(self) -> bool:
+        return bool(self.token and self.token.revoked_at)
+
     def is_in_touch(self, now: datetime) -> bool:
         """Whether its watcher is reporting, and has told all that it has."""
         if self.is_behind or self.has_left or not self.heard_at:

@@ -28,6 +28,11 @@ class RunQuerySet(models.QuerySet["Run"]):
         is_over = models.Q(state__in=ENDED, machine__is_behind=False)
         return self.filter(is_over | in_touch(now, "machine__"))
 
+    def able_to_take(self, now: datetime) -> Self:
+        """Those that a hand-over would reach, and that nothing holds up."""
+        is_free = models.Q(state=State.WORKING) | models.Q(state=State.READY, can_wake=True)
+        return self.known(now).filter(is_free)
+
     def named(self, session: str) -> Self:
         """By any of its session ids."""
         return self.filter(sessions__key=session)

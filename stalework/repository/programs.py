@@ -3,7 +3,8 @@
 import os
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,6 +15,7 @@ from stalework.repository.files import cause, clean
 # It kills its process group when its input closes, as a pipe does however its writer ends. A
 # parent-death signal is unsafe to set up in a process with threads, and spares grandchildren.
 GUARD = ("/bin/sh", "-c", "read line; kill -s KILL 0")
+SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class ProgramError(Exception):
@@ -28,10 +30,12 @@ def run_program(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     stdout: IO[bytes] | None = None,
+    should_stop: Callable[[], bool] | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Run a program without a shell. Its exit status is the caller's to judge.
 
     Output too large for memory can go to the file `stdout`, and is then not in the result.
+    With `should_stop` the call can be cancelled, and nothing that the program started outlives it.
     """
     if not arguments:
         raise ProgramError("The command is empty.")
@@ -51,7 +55,7 @@ def run_program(
                     stderr=errors,
                     process_group=group,
                 )
-                status = _wait(process, group, timeout)
+                status = _wait(process, group, timeout, should_stop)
             output.seek(0)
             errors.seek(0)
             return subprocess.CompletedProcess(arguments, status, output.read(), errors.read())
@@ -82,14 +86,25 @@ def _guarded_group() -> Iterator[int]:
             guard.kill()
 
 
-def _wait(process: subprocess.Popen[bytes], group: int, timeout: float) -> int:
+def _wait(
+    process: subprocess.Popen[bytes],
+    group: int,
+    timeout: float,
+    should_stop: Callable[[], bool] | None,
+) -> int:
+    deadline = time.monotonic() + timeout
     try:
-        return process.wait(timeout)
-    except BaseException:
-        # A program may have left the group to lead one of its own.
-        for leader in (group, process.pid):
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(leader, signal.SIGKILL)
-        process.kill()
-        process.wait()
-        raise
+        while should_stop and deadline - time.monotonic() > SECONDS_BETWEEN_LOOKS:
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(SECONDS_BETWEEN_LOOKS)
+            if should_stop():
+                raise ProgramError("The call was cancelled.")
+        return process.wait(max(0, deadline - time.monotonic()))
+    finally:
+        if should_stop or process.returncode is None:
+            # A program may have left the group to lead one of its own.
+            for leader in (group, process.pid):
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(leader, signal.SIGKILL)
+            process.kill()
+            process.wait()

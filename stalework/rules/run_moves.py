@@ -36,6 +36,7 @@ class Happening:
     request: str = ""
     error: str = ""
     subagent: str = ""
+    is_aside: bool = False
     asks: bool = False
     wakes_itself: bool = False
     in_loop: bool = False
@@ -125,7 +126,7 @@ def _become(was: Standing, state: State, at: datetime, **values: Any) -> Standin
 def _use_tool(was: Standing, event: Happening) -> Standing:
     has_ended = event.move is Move.TOOL_ENDED
     is_another = was.waits_for == Wait.PERMISSION and was.tool not in ("", event.tool)
-    if is_another and (has_ended or was.request):
+    if event.is_aside or (is_another and (has_ended or was.request)):
         return was  # Calls run side by side, and this one does not answer the prompt.
     if event.subagent and was.state not in AT_WORK and not was.is_at_prompt:
         return was  # No end of a turn would follow.

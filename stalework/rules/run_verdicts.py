@@ -1,5 +1,6 @@
 """When a hooked run needs a person, and what its state means for the beads that it holds."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -81,8 +82,15 @@ def describe_loop(run: RunState) -> str:
     return f"{result} came {counted(run.loop_count, 'time')}{step}"
 
 
+def gist(question: str, waits_for: str) -> str:
+    """A long message ends in its question. A request for permission is never cut at its start."""
+    paragraphs = [question] if waits_for == Wait.PERMISSION else question.split("\n\n")
+    asking = (place for place, each in enumerate(paragraphs) if re.search(r"\?(?!\w)|\uff1f", each))
+    return "\n\n".join(paragraphs[max(asking, default=0) :])
+
+
 def _doing(run: RunState) -> str:
-    verb, quote = "is" if run.is_known else "was", _quoted(run.question)
+    verb, quote = "is" if run.is_known else "was", _quoted(gist(run.question, run.waits_for))
     if run.state in ENDED:
         end = "died: its process is gone" if run.state == State.DEAD else "exited"
         return f"{end}. It had asked{quote}" if quote else end

@@ -152,10 +152,13 @@ class TestAgainstAServer:
 
     def test_a_revoked_token_is_named_and_replaced(self, desk):
         desk.run("connect --allow stop")
-        revoke_token(find_token(desk.checkouts[0].token), by="lead", now=NOW)
+        (before,) = desk.checkouts
+        Machine.objects.update(last_number=7)
+        revoke_token(find_token(before.token), by="lead", now=NOW)
         assert "does not accept this machine's token" in desk.run("doctor", status=1)
         desk.run("connect"), desk.run("doctor")
-        assert desk.checkouts[0].allow == ["stop"]
+        (after,) = desk.checkouts
+        assert (after.allow, after.id, Machine.objects.count()) == (["stop"], before.id, 1)
 
     def test_a_wrong_token_changes_nothing(self, desk):
         os.environ["STALEWORK_TOKEN"] = "sw_mistyped"

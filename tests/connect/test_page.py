@@ -34,7 +34,8 @@ def test_every_programs_configuration_can_be_copied(overview, project, tmp_path,
     project.path = str(tmp_path) if is_on_the_server else ""
     project.save()
     blocks = to_copy(overview())
-    assert ("stalework connect --project shop" in blocks) == is_on_the_server
+    here = re.compile(r"STALEWORK_HOME=\S+ \S*stalework connect --project shop")
+    assert any(map(here.fullmatch, blocks)) == is_on_the_server
     assert any(block.endswith("=YOUR_TOKEN stalework connect --project shop") for block in blocks)
     for program in PROGRAMS:
         assert program.mcp_configuration in blocks

@@ -44,17 +44,21 @@ class MachinesView(MachineAPIView):
         responses={201: machine_schema(wire.Enrolled)},
     )
     def post(self, request: Request, slug: str) -> Response:
-        """Trade this token for a new machine's own, which reports and decides nothing."""
+        """Trade this token for a machine's own, which reports and decides nothing."""
+        if self.caller.machine:
+            raise PermissionDenied("A machine's token cannot connect a machine. Use another.")
         body = self.decode(wire.Enrolment)
-        _, secret = enrol_machine(
+        machine, secret = enrol_machine(
             self.project,
             name=body.name,
             folder=body.folder,
+            replaces=body.replaces,
             traded_for=self.caller.token,
             by=self.caller,
             now=self.now,
         )
-        return Response(msgspec.to_builtins(wire.Enrolled(token=secret)), status=201)
+        enrolled = wire.Enrolled(token=secret, is_new=not machine.last_number)
+        return Response(msgspec.to_builtins(enrolled), status=201)
 
 
 class OwnMachineView(MachineAPIView):

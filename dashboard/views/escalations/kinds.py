@@ -6,6 +6,7 @@ from dashboard.templatetags.beads import cause_wording
 from stalework.models import Escalation
 from stalework.rules.causes import Cause
 from stalework.rules.goals import Measure, describe_values
+from stalework.rules.run_verdicts import gist
 from stalework.rules.verdict import Severity, counted
 from stalework.rules.wording import Wording
 
@@ -103,6 +104,13 @@ class HolderWords(Words):
         return cause_wording(self.escalation.cause, self.escalation.run)
 
 
+class RunWords(HolderWords):
+    @property
+    def why(self) -> str:
+        run = self.escalation.run
+        return gist(run.question, run.waits_for) if run and run.question else super().why
+
+
 class SourceWords(Words):
     @property
     def wording(self) -> Wording:
@@ -114,7 +122,7 @@ WORDS: dict[str, type[Words]] = {
     "goal": GoalWords,
     "bead": HolderWords,
     "agent": HolderWords,
-    "run": HolderWords,
+    "run": RunWords,
     "project": HolderWords,
     "source": SourceWords,
 }

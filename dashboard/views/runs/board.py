@@ -32,7 +32,7 @@ def board_of(runs: RunQuerySet, now: datetime) -> Board:
     """A run that ended with a bead in hand stays in sight."""
     held = Bead.objects.unfinished().filter(run=OuterRef("pk"))
     is_over = Q(state__in=ENDED) & ~Q(Exists(held))
-    runs = runs.select_related("project", "machine", "agent")
+    runs = runs.select_related("project", "machine__token", "agent")
     # Within a rank the order of starting is kept, so that rows do not jump with every turn.
     current = list(runs.exclude(is_over).order_by(_rank(now), "pk")[: MOST_CURRENT + 1])
     ended = list(runs.filter(is_over).order_by("-state_since", "-pk")[: MOST_ENDED + 1])

@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from dashboard.views.access import may_decide
 from dashboard.views.agents.forms import ReplyForm
 from dashboard.views.runs.shown import shown_runs
+from stalework.forms import LONGEST_NOTE
 from stalework.models import Command, Message, Run, Step
 
 LETTERS_SHOWN = 10
@@ -30,6 +31,7 @@ def decision_context(
         "shown": shown,
         "can_decide": may_decide(request, run),
         "reply": reply,
+        "longest_note": LONGEST_NOTE,
         "letters": letters,
         "latest_letter": latest,
         "command": command if is_news else None,

@@ -8,6 +8,7 @@ from dashboard.templatetags.stalework import words
 from stalework.models import Bead, Run
 from stalework.queries.runs.reach import obstacle
 from stalework.rules.run_states import AT_WORK, OUT_OF_TOUCH_AFTER, State, Wait
+from stalework.rules.run_verdicts import gist
 from stalework.rules.wording import OUT_OF_TOUCH, Wording, of_run
 
 
@@ -65,7 +66,7 @@ class ShownRun:
         if run.state == State.PAUSED:
             return ": ".join(filter(None, (words(run.error), run.error_line)))
         if run.waits_for in (Wait.PERMISSION, Wait.ANSWER) and run.question:
-            return run.question
+            return gist(run.question, run.waits_for)
         return self.wording.meaning
 
     @property
@@ -75,6 +76,8 @@ class ShownRun:
     @property
     def _why_unknown(self) -> str:
         machine = self.run.machine
+        if machine.is_disconnected:
+            return f"The machine {machine.name} is no longer connected"
         if machine.has_left:
             return f"The watcher on {machine.name} has stopped"
         silence = self.now - (machine.heard_at or machine.enrolled_at)

@@ -12,6 +12,10 @@ from stalework.models import Bead, Command
 from stalework.queries.runs.reach import forbids
 
 
+class ResumeForm(forms.Form):
+    text = Prose("A message for it", max_length=LONGEST_NOTE)
+
+
 class StartForm(forms.Form):
     version = forms.IntegerField(widget=forms.HiddenInput)
     program = forms.CharField(required=False, max_length=32)

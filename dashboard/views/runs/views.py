@@ -15,7 +15,7 @@ from dashboard.views.agents.forms import ReplyForm
 from dashboard.views.panels import render_panel
 from dashboard.views.posting import refusals, reporting
 from dashboard.views.runs.panel import decision_context, stretches_of
-from dashboard.views.runs.starting import StartForm
+from dashboard.views.runs.starting import ResumeForm, StartForm
 from stalework.models import Bead, Role, Run
 from stalework.services.refusals import RefusedError
 from stalework.services.runs import commands
@@ -78,7 +78,9 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
             case "stop":
                 commands.stop_run(run, by=by, now=now)
             case "resume":
-                commands.resume_run(run, by=by, now=now)
+                if not (form := ResumeForm(request.POST)).is_valid():
+                    raise RefusedError(f"Your message: {form.errors['text'][0]}")
+                commands.resume_run(run, text=form.cleaned_data["text"], by=by, now=now)
             case "approve" | "deny":
                 # A form that names no request answers none.
                 [seen, *_] = submitted_ids(request, "question_number") or [0]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
-SECONDS_BETWEEN_LOOKS = 0.5
+from stalework.repository.programs import SECONDS_BETWEEN_LOOKS
 
 
 class ConsultantError(Exception):

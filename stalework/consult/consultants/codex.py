@@ -2,14 +2,12 @@
 
 import json
 import os
-import subprocess
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from stalework.consult.consultants.base import Consultant, ConsultantError, Reply, token_count
-from stalework.repository.programs import GUARD
+from stalework.repository.programs import ProgramError, run_program
 
 _ISOLATION = (
     *("--ignore-user-config", "--ignore-rules"),
@@ -32,15 +30,24 @@ class Codex(Consultant):
         ]
 
     def ask(self, prompt: str) -> Reply:
+        # Stalework's own variables hold the passwords of its database and its mail server.
+        env = {name: text for name, text in os.environ.items() if not name.startswith("STALEWORK_")}
         with TemporaryDirectory(prefix="stalework-codex-") as name:
-            scratch = Path(name)
-            (scratch / "prompt").write_bytes(prompt.encode())
-            (scratch / "reply").touch()
-            status = self._run(scratch)
-            text, events, errors = (
-                (scratch / file).read_text("utf-8", "replace")
-                for file in ("reply", "events", "errors")
-            )
+            (empty := Path(name, "empty")).mkdir()
+            (reply := Path(name, "reply")).touch()
+            try:
+                ran = run_program(
+                    self.arguments(reply),
+                    cwd=empty,
+                    env=env,
+                    stdin=prompt.encode(),
+                    timeout=self.timeout,
+                    should_stop=self.should_stop,
+                )
+            except ProgramError as error:
+                raise ConsultantError(str(error)) from error
+            status, text = ran.returncode, reply.read_text("utf-8", "replace")
+        events, errors = (each.decode(errors="replace") for each in (ran.stdout, ran.stderr))
         if status or not text.strip():
             said = _last(events, "turn.failed", "error").get("message")
             said = said or errors.strip()[-300:] or "no reason given"
@@ -49,46 +56,6 @@ class Codex(Consultant):
         usage = _last(events, "turn.completed", "usage")
         tokens = token_count(usage.get("input_tokens")), token_count(usage.get("output_tokens"))
         return Reply(text, self.model or self.name, *tokens)
-
-    def _run(self, scratch: Path) -> int:
-        """Leaving the guard's block kills the program, and all that it started."""
-        # Stalework's own variables hold the passwords of its database and its mail server.
-        env = {name: text for name, text in os.environ.items() if not name.startswith("STALEWORK_")}
-        (empty := scratch / "empty").mkdir()
-        with (
-            (scratch / "prompt").open("rb") as prompt,
-            (scratch / "events").open("wb") as events,
-            (scratch / "errors").open("wb") as errors,
-            subprocess.Popen(GUARD, stdin=subprocess.PIPE, process_group=0) as guard,
-        ):
-            try:
-                process = subprocess.Popen(
-                    self.arguments(scratch / "reply"),
-                    cwd=empty,
-                    env=env,
-                    stdin=prompt,
-                    stdout=events,
-                    stderr=errors,
-                    process_group=guard.pid,
-                )
-            except FileNotFoundError:
-                raise ConsultantError(
-                    "codex was not found. Install it, or put it on PATH."
-                ) from None
-            except OSError as error:
-                raise ConsultantError(f"codex could not be run: {error.strerror}.") from error
-            try:
-                self.wait(lambda seconds: _exits(process, seconds), late="codex did not finish")
-            finally:
-                process.kill()
-                process.wait()
-            return process.returncode
-
-
-def _exits(process: subprocess.Popen[bytes], seconds: float) -> bool:
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(seconds)
-    return process.returncode is not None
 
 
 def _last(events: str, kind: str, member: str) -> dict[str, Any]:

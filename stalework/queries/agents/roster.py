@@ -87,7 +87,7 @@ class Roster:
     def live_backups(self) -> dict[str, int]:
         """How many beads each holds, or is about to."""
         backups = self.project.agents.filter(is_backup=True)
-        hooked = {*self.runs.able_to_take().values_list("agent", flat=True)}
+        hooked = {*self.project.runs.able_to_take(self.now).values_list("agent", flat=True)}
         load = {
             agent.name: 0
             for agent in backups

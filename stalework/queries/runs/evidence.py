@@ -4,11 +4,8 @@ from collections import defaultdict
 from datetime import datetime
 from functools import cached_property
 
-from django.db.models import QuerySet
-
 from stalework.models import Bead, Claim, Project, Run
 from stalework.rules.causes import Cause
-from stalework.rules.run_states import State
 from stalework.rules.verdict import Level, Verdict
 
 
@@ -35,21 +32,6 @@ class RunEvidence:
         if machine and not (machine.has_left or machine.is_in_touch(self.now)):
             found.append("its machine is out of touch, so it may have been resumed")
         return found
-
-    def able_to_take(self) -> QuerySet[Run]:
-        """Those that a hand-over would reach, and that nothing holds up."""
-        runs = self.project.runs.known(self.now)
-        return runs.filter(state=State.WORKING) | runs.filter(state=State.READY, can_wake=True)
-
-    def taker(self, name: str) -> Run | None:
-        """The run that gets a bead which is given to this agent: a free one, if there is one."""
-        theirs = self.project.runs.live().known(self.now).filter(agent__name=name)
-        able = set(self.able_to_take().values_list("pk", flat=True))
-        return min(
-            theirs.select_related("agent"),
-            key=lambda run: (run.pk not in able, run.attended, run.state != State.READY, -run.pk),
-            default=None,
-        )
 
     def census(self) -> tuple[list[datetime], int]:
         """When each run that ended with a bead did so, and how many runs there are to compare."""

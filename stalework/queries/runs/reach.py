@@ -4,7 +4,9 @@ from datetime import datetime
 
 from django.db.models import Q
 
+from stalework.connect.wire import command_to_allow
 from stalework.models import Agent, Bead, Command, Machine, Message, Run
+from stalework.rules.liveness import Presence, Signs, assess
 from stalework.rules.run_states import AT_WORK, State, Wait
 
 
@@ -14,10 +16,26 @@ def addressee(agent: Agent, bead: Bead | None, now: datetime) -> Run | None:
     holding = live.filter(claims__bead_key=bead.key, claims__ended_at=None) if bead else live.none()
     if holder := holding.order_by("claims__at").last():
         return holder
-    runs = list(live.known(now)[:2])
-    if len(runs) != 1 or agent.is_person or _has_another_voice(agent, runs[0], now):
+    runs = _standing_for(agent, now)
+    return runs[0] if len(runs) == 1 else None
+
+
+def taker(agent: Agent, now: datetime) -> Run | None:
+    """The run that gets a bead which is given to this name: a free one, if there is one."""
+    if assess(agent.holder(), Signs(), agent.project.policy.patrol, now).presence is Presence.ALIVE:
         return None
-    return runs[0]
+    able = set(agent.hooked_runs.able_to_take(now))
+    return min(
+        _standing_for(agent, now),
+        key=lambda run: (run not in able, run.attended, run.state != State.READY, -run.pk),
+        default=None,
+    )
+
+
+def _standing_for(agent: Agent, now: datetime) -> list[Run]:
+    """None for a name that is a person's, or under which something else sends heartbeats."""
+    runs = [] if agent.is_person else list(agent.hooked_runs.live().known(now))
+    return [] if all(_has_another_voice(agent, run, now) for run in runs) else runs
 
 
 def _has_another_voice(agent: Agent, run: Run, now: datetime) -> bool:
@@ -61,11 +79,11 @@ def obstacle(run: Run) -> str:
 def forbids(machine: Machine, action: str) -> str:
     """Why the machine would not take this command. Empty if it would."""
     needed = Command.Action.APPROVE if action == Command.Action.DENY else action
-    if machine.token and machine.token.revoked_at:
+    if machine.is_disconnected:
         return f"The machine {machine.name} is no longer connected."
     if needed not in machine.allow:
         return (
             f"The machine {machine.name} does not allow this. Its owner can, with "
-            f"`stalework connect --allow {needed}` in {machine.folder}."
+            f"`{command_to_allow(needed, machine.allow)}` in {machine.folder}."
         )
     return ""

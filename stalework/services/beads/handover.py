@@ -10,9 +10,8 @@ from django.db.models.fields.json import KT
 
 from stalework.models import Agent, Alert, Bead, Change, Claim, Message, Project, Run
 from stalework.queries.agents.roster import Roster
-from stalework.queries.runs.evidence import RunEvidence
+from stalework.queries.runs.reach import taker
 from stalework.repository.edits import PRECISION, ReassignBead
-from stalework.rules.liveness import Presence, Signs, assess
 from stalework.rules.verdict import Severity
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import save_rows
@@ -39,12 +38,12 @@ def hand_over(project: Project, changes: Sequence[Change], now: datetime) -> Non
     replies = Message.objects.queued().filter(kind=Message.Kind.REPLY)
     theirs = Q(agent__in=agents.values()) | Q(run__project=project)
     unread = list(replies.filter(theirs).order_by("pk"))
-    runs, messages = RunEvidence(project, now), []
-    takers = {name: runs.taker(name) for name in {edit.assignee for *_, edit in moves} - {""}}
+    named, messages = {edit.assignee for *_, edit in moves} & agents.keys(), []
+    takers = {name: taker(agents[name], now) or agents[name] for name in named}
     for change, bead, edit in moves:
         old = _last_run(bead, change) or agents.get(edit.seen_assignee)
         _move(bead, edit, automatic=change.automatic, now=now)
-        new = _new_holder(agents.get(edit.assignee), takers.get(edit.assignee), now)
+        new = takers.get(edit.assignee)
         if bead.run_id or isinstance(new, Run):
             give_to_run(bead, new if isinstance(new, Run) else None, now)
         letters = (
@@ -79,14 +78,6 @@ def _last_run(bead: Bead, change: Change) -> Run | None:
     held = claims.filter(confirmed_at__lte=change.at, ended_at__gte=change.at)
     claim = held.order_by("at", "pk").last()
     return claim.run if claim else None
-
-
-def _new_holder(agent: Agent | None, run: Run | None, now: datetime) -> Agent | Run | None:
-    """A name that is a person's, or that sends heartbeats, keeps its own mailbox."""
-    if not agent or not run or agent.is_person:
-        return agent
-    own = assess(agent.holder(), Signs(), agent.project.policy.patrol, now)
-    return agent if own.presence is Presence.ALIVE else run
 
 
 def _notice(change: Change, bead: Bead, now: datetime) -> Alert:

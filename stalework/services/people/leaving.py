@@ -33,8 +33,14 @@ def take_back_access(project: Project, *, user: User, by: object, now: datetime)
 def token_notices(project: Project, *, user: User, since: datetime) -> list[str]:
     """What whoever changed the role has to know about this person's tokens."""
     tokens, notices = _beyond_role(project, user), []
-    if revoked := _names(tokens.filter(revoked_at__gte=since)):
-        notices.append(f"Revoked the tokens that they made and that can decide: {revoked}.")
+    revoked = tokens.filter(revoked_at__gte=since)
+    if deciding := _names(revoked.filter(machine=None)):
+        notices.append(f"Revoked the tokens that they made and that can decide: {deciding}.")
+    if machines := _names(revoked.exclude(machine=None)):
+        notices.append(
+            f"Disconnected the machines that used a token of theirs: {machines}. Their runs are "
+            "unknown until `stalework connect` is run there with another person's token."
+        )
     if left := _names(tokens.working()):
         notices.append(
             f"These tokens that they made still work: {left}. Replace them on the Tokens tab."

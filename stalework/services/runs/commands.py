@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from stalework.connect import wire
-from stalework.models import Bead, Claim, Command, Machine, Message, Project, Run
+from stalework.models import Bead, Claim, Command, Machine, Message, Project, Run, Step
 from stalework.models.carriers import COMMAND
 from stalework.queries.runs.reach import forbids
 from stalework.rules.run_states import Wait
@@ -20,6 +20,8 @@ OFFERED_FOR = timedelta(minutes=2)
 """A laptop that wakes tomorrow must not act on what was decided today."""
 STARTING_TAKES = timedelta(minutes=2)
 """For so long a started agent may not have claimed its bead yet."""
+REMEMBERED_FOR = timedelta(minutes=15)
+"""For so long after a request came, an approval that names none may be meant for it."""
 
 
 @transaction.atomic
@@ -58,6 +60,11 @@ def answer_request(
         raise ConflictError("Nothing was sent, because it asks for something else now. Look again.")
     if not run.request:
         raise ConflictError(f"Only its terminal can answer this request. Open it: {run.attach}")
+    if approve and seen_question is None and _may_mean_another(run, now):
+        raise ConflictError(
+            "Nothing was approved, because this request took the place of one that you may have "
+            "read. Read the run again, and send its question_number."
+        )
     text = "" if approve else text
     return _give(run, action, request=run.request, text=text, by=by, now=now)
 
@@ -155,6 +162,13 @@ def _end(command: Command, state: str, error: str, now: datetime) -> None:
     command.save(update_fields=["state", "error", "settled_at"])
     item = command.bead or command.run or command.machine.project
     history.record(item, f"{command.action} {state}", error, by=command.machine.name, now=now)
+
+
+def _may_mean_another(run: Run, now: datetime) -> bool:
+    """Whether a recent request that could be approved here went by without a decision."""
+    recent = run.steps.filter(kind=Step.Kind.PERMISSION, at__gt=now - REMEMBERED_FOR)
+    decided = run.commands.values_list("request", flat=True)
+    return recent.exclude(input_hash__in=["", run.request, *decided]).exists()
 
 
 def _lock(run: Run, action: str) -> None:

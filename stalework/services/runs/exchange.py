@@ -171,8 +171,15 @@ class _Intake:
             self.timelines[run.pk] = Timeline(run)
         return self.timelines[run.pk]
 
+    def _succeeds(self, other: Machine) -> bool:
+        """Whether this is that checkout, connected again after it gave its token up or lost it."""
+        is_alike = (other.name, other.folder) == (self.machine.name, self.machine.folder)
+        return other != self.machine and is_alike and other.is_disconnected
+
     def _locate(self, event: wire.Located, at: datetime) -> None:
         known = self._find(event.run)
+        if known and self._succeeds(known.machine):
+            known.machine = self.machine
         timeline = self._timeline(known or self._find(event.continues))
         if not event.run or (known and not timeline):
             return

@@ -72,6 +72,8 @@ def offer(machine: Machine, runs: Sequence[Run], *, now: datetime) -> list[wire.
     own = {run.pk: run for run in runs}
     theirs = Q(run__in=own) | Q(run=None, agent__in={run.agent_id for run in runs})
     offered = []
+    # A reply to the question in a heartbeat is for whoever sent that.
+    theirs &= Q(run__isnull=False) | Q(question_number=None)
     for message in Message.objects.queued().filter(theirs).order_by("pk"):
         if message.run_id is None:
             run = addressee(message.agent, message.bead, now)

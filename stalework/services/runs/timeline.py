@@ -119,9 +119,8 @@ def _read(event: wire.Event, at: datetime) -> Happening | None:
         case wire.ToolBegan():
             return Happening(Move.TOOL_BEGAN, at, tool, line)
         case wire.ToolEnded():
-            return Happening(
-                Move.TOOL_ENDED, at, tool, line, subagent=event.subagent[:LONGEST_NAME]
-            )
+            who = event.subagent[:LONGEST_NAME]
+            return Happening(Move.TOOL_ENDED, at, tool, line, subagent=who, is_aside=event.is_aside)
         case wire.AskedPermission():
             # What is not shown whole cannot be approved.
             is_whole = (
@@ -154,6 +153,8 @@ def _step(run: Run, kind: Step.Kind, happening: Happening, event: wire.Event) ->
     step = Step(
         run=run, kind=kind, at=happening.at, tool=happening.tool, line=line[: wire.LONGEST_LINE]
     )
+    # A request's name is to a permission step what its input is to a call.
+    step.input_hash = happening.request[:LONGEST_CODE]
     if isinstance(event, wire.ToolEnded):
         step.input_hash = event.input_hash[:LONGEST_CODE]
         step.output_hash = event.output_hash[:LONGEST_CODE]

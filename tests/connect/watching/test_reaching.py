@@ -175,3 +175,30 @@ def test_when_the_terminal_asks_straight_away(rig, agent, why):
     command = "x" * (wire.LONGEST_REQUEST + (why == "too long"))
     agent.fire("PermissionRequest", tool_name="Bash", tool_input={"command": command})
     assert rig.step().of(wire.AskedPermission)[0].request == ""
+
+
+def test_a_request_behind_another_is_shown_once_that_is_decided(rig, agent):
+    rig.allow("approve")
+    first = asked(rig, agent)
+    rig.agent().begin("PermissionRequest", **REQUEST, agent_id="helper")
+    [second] = until(lambda: rig.step(1).of(wire.AskedPermission)[1:])
+    rig.order("deny", run="s1", request=second.request)
+    last = rig.step().of(wire.AskedPermission)[-1]
+    assert (last.request, last.text, last.tool) == (first.request, first.text, "Bash")
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "is_aside"),
+    [
+        ("Stop", {"last_assistant_message": "Which?"}, True),
+        ("PermissionRequest", REQUEST, True),
+        ("PermissionRequest", REQUEST | {"agent_id": "helper"}, False),
+    ],
+)
+def test_a_subagent_at_work_ends_no_wait_but_its_own(rig, agent, name, fields, is_aside):
+    agent.fire(name, **fields)
+    agent.fire("PreToolUse", **REQUEST, agent_id="helper")
+    agent.ran("ls", agent_id="helper")
+    heard = rig.step()
+    assert heard.of(wire.ToolEnded)[0].is_aside is is_aside
+    assert bool(heard.of(wire.ToolBegan)) is not is_aside

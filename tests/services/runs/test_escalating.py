@@ -151,3 +151,14 @@ def test_the_api_shows_each_kind(world):
         ("bead", "dead", "two"),
         ("project", "too_few_agents", None),
     }
+
+
+def test_the_question_at_the_end_of_a_long_message_is_what_people_see(world, client, superuser):
+    message = "I changed many things. " * 40 + "\n\nWhich port?\n\n- 80\n- 8080"
+    one = holding(world, assignee="").become("waiting", "answer", message)
+    wait(world, "3m", one)
+    assert world.escalations()[0].reason.endswith("an answer: Which port? - 80 - 8080")
+    client.force_login(superuser)
+    for page in ("/", "/agents/"):
+        assert ">Which port?" in client.get(page).text
+    assert "Nobody" not in client.get(f"/beads/{world.bead().pk}/").text.partition("Holder")[2]

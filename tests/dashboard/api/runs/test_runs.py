@@ -1,57 +1,22 @@
 import re
 from datetime import timedelta
 from html import unescape
-from itertools import count
 
 import pytest
 from django.utils import timezone
 
 from stalework.models import Message, Run, Token
 from stalework.repository.read import read_repository
+from stalework.services.agents.mailbox import reply_to_agent
 from stalework.services.people.tokens import revoke_token
 from stalework.services.pruning import prune
 from stalework.services.runs.commands import expire_commands
 from stalework.services.runs.timeline import STEPS_KEPT
 from stalework.services.sources.sync import receive_snapshot
-from tests.support.api_client import ProjectClient, bead_record
+from tests.support.api_client import bead_record
+from tests.support.laptops import Laptop, decide, shown
 
 FAILURE = {"tool": "Bash", "line": "pytest", "output_hash": "o", "failed": True, "failure": "E 1"}
-
-
-class Laptop:
-    def __init__(self, api, allow=()):
-        secret = api.post("machines/", {"name": "laptop", "folder": "/src/shop"}).json()["token"]
-        self.api, self.allow, self.numbers = ProjectClient("shop", secret), list(allow), count(1)
-
-    def event(self, kind, run="s1", **facts):
-        at = timezone.now().isoformat()
-        return {"kind": kind, "number": next(self.numbers), "run": run, "at": at} | facts
-
-    def post(self, *events, **more):
-        report = {"at": timezone.now().isoformat(), "events": events, "allow": self.allow}
-        return self.api.post("machines/exchange/", report | {"programs": ["codex"]} | more)
-
-    def tell(self, kind, **facts):
-        return self.post(self.event(kind, **facts)).json()
-
-    def begin(self, run="s1", **facts):
-        place = {"program": "codex", "agent": "Ash", "folder": "/src/shop", "can_wake": True}
-        self.post(self.event("located", run, **place | facts), self.event("prompted", run))
-        return self
-
-
-@pytest.fixture
-def laptop(agent_api):
-    return Laptop(agent_api, allow=["stop", "resume", "start", "approve"]).begin()
-
-
-def shown(api, *names, run="s1"):
-    found = api.get(f"runs/{run}/").json()
-    return tuple(found[name] for name in names)
-
-
-def decide(api, action, **body):
-    return api.post("runs/s1/decisions/", {"action": action, **body})
 
 
 @pytest.mark.parametrize(
@@ -248,3 +213,21 @@ def test_a_reply_goes_ahead_of_the_run_that_is_resumed_for_it(api, laptop):
     told = laptop.post().json()
     assert "Use SQLite." in told["mail"][0]["text"]
     assert laptop.tell("obeyed", command=told["commands"][0]["id"])["mail"] == told["mail"]
+
+
+def test_a_subagents_call_beside_a_prompt_does_not_answer_it(api, laptop):
+    laptop.tell("asked_permission", tool="Bash", text="rm x", request="r1")
+    laptop.tell("tool_ended", tool="Bash", subagent="helper", is_aside=True)
+    assert shown(api, "state", "question") == ("waiting", "rm x")
+
+
+def test_a_run_and_a_heartbeat_under_one_name_each_get_their_own_reply(project, api, laptop):
+    laptop.tell("turn_ended", message="Which colour?", asks=True)
+    api.post("heartbeats/", {"agent": "Ash", "state": "waiting", "note": "Which port?"})
+    decide(api, "reply", text="Blue")
+    agent = project.agents.get()
+    assert (agent.question_number, agent.replies().count()) == (1, 0)
+
+    reply_to_agent(agent, text="8080", by="lead", now=timezone.now())
+    assert [each["text"][-4:] for each in laptop.post().json()["mail"]] == ["Blue"]
+    assert [each.text for each in agent.replies()] == ["8080"]

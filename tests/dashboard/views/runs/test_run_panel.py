@@ -159,3 +159,19 @@ def test_a_longer_history_takes_no_more_queries(lead, project):
         lead.post(f"/runs/{run.pk}/reply/", {"text": "Go on", "question_number": 0})
     session.watcher.report()
     assert queries_for(lead, f"/runs/{run.pk}/") == few
+
+
+def test_a_run_that_ended_on_a_question_is_resumed_with_the_answer(client, panel, project):
+    session, run = start(watcher_of(project), bead="app-1")
+    tell(session, wire.TurnEnded, message="Which port?", asks=True)
+    tell(session, wire.Exited)
+    assert "Your answer" in panel(run)
+    assert "Start a fresh agent on it" in panel(run)
+    assert "Your message: " in decide(client, run, action="resume", text="\0")
+    decide(client, run, action="resume", text="8080")
+    assert Command.objects.get().text == "8080"
+
+
+def test_the_command_that_allows_more_keeps_what_is_allowed(panel, project):
+    _, run = start(watcher_of(project, allow=["approve"]))
+    assert "stalework connect --allow stop --allow approve<" in panel(run)
