@@ -38,6 +38,8 @@ def resume_run(run: Run, *, by: object, now: datetime, text: str = "") -> Comman
     _lock(run, Action.RESUME)
     if not run.has_ended:
         raise ConflictError("This run has not ended, so there is nothing to resume. Reply to it.")
+    for bead in run.held_beads.all():
+        _refuse_if_starting(bead, now)
     return _give(run, Action.RESUME, text=text, by=by, now=now)
 
 
@@ -86,10 +88,9 @@ def start_agent(
     claims = Claim.objects.filter(run__project=bead.project_id, bead_key=bead.key)
     if busy := bead.project.runs.live().filter(claims__in=claims.standing()).first():
         raise ConflictError(f"{busy.title} still holds {bead.key}. Reply to it, or stop it first.")
-    started = bead.commands.filter(state=Command.State.DONE, settled_at__gt=now - STARTING_TAKES)
-    earlier = (bead.commands.pending(now) | started).order_by("pk").last()
-    if earlier and not claims.filter(at__gte=earlier.at).exists():
-        raise ConflictError(f"{earlier.by} has just started an agent on {bead.key}.")
+    _refuse_if_starting(bead, now)
+    if bead.run and (resume := bead.run.commands.pending(now).filter(action=Action.RESUME).first()):
+        raise ConflictError(f"{resume.by} has just resumed the run that holds {bead.key}.")
     claim = claims.exclude(confirmed_at=None).order_by("at", "pk").last()
     last = claim.run if claim else None
     machine = _machine_for(bead.project, last, program, now)
@@ -162,6 +163,15 @@ def _end(command: Command, state: str, error: str, now: datetime) -> None:
     command.save(update_fields=["state", "error", "settled_at"])
     item = command.bead or command.run or command.machine.project
     history.record(item, f"{command.action} {state}", error, by=command.machine.name, now=now)
+
+
+def _refuse_if_starting(bead: Bead, now: datetime) -> None:
+    """Or two agents would work on it in one folder."""
+    started = bead.commands.filter(state=Command.State.DONE, settled_at__gt=now - STARTING_TAKES)
+    earlier = (bead.commands.pending(now) | started).order_by("pk").last()
+    claims = Claim.objects.filter(run__project=bead.project_id, bead_key=bead.key)
+    if earlier and not claims.filter(at__gte=earlier.at).exists():
+        raise ConflictError(f"{earlier.by} has just started an agent on {bead.key}.")
 
 
 def _may_mean_another(run: Run, now: datetime) -> bool:

@@ -69,3 +69,13 @@ def test_an_approval_with_no_number_is_refused_if_it_may_mean_another_request(
 def test_the_command_that_allows_more_keeps_what_is_allowed(api, laptop):
     laptop.post(allow=["approve"])
     assert "connect --allow stop --allow approve`" in decide(api, "stop").json()["detail"]
+
+
+@pytest.mark.parametrize("order", [("start", "resume"), ("resume", "start")])
+def test_a_bead_is_not_given_both_a_fresh_agent_and_its_old_one(api, laptop, clock, order):
+    api.post("beads/", [bead_record(idle="1s", assignee="Ash")])
+    laptop.tell("tool_ended", tool="Bash", claimed=["app-1"])
+    clock.shift(timedelta(seconds=5))
+    laptop.tell("died")
+    paths = {"start": "beads/app-1/decisions/", "resume": "runs/s1/decisions/"}
+    assert [api.post(paths[each], {"action": each}).status_code for each in order] == [200, 409]

@@ -149,6 +149,9 @@ def test_a_beads_panel_has_its_run_and_starts_a_fresh_one(client, panel, project
     assert Command.objects.values_list("action", "bead", "program").get() == (
         *("start", bead.pk, "claude"),
     )
+    assert 'hx-trigger="every' in panel(bead)
+    tell(session, wire.Obeyed, command=Command.objects.get().pk, error="It is not trusted")
+    assert 'hx-trigger="every' not in panel(bead)
 
 
 def test_a_longer_history_takes_no_more_queries(lead, project):
