@@ -11,7 +11,7 @@ from django.core.cache import cache
 from django.db import connection, transaction
 from django.test import Client
 
-from stalework.models import Gap, Goal
+from stalework.models import Bead, Gap, Goal
 from tests.access.table import ADMIN_SITE, ANYONE, FILLED, LINKS, NOBODY, PAGES
 from tests.access.visitor import ID, WRITE
 from tests.support.forms import forms_on
@@ -39,7 +39,7 @@ class Press:
         self.url = row.format(**places)
         if row.startswith("/password/set/"):
             self.url = self.browser.get(self.url).url
-        versions = {kind.__name__: kind.objects.get(pk=ID).version for kind in (Gap, Goal)}
+        versions = {kind.__name__: kind.objects.get(pk=ID).version for kind in (Bead, Gap, Goal)}
         typed = FILLED.get(row, "").format(**places, **versions)
         self.data = carried | dict(parse_qsl(f"{urlsplit(self.url).query}&{typed}"))
         self.headers = {"HX-Request": "true"} if htmx else {}

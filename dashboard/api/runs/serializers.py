@@ -32,6 +32,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
     is_known = serializers.SerializerMethodField(
         help_text="False while its machine is out of touch. `state` is then only the last word."
     )
+    waits_for = serializers.ChoiceField(list(Wait), allow_blank=True)
     reason = serializers.SerializerMethodField()
     beads = serializers.ListField(source="held", child=serializers.CharField())
     question_number = serializers.IntegerField(

@@ -16,7 +16,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 from stalework.models import Change, Consultation, Escalation, Message
 from stalework.services.patrol import patrol
 from stalework.services.projects.settings import register
-from tests.support.api_client import api_client, bead_record
+from tests.support.api_client import ProjectClient, api_client, bead_record
 from tests.support.shop import shop_checkout
 
 pytestmark = pytest.mark.slow
@@ -44,6 +44,11 @@ def api(db, tmp_path):
         api.post("goals/types/attempts/", {"result": "failed"})
     patrol(project, now=timezone.now())
     api.post("reassignments/", {"beads": ["app-1"], "assignee": "BlueLake"})
+    api.machine_secret = api.post("machines/", {"name": "laptop", "folder": "/src"}).json()["token"]
+    located = {"kind": "located", "program": "codex", "agent": "Ash", "folder": "/src"}
+    events = [located | {"number": 1, "run": "s1", "at": timezone.now().isoformat()}]
+    report = {"at": timezone.now().isoformat(), "events": events}
+    ProjectClient("shop", api.machine_secret).post("machines/exchange/", report)
     return api
 
 
@@ -56,7 +61,7 @@ def existing(operation):
         "messages": Message,
         "consultations": Consultation,
     }
-    ids = {"slug": "shop", "spec": "001-login", "name": "PinkHill"}
+    ids = {"slug": "shop", "spec": "001-login", "name": "PinkHill", "id": "s1"}
     ids["key"] = {"beads": "app-1", "goals": "types", "specs": "G-001"}.get(kind)
     if kind in numbered:
         ids["id"] = numbered[kind].objects.latest("pk").pk
@@ -92,7 +97,9 @@ def test_no_operation_fails_or_strays_from_its_schema(application, api, subtests
     schema = schemathesis.openapi.from_wsgi("/api/v1/schema/", application)
     for found in schema.get_all_operations():
         operation = found.ok()
+        is_machines = operation.path.endswith(("/machines/own/", "/machines/exchange/"))
+        secret = api.machine_secret if is_machines else api.secret
         with subtests.test(operation.label):
-            assert fuzz(operation, GenerationMode.POSITIVE, api.secret) - {401, 403, 404}
+            assert fuzz(operation, GenerationMode.POSITIVE, secret) - {401, 403, 404}
             if operation.body or operation.query:
-                fuzz(operation, GenerationMode.NEGATIVE, api.secret)
+                fuzz(operation, GenerationMode.NEGATIVE, secret)
