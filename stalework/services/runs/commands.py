@@ -3,9 +3,10 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from stalework.connect import wire
-from stalework.models import Bead, Claim, Command, Machine, Message, Project, Run
+from stalework.models import Bead, Claim, Command, Machine, Message, Project, Run, Step
 from stalework.models.carriers import COMMAND
 from stalework.queries.runs.reach import forbids
 from stalework.rules.run_states import Wait
@@ -19,6 +20,8 @@ OFFERED_FOR = timedelta(minutes=2)
 """A laptop that wakes tomorrow must not act on what was decided today."""
 STARTING_TAKES = timedelta(minutes=2)
 """For so long a started agent may not have claimed its bead yet."""
+REMEMBERED_FOR = timedelta(minutes=15)
+"""For so long after a request came, an approval that names none may be meant for it."""
 
 
 @transaction.atomic
@@ -35,6 +38,8 @@ def resume_run(run: Run, *, by: object, now: datetime, text: str = "") -> Comman
     _lock(run, Action.RESUME)
     if not run.has_ended:
         raise ConflictError("This run has not ended, so there is nothing to resume. Reply to it.")
+    for bead in run.held_beads.all():
+        _refuse_if_starting(bead, now)
     return _give(run, Action.RESUME, text=text, by=by, now=now)
 
 
@@ -57,6 +62,11 @@ def answer_request(
         raise ConflictError("Nothing was sent, because it asks for something else now. Look again.")
     if not run.request:
         raise ConflictError(f"Only its terminal can answer this request. Open it: {run.attach}")
+    if approve and seen_question is None and _may_mean_another(run, now):
+        raise ConflictError(
+            "Nothing was approved, because this request took the place of one that you may have "
+            "read. Read the run again, and send its question_number."
+        )
     text = "" if approve else text
     return _give(run, action, request=run.request, text=text, by=by, now=now)
 
@@ -78,10 +88,9 @@ def start_agent(
     claims = Claim.objects.filter(run__project=bead.project_id, bead_key=bead.key)
     if busy := bead.project.runs.live().filter(claims__in=claims.standing()).first():
         raise ConflictError(f"{busy.title} still holds {bead.key}. Reply to it, or stop it first.")
-    started = bead.commands.filter(state=Command.State.DONE, settled_at__gt=now - STARTING_TAKES)
-    earlier = (bead.commands.pending(now) | started).order_by("pk").last()
-    if earlier and not claims.filter(at__gte=earlier.at).exists():
-        raise ConflictError(f"{earlier.by} has just started an agent on {bead.key}.")
+    _refuse_if_starting(bead, now)
+    if bead.run and (resume := bead.run.commands.pending(now).filter(action=Action.RESUME).first()):
+        raise ConflictError(f"{resume.by} has just resumed the run that holds {bead.key}.")
     claim = claims.exclude(confirmed_at=None).order_by("at", "pk").last()
     last = claim.run if claim else None
     machine = _machine_for(bead.project, last, program, now)
@@ -122,6 +131,13 @@ def offer(machine: Machine, *, now: datetime) -> list[wire.Command]:
     ]
 
 
+def resuming(machine: Machine, *, now: datetime) -> QuerySet[Run]:
+    """Their mail goes ahead of them, since one short turn can be over before it is fetched."""
+    resumes = machine.commands.filter(action=Action.RESUME)
+    begun = resumes.filter(state=Command.State.DONE, settled_at__gt=now - STARTING_TAKES)
+    return machine.runs.filter(pk__in=(resumes.pending(now) | begun).values("run"))
+
+
 def settle(machine: Machine, number: int, error: str, *, now: datetime) -> Command | None:
     """Word of one that was taken for expired still counts, since it did happen."""
     unsettled = (Command.State.QUEUED, Command.State.EXPIRED)
@@ -147,6 +163,22 @@ def _end(command: Command, state: str, error: str, now: datetime) -> None:
     command.save(update_fields=["state", "error", "settled_at"])
     item = command.bead or command.run or command.machine.project
     history.record(item, f"{command.action} {state}", error, by=command.machine.name, now=now)
+
+
+def _refuse_if_starting(bead: Bead, now: datetime) -> None:
+    """Or two agents would work on it in one folder."""
+    started = bead.commands.filter(state=Command.State.DONE, settled_at__gt=now - STARTING_TAKES)
+    earlier = (bead.commands.pending(now) | started).order_by("pk").last()
+    claims = Claim.objects.filter(run__project=bead.project_id, bead_key=bead.key)
+    if earlier and not claims.filter(at__gte=earlier.at).exists():
+        raise ConflictError(f"{earlier.by} has just started an agent on {bead.key}.")
+
+
+def _may_mean_another(run: Run, now: datetime) -> bool:
+    """Whether a recent request that could be approved here went by without a decision."""
+    recent = run.steps.filter(kind=Step.Kind.PERMISSION, at__gt=now - REMEMBERED_FOR)
+    decided = run.commands.values_list("request", flat=True)
+    return recent.exclude(input_hash__in=["", run.request, *decided]).exists()
 
 
 def _lock(run: Run, action: str) -> None:

@@ -36,11 +36,13 @@ def exchange(machine: Machine, report: wire.Report, *, now: datetime) -> wire.In
     elif machine.heard_at and abs(now - machine.heard_at) >= STAMP_EVERY:
         Machine.objects.filter(pk=machine.pk).update(heard_at=now)
         _note_alive(machine, report, now)
-    project, live = machine.project, list(machine.runs.live().select_related("agent"))
+    project, reachable = machine.project, machine.runs.live() | commands.resuming(machine, now=now)
+    runs = list(reachable.select_related("agent"))
+    live = [run for run in runs if not run.has_ended]
     held = beads_of(live, just_claimed=True)
     return wire.Instructions(
         taken=machine.last_number,
-        mail=mail.offer(machine, live, now=now),
+        mail=mail.offer(machine, runs, now=now),
         # A command answers to how things stood when it was given, which a backlog may undo.
         commands=[] if report.has_more else commands.offer(machine, now=now),
         beads={run.session: held[run.pk] for run in live},
@@ -169,8 +171,15 @@ class _Intake:
             self.timelines[run.pk] = Timeline(run)
         return self.timelines[run.pk]
 
+    def _succeeds(self, other: Machine) -> bool:
+        """Whether this is that checkout, connected again after it gave its token up or lost it."""
+        is_alike = (other.name, other.folder) == (self.machine.name, self.machine.folder)
+        return other != self.machine and is_alike and other.is_disconnected
+
     def _locate(self, event: wire.Located, at: datetime) -> None:
         known = self._find(event.run)
+        if known and self._succeeds(known.machine):
+            known.machine = self.machine
         timeline = self._timeline(known or self._find(event.continues))
         if not event.run or (known and not timeline):
             return

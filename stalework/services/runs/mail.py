@@ -65,13 +65,15 @@ def explain_delays(run: Run) -> None:
     queued.exclude(error=why).update(error=why)
 
 
-def offer(machine: Machine, live: Sequence[Run], *, now: datetime) -> list[wire.Mail]:
+def offer(machine: Machine, runs: Sequence[Run], *, now: datetime) -> list[wire.Mail]:
     """Mail for an agent's name becomes a run's here, so no sender has to know about runs."""
-    if not live:
+    if not runs:
         return []
-    own = {run.pk: run for run in live}
-    theirs = Q(run__in=own) | Q(run=None, agent__in={run.agent_id for run in live})
+    own = {run.pk: run for run in runs}
+    theirs = Q(run__in=own) | Q(run=None, agent__in={run.agent_id for run in runs})
     offered = []
+    # A reply to the question in a heartbeat is for whoever sent that.
+    theirs &= Q(run__isnull=False) | Q(question_number=None)
     for message in Message.objects.queued().filter(theirs).order_by("pk"):
         if message.run_id is None:
             run = addressee(message.agent, message.bead, now)
