@@ -33,7 +33,8 @@ class Wait:
         self.is_local = reporter.connection.is_local
         self.began = time.monotonic()
         self.has_terminal = _has_terminal()
-        self.has_asked = False
+        self.asks_here = self.is_local
+        self.has_consulted = False
         self.said = ""
 
     def for_advice(self) -> Ending | None:
@@ -48,7 +49,9 @@ class Wait:
             is_coming = not is_away and goal.consultation and goal.consultation.is_under_way
             if self.limit is not None and self._waited() >= self.limit.total_seconds():
                 return self._give_up(goal, f"None came within {format_duration(self.limit)}.")
-            if self.has_terminal and (is_away or self.is_local) and not is_coming:
+            # A person who was asked in an outage may still be typing when it ends.
+            self.asks_here = self.asks_here or is_away
+            if self.has_terminal and self.asks_here and not is_coming:
                 self._ask_at_terminal(goal, has_site=not (is_alone or is_away))
             elif (is_alone and not is_coming) or self._is_server_lost():
                 return self._give_up(goal, "Nobody can give any now.")
@@ -73,13 +76,13 @@ class Wait:
         works_here = self.is_local and (is_alone or home.has_model())
         may_ask = works_here or not self.is_local or self._waited() >= PATROL_SECONDS
         asked = goal.consultation
-        if goal.cause == Cause.STUCK and may_ask and not (asked and self.has_asked):
+        if goal.cause == Cause.STUCK and may_ask and not (asked and self.has_consulted):
             # A model that was set up since takes over what nobody could answer.
             force = bool(asked and not asked.is_held and is_alone and home.has_model())
             post = self.reporter.connection.post
             with suppress(AwayError):
                 self.reporter.send(post, "goals", self.reporter.key, "consultations", force=force)
-                self.has_asked = True
+                self.has_consulted = True
             goal = self.reporter.report("ready")
         if works_here and goal.consultation and goal.consultation.is_under_way:
             self._say_once(self._describe(goal))
