@@ -72,9 +72,11 @@ class TestWithEitherTransport:
             assert judged["id"] == key
 
     def test_an_attempt_prints_the_verdict_and_the_guidance(self, project):
-        assert attempts(4).stdout.startswith("lint, iteration 4: stale. ")
+        stuck = attempts(4)
+        assert stuck.stdout.startswith("lint, iteration 4: stale. ")
+        assert (stuck.exit_code, "\nNext: wait. " in stuck.stdout) == (0, True)
         api_client(project).put("goals/lint/guidance/", {"approach": "Split it", "steps": ["Now"]})
-        assert "Approach: Split it\n  1. Now" in run(ATTEMPT).stdout
+        assert "Approach: Split it\n  1. Now\nNext: go on." in run(ATTEMPT).stdout
 
     def test_a_unit_is_ignored_and_a_direction_is_heeded(self):
         rising = "attempt lint --project shop --result partial --json --value"

@@ -217,7 +217,8 @@ class Cycle:
                 f"{ran.status}.{hint} {printed}".strip()
             )
         if ran.errors.strip() and not self.values:  # `missing | wc -l` prints 0.
-            self.screen.notice(f"The measure also said: {_last_words(ran.errors, 200)}")
+            last_line = ran.errors.strip().rpartition("\n")[2]
+            self.screen.notice(f"The measure also said: {_last_words(last_line, 300)}")
         return value
 
     def _meanwhile(self) -> None:

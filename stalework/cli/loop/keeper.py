@@ -12,8 +12,10 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-import psutil
+if TYPE_CHECKING:
+    import psutil
 
 GRACE_SECONDS = 2
 """Between asking a process to end, and killing it."""
@@ -39,13 +41,20 @@ def keep(lifeline: int, arguments: list[str]) -> int:
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         status = program.poll()
-        _end_family(program.pid)
+        with suppress(ChildProcessError):  # Nothing is left, as is usual.
+            os.waitpid(-1, os.WNOHANG)
+            _end_family()
+        if sys.platform != "linux":
+            with suppress(OSError):
+                os.killpg(program.pid, signal.SIGKILL)
     if status is None:
         status = -signal.SIGTERM
     return status if status >= 0 else 128 - status
 
 
-def _end_family(group: int) -> None:
+def _end_family() -> None:
+    import psutil
+
     for process in _family():
         with suppress(psutil.Error):
             process.terminate()
@@ -55,13 +64,12 @@ def _end_family(group: int) -> None:
             with suppress(psutil.Error):
                 process.kill()
         time.sleep(0.02)
-    if sys.platform != "linux":
-        with suppress(OSError):
-            os.killpg(group, signal.SIGKILL)
 
 
-def _family() -> list[psutil.Process]:
+def _family() -> "list[psutil.Process]":
     """An agent's hook may have started Stalework's watcher, which serves the whole machine."""
+    import psutil
+
     family, spared = [], []
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):

@@ -13,7 +13,7 @@ _FIGURES = re.compile(
     |(?<![\w-])(?i:nan|-?inf(?:inity)?)\W*+\Z""",
     re.VERBOSE,
 )
-_AFTER_A_MARK = re.compile(r"(?<=[^\W\d])[.,](?=\d)(?<![vV]\.)|,(?=-)|\.{2,}")
+_AFTER_A_MARK = re.compile(r"(?<=[^\W\d])[.,](?=\d)(?<![vV]\.)|,(?=[-\N{MINUS SIGN}])|\.{2,}")
 _DOTS_FOR_THOUSANDS = re.compile(r"\D?\d{1,3}(?:(?:\.\d{3})++,\d++|(?:\.\d{3}){2,}+)")
 _LAKHS = re.compile(r"\D?\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d++)?")
 
@@ -28,7 +28,7 @@ def last_number(output: str) -> float | None:
     """None also if the output ends in `nan` or `inf`, since an earlier number is not the value."""
     found = _FIGURES.findall(_AFTER_A_MARK.sub(" ", plain(output)))
     for figures in reversed(found):
-        written = re.sub("['$€£¥]", "", figures)
+        written = re.sub(r"[\s_'$€£¥]", "", figures)
         if _DOTS_FOR_THOUSANDS.fullmatch(written):
             written = written.replace(".", "")
         elif _LAKHS.fullmatch(written):

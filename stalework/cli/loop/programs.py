@@ -13,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+import webencodings
+
 from stalework.cli.loop.numbers import plain
 from stalework.repository.files import clean
 
@@ -97,10 +99,9 @@ class _Follower:
 def _text_of(file: IO[bytes]) -> str:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
-    if size <= 2 * KEPT_BYTES:
-        kept = file.read()
-    else:
-        kept = (
-            file.read(KEPT_BYTES) + b"\n" + os.pread(file.fileno(), KEPT_BYTES, size - KEPT_BYTES)
-        )
-    return clean(plain(kept.decode(errors="replace")))
+    kept = file.read(KEPT_BYTES)
+    if size > 2 * KEPT_BYTES:
+        file.seek(size - KEPT_BYTES)
+        kept += b"\n\n"
+    text, _ = webencodings.decode(kept + file.read(KEPT_BYTES), webencodings.UTF8)
+    return clean(plain(text))

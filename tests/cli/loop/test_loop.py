@@ -79,6 +79,7 @@ def test_with_nothing_set_up_it_spends_its_iterations_and_goes_on_from_the_same_
 
 
 def test_a_goal_that_is_met_runs_no_agent():
+    Path("n").write_text("9\r\n", encoding="utf-16")
     assert loop("touch ran", target="--target 9").exit_code == 0
     assert not Path("ran").exists()
     assert (Goal.objects.get().status, history()) == ("achieved", [])

@@ -35,6 +35,8 @@ PRINTED = {
     "4,8,15": 15,
     "run,0.5,-2": -2,
     "errors,7": 7,
+    "loss,\N{MINUS SIGN}7": -7,
+    "loss;-1\N{NO-BREAK SPACE}234,5": -1234.5,
     '{"a":1,"errors":7}': 7,
     "2 errors of E501 in file2.py (sha_256)": 2,
     "2 errors (ruff 0.6.9, v1.2)": 2,
