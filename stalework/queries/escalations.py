@@ -1,9 +1,10 @@
 """The inbox's ranked rows, in which an incident, a backlog or a holder's beads count as one."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from django.db.models import (
@@ -18,7 +19,6 @@ from django.db.models import (
     Prefetch,
     Q,
     QuerySet,
-    Subquery,
     Sum,
     TextField,
     Value,
@@ -34,7 +34,7 @@ from stalework.rules.proposals import Suggestion
 from stalework.rules.verdict import Severity
 
 ORDERS = {
-    "rank": ("place", "-held_up", "since", "newest"),
+    "rank": ("urgency", "-weight", "since", "newest"),
     "age": ("-iterations", "since", "newest"),
     "item": ("name", "newest"),
     "latest": ("-newest",),
@@ -56,7 +56,8 @@ _OF_ONE = {
     "held_up": F("holds_up"),
     "since": F("stalled_since"),
     "name": F("title"),
-    "place": F("severity") * 2 + 1,
+    "urgency": F("severity"),
+    "weight": F("holds_up"),
     "iterations": Case(
         When(Q(resolved_at__isnull=False) | Q(cause__in=TIMED_CAUSES), then=TIMED),
         When(gap__stale_count__gt=0, then="gap__stale_count"),
@@ -76,19 +77,15 @@ _OF_HOLDER = {
     "held_up": Sum("holds_up"),
     "since": Min("stalled_since"),
     "name": Min(Cast("holder", TextField())),
-    "place": Min("severity") * 2 + 1,
+    "urgency": Min("severity"),
+    "weight": Sum("holds_up"),
     "iterations": Value(TIMED),
 }
 _OF_BUNDLE = _OF_HOLDER | {
     "name": Min(Cast("bundle", TextField())),
     # An incident leads the rows of its severity. A backlog, which has waited long, comes last.
-    "place": Min(
-        Case(
-            When(bundle=BACKLOG, then=len(Severity) * 2),
-            default=F("severity") * 2,
-            output_field=IntegerField(),
-        )
-    ),
+    "urgency": Min("severity") + Case(When(bundle=BACKLOG, then=len(Severity)), default=0),
+    "weight": Value(2**31 - 1),
 }
 
 
@@ -107,7 +104,7 @@ class Row:
     asked: int = 0
     """The number of the holder's latest question."""
 
-    @property
+    @cached_property
     def is_group(self) -> bool:
         return self.size > 1
 
@@ -116,11 +113,20 @@ class Row:
         return self.size - len(self.subjects)
 
 
+@dataclass
+class _Group:
+    lead: int
+    subjects: list[str] = field(default_factory=list)
+    proposals: Counter[str] = field(default_factory=Counter)
+    asked: int = 0
+    newest: int = 0
+
+
 def rank(
     escalations: QuerySet[Escalation], order: Sequence[str], *, grouped: bool = True
 ) -> QuerySet[Any, Any]:
     """A summary of each row. It reads the index alone, so only a page's rows are ever loaded."""
-    columns = list(dict.fromkeys([*_SUMMARY, *(field.removeprefix("-") for field in order)]))
+    columns = list(dict.fromkeys([*_SUMMARY, *(name.removeprefix("-") for name in order)]))
 
     def summed(rows: QuerySet[Any, Any], how: dict[str, Any]) -> QuerySet[Any, Any]:
         return rows.annotate(**{name: how[name] for name in columns}).values(*columns)
@@ -145,10 +151,9 @@ def load_rows(
     escalations: QuerySet[Escalation],
     projects: Sequence[Project],
 ) -> list[Row]:
-    groups = [summary["newest"] for summary in summaries if summary["size"] > 1]
-    members = _first_members(groups, escalations)
-    leads = {summary["newest"]: summary["newest"] for summary in summaries}
-    leads |= {newest: first[0] for newest, first in members.items()}
+    groups = _groups([each["newest"] for each in summaries if each["size"] > 1], escalations)
+    leads = {each["newest"]: each["newest"] for each in summaries}
+    leads |= {newest: group.lead for newest, group in groups.items() if newest in leads}
     loaded = (
         Escalation.objects.with_standing()
         .with_carrier()
@@ -160,21 +165,16 @@ def load_rows(
         .in_bulk(leads.values())
     )
     set_projects(loaded.values(), projects)
-    # A group that was resolved between the two queries has no lead.
-    found = [(each, lead) for each in summaries if (lead := loaded.get(leads[each["newest"]]))]
-    proposed = _proposals([lead for each, lead in found if each["size"] > 1], escalations)
     rows = []
-    for summary, lead in found:
-        _, asked, *subjects = members.get(summary["newest"], (lead.pk, 0, lead.subject))
-        rows.append(
-            Row(
-                lead=lead,
-                subjects=list(filter(None, subjects)),
-                asked=asked,
-                proposals=proposed.get(lead.pk, Counter(filter(None, [lead.suggestion]))),
-                **{name: summary[name] for name in _SUMMARY},
+    for summary in summaries:
+        # A group that was resolved between the two queries has no lead.
+        if lead := loaded.get(leads[summary["newest"]]):
+            alone = _Group(lead.pk, [lead.subject], Counter(filter(None, [lead.suggestion])))
+            group = groups.get(summary["newest"], alone)
+            figures = {name: summary[name] for name in _SUMMARY}
+            rows.append(
+                Row(lead, group.subjects, proposals=group.proposals, asked=group.asked, **figures)
             )
-        )
     return rows
 
 
@@ -185,38 +185,30 @@ def set_projects(rows: Iterable[Escalation | Bead], projects: Sequence[Project])
         row.project = known[row.project_id]
 
 
-def _first_members(groups: Sequence[int], escalations: QuerySet[Escalation]) -> dict[int, Any]:
-    """For each holder: its lead's key, its latest question, then the ids of its first beads."""
-    if not groups:
+def _groups(newest: Sequence[int], escalations: QuerySet[Escalation]) -> dict[int, _Group]:
+    """By the key of its newest member. A bundle may be huge, so its members are only counted."""
+    if not newest:
         return {}
-    shared = {name: OuterRef(name) for name in (*_shared_by_group(escalations), "holder")}
-    members = escalations.filter(**shared).order_by(*Escalation.RANK)
-    newest = Escalation.objects.filter(pk__in=groups, bundle="").with_standing()
-    found = newest.values_list(
-        "pk",
-        Subquery(members.values("pk")[:1]),
-        Subquery(members.order_by("-question_number").values("question_number")[:1]),
-        *(Subquery(members.values("subject")[place : place + 1]) for place in range(NAMED)),
-    )
-    return {row[0]: row[1:] for row in found}
-
-
-def _proposals(
-    leads: Sequence[Escalation], escalations: QuerySet[Escalation]
-) -> dict[int, Counter[str]]:
-    """For the lead of each group."""
-    shared = _shared_by_group(escalations)
-    counts: dict[tuple[object, ...], Counter[str]] = defaultdict(Counter)
-    theirs = Q(bundle__in={lead.bundle for lead in leads} - {""})
-    theirs |= Q(bundle="", holder__in={lead.holder for lead in leads if not lead.bundle})
-    proposed = escalations.filter(theirs, suggestion__gt="")
-    for each in proposed.values(*shared, "holder", "suggestion").annotate(size=Count("pk")):
-        group = (*(each[name] for name in shared), each["bundle"] or each["holder"])
-        counts[group][each["suggestion"]] += each["size"]
-    return {
-        lead.pk: counts[(*map(lead.serializable_value, shared), lead.bundle or lead.holder)]
-        for lead in leads
-    }
+    shared, found = _shared_by_group(escalations), dict[tuple[object, ...], _Group]()
+    holders = Escalation.objects.filter(pk__in=newest, bundle="").values("holder")
+    held = escalations.filter(bundle="", holder__in=holders)
+    columns = ("pk", "subject", "question_number", "suggestion", *shared, "holder")
+    in_index_order = held.order_by("project_id", "state", "holder", *Escalation.RANK)
+    for pk, subject, asked, suggestion, *key in in_index_order.values_list(*columns):
+        group = found.get(tuple(key)) or found.setdefault(tuple(key), _Group(pk))
+        group.newest, group.asked = max(group.newest, pk), max(group.asked, asked)
+        group.proposals[suggestion] += 1
+        if len(group.subjects) < NAMED:
+            group.subjects.append(subject)
+    if {*newest} - {group.newest for group in found.values()}:
+        bundled = escalations.filter(bundle__gt="").values_list("suggestion", *shared)
+        for suggestion, *key, size, pk in bundled.annotate(Count("pk"), Max("pk")):
+            group = found.setdefault(tuple(key), _Group(pk))
+            group.lead = group.newest = max(group.newest, pk)
+            group.proposals[suggestion] = size
+    for group in found.values():
+        del group.proposals[""]
+    return {group.newest: group for group in found.values()}
 
 
 def held_in(incident: Incident, name: str = "assignee") -> Q:

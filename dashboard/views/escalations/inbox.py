@@ -86,6 +86,7 @@ class EscalationList(ListPage):
         if self.state == Escalation.State.OPEN:
             offer_causes(context["filter"])
         return context | {
+            "opened": None,
             "shows_state": self.state == UNRESOLVED,
             "people": reviewers_of(context["deciding"] & {each.pk for each in self.projects}),
             "snoozes": SNOOZES,

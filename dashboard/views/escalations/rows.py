@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlencode
 
-from django.template.defaultfilters import truncatechars
 from django.urls import reverse
 
-from dashboard.templatetags.stalework import duration
+from dashboard.templatetags.stalework import duration, truncatechars
 from dashboard.views.escalations.kinds import Words, words_for
 from dashboard.views.escalations.offers import Offer, offers_for
 from dashboard.views.escalations.selection import group_url
@@ -51,7 +50,7 @@ class ShownRow:
     def words(self) -> Words:
         return words_for(self.row.lead)
 
-    @property
+    @cached_property
     def standing(self) -> str:
         return UNDER_WAY if self.row.lead.under_way else self.row.lead.state
 
@@ -66,7 +65,7 @@ class ShownRow:
     def _place(self) -> dict[str, str]:
         return {**self.filters, "project": self.row.lead.project.slug, "state": self.standing}
 
-    @property
+    @cached_property
     def is_backlog(self) -> bool:
         return self.row.is_group and self.row.lead.in_backlog
 
@@ -98,7 +97,7 @@ class ShownRow:
             return BACKLOG_WORDING
         return INCIDENT_WORDING if self.incident else self.words.wording
 
-    @property
+    @cached_property
     def why(self) -> str:
         lead = self.row.lead
         if self.is_backlog:
@@ -122,7 +121,7 @@ class ShownRow:
             return lead.suggestion.capitalize(), lead.suggestion_reason
         return "Proposed", describe_proposals(counts)
 
-    @property
+    @cached_property
     def rest(self) -> str:
         """What `why` adds to the reason for the proposal."""
         lead = self.row.lead

@@ -1,6 +1,6 @@
 """What was ticked in the inbox: single escalations, and whole groups, such as a holder's beads."""
 
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from django.core.exceptions import BadRequest
 from django.db.models import Q, QuerySet
@@ -19,13 +19,18 @@ def narrowed(group: str, **changes: object) -> str:
 
 
 def group_url(group: str, **changes: str) -> str:
-    return reverse("escalation-group", query={"group": narrowed(group, **changes)})
+    return _address("escalation-group", narrowed(group, **changes) if changes else group)
 
 
 def accept_url(group: str, *suggestions: str) -> str:
     """Where a group's proposals are confirmed: all of them, or those of these suggestions."""
     group = narrowed(group, suggestion=",".join(suggestions)) if suggestions else group
-    return reverse("escalation-accept", query={"group": group})
+    return _address("escalation-accept", group)
+
+
+def _address(route: str, group: str) -> str:
+    """Several times quicker than `reverse` with a query, which each row of a page would call."""
+    return f"{reverse(route)}?group={quote(group, safe='')}"
 
 
 def group_members(request: HttpRequest, group: str) -> QuerySet[Escalation]:
