@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from stalework.repository.cells import count_in, priority_of, status_of, time_in
 from stalework.repository.formats.open_questions.format import fields_in
 from stalework.repository.formats.open_questions.wordings import is_none
-from stalework.repository.markdown import value, words
+from stalework.repository.markdown import inert, value, words
 from stalework.repository.page import Page
 from stalework.repository.snapshot import GapFacts
 from stalework.repository.tables import read_tables
@@ -55,11 +55,14 @@ class AdvocateReport:
 
     def _rows(self) -> Iterator[GapFacts]:
         for table in read_tables(self._page, self._page.section("Gaps Found") or range(0)):
-            for row in table.rows:
-                name, is_open = _ID.search(row["gap_id"]), status_of(row["status"]) != "resolved"
-                if name and is_open and not is_none(row["question"]):
+            for position, row in enumerate(table.rows, 1):
+                name, is_open = (
+                    _ID.search(inert(row["gap_id"])),
+                    status_of(row["status"]) != "resolved",
+                )
+                if is_open and not is_none(row["question"]):
                     yield GapFacts(
-                        id=name[0],
+                        id=name[0] if name else f"G{position}",
                         question=row["question"],
                         priority=priority_of(row["priority"]) or "important",
                         line=row.line + 1,

@@ -71,7 +71,7 @@ class Entry:
         """In the tool's own manner, whatever Stalework's traces say."""
         if self.is_closed or self.goes_by_box:
             return self.is_closed
-        return wordings.is_answered(self.head) or any(map(wordings.answers, self._remarks))
+        return wordings.is_answered(self.head) or wordings.any_answers(self._remarks)
 
     @property
     def _remarks(self) -> list[str]:

@@ -114,7 +114,8 @@ class ListFormat(QuestionFormat):
                 for gap in dated(root, path, found, history, report, self._locator(path)):
                     gaps.setdefault(gap.id, gap)
             problems += report.problems
-            is_complete &= report.complete
+            # A blank file may be in the middle of being written, so it proves nothing gone.
+            is_complete &= bool(page and page.text.strip())
         if not (has_entries or self.is_always_shown):
             return None
         return SpecFacts(
@@ -131,6 +132,8 @@ class ListFormat(QuestionFormat):
         for path in place.asking:
             target = open_target(root, path)
             page = Page(target.file.text if target.file else "")
+            if path == edit.path and not page.text.strip():
+                raise NotNowError(f"{path} is empty, perhaps because it is being written.")
             if entry := self._by_id(page, path).get(edit.gap):
                 found.append((entry, page, target, _gap(entry, path)))
         if not found:

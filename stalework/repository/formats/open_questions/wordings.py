@@ -1,6 +1,7 @@
 """How people and agents say that questions are open, that one is answered, or that none are."""
 
 import re
+from collections.abc import Sequence
 
 _OPEN_QUESTIONS = re.compile(
     r"\b(?:open|unresolved|outstanding)[ -](?:\w++ )?questions?\b|preguntas abiertas|offene fragen"
@@ -30,7 +31,8 @@ _ENDS_DONE = re.compile(
 _SHOUTS_DONE = re.compile(rf"(?=RESOLVED|ANSWERED|DECIDED)(?i:{_DONE})")
 _ANSWER = re.compile(
     r"(?:(?:^|[.?!\uff1f。\u2013\u2014→]|\s-)[\s>]*+"
-    r"(?:a\d{0,3}|answer|decision|resolution|respuesta|decisión|réponse|答案?|决定|决策|结论)"
+    r"(?:a\d{0,3}|answer|decision|resolution|respuesta|decisión|réponse|答案?|结论"
+    r"|(?:当前|最终)?决[定策])"
     r"(?: \([^()]*+\))?\s?[:\uff1a]|[?\uff1f]\s*+(?:→|-{1,2}>|=>))\s*+(.*)",
     re.IGNORECASE,
 )
@@ -64,7 +66,16 @@ def closes_what_follows(label: str) -> bool:
 def is_answered(text: str) -> bool:
     """Of an entry's own text. A recommendation is no answer."""
     answer = _ANSWER.search(text)
-    return bool(answers(text) or _ENDS_DONE.search(text) or (answer and is_answer(answer[1])))
+    is_ticked = text.startswith(("✓", "✔", "☑"))
+    return bool(
+        is_ticked or answers(text) or _ENDS_DONE.search(text) or (answer and is_answer(answer[1]))
+    )
+
+
+def any_answers(remarks: Sequence[str]) -> bool:
+    """Beside a `B:`, an `A:` is an option."""
+    has_options = any(remark.startswith("B:") for remark in remarks)
+    return any(answers(each) for each in remarks if not (has_options and each.startswith("A:")))
 
 
 def answers(remark: str) -> bool:

@@ -19,6 +19,7 @@ def still_open(section, title="Open Questions"):
         "**Q: Which cache?**\n**Recommendation:** Redis\n\n**Q2:** Who pays?\n\n**A:** TBD",
         "### 1. Which cache?\n\nOptions:\n- Redis\n- None\n\n### Who pays?",
         "Which cache?\n\nWho pays?",
+        "- Which cache?\n  - A: Redis\n  - B: Valkey\n- ✓ Storage: sheets\n- Who pays?",
         "None of these block us:\n\n- Which cache?\n- Who pays?",
         "### Resolved\n- Why?\n\n### Remaining\n- Which cache?\n- Who pays?\n\n---",
         "| # | Question | Status |\n|---|---|---|\n| 1 | Which cache? | Open |\n"
