@@ -64,7 +64,7 @@ class AdvocateReport:
                     yield GapFacts(
                         id=name[0] if name else f"G{position}",
                         question=row["question"],
-                        priority=priority_of(row["priority"]) or "important",
+                        priority=priority_of(inert(row["priority"])) or "important",
                         line=row.line + 1,
                     )
 

@@ -48,7 +48,7 @@ class Evidence:
     def about(self, gap: GapFacts) -> str:
         """One sentence, or nothing."""
         if found := next((each for each in self._findings if _answers(each, gap)), None):
-            return f"research.md answers it: {shorten(found.answer, _LONGEST_QUOTE)}"
+            return f"research.md answers it: {shorten(found.answer, _LONGEST_QUOTE)}".rstrip(".")
         if count := count_if_all_done(self._tasks):
             return f"Every task in tasks.md is done ({count} of {count})"
         return ""
