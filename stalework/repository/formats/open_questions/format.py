@@ -44,7 +44,6 @@ class QuestionFormat(Format[SpecFacts]):
     kind = "specs"
     edits = DECISIONS
     is_fleeting = True
-    sought: ClassVar[str]
 
     @abstractmethod
     def places(self, root: Path, *, thorough: bool) -> tuple[Sequence[Document], list[Problem]]: ...
