@@ -59,7 +59,7 @@ class LadderSerializer(serializers.Serializer[Goal]):
         return guided_until(goal)
 
 
-class LoopSerializer(PacedGoalSerializer):
+class RunningGoalSerializer(PacedGoalSerializer):
     iterations = serializers.SerializerMethodField(help_text=f"The last {LATEST_ITERATIONS}.")
     consultation = serializers.SerializerMethodField(help_text="The one that is still open.")
     ladder = LadderSerializer(source="*")
@@ -86,7 +86,7 @@ class LoopSerializer(PacedGoalSerializer):
 class LoopView(ProjectAPIView):
     write_role = Role.AGENT
 
-    @extend_schema(operation_id="report_loop", request=LoopReport, responses=LoopSerializer)
+    @extend_schema(operation_id="report_loop", request=LoopReport, responses=RunningGoalSerializer)
     def put(self, request: Request, slug: str, key: str) -> Response:
         """Say that a goal's loop runs or has ended, and hand in its new iterations."""
         facts = self.read_body(LoopReport)
@@ -94,4 +94,4 @@ class LoopView(ProjectAPIView):
         goal = report_loop(
             self.project, key=storable(key), **of_loop, facts=facts, by=self.caller, now=self.now
         )
-        return self.show(LoopSerializer, goal)
+        return self.show(RunningGoalSerializer, goal)
