@@ -56,7 +56,7 @@ def bundle_size(stage: Stage) -> Moments:
     """Two consultations that did not help, and then the question of re-discovery."""
     yield days(10)
     summary, command = "Cut the storefront's script to 250 kB", "make bundle-kb"
-    loop = FixLoop(stage, "P2-bundle", summary, severity="medium", command=command, target=250)
+    loop = FixLoop(stage, "P2-bundle", summary, severity="low", command=command, target=250)
     yield from _daily(loop, 10, [
         (410, "Remove unused exports", "Few were unused"),
         (388, "Replace the date library", "The charts bring it back in"),

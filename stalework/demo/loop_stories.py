@@ -18,9 +18,10 @@ def _save(stage: Stage, path: str, text: str) -> None:
 
 def ralph_runs_away(stage: Stage) -> Moments:
     """Its counter races, and the checkout stays as it is."""
-    yield minutes(50)
+    yield minutes(540)
     started = format_time(stage.now)
-    for before_end, iteration in ((50, 1), (40, 3), (30, 5), (20, 7), (15, 19), (10, 64), (5, 131)):
+    counts = {540: 1, 485: 4, 430: 7, 330: 190, 180: 620, 5: 1104}
+    for before_end, iteration in counts.items():
         if iteration > 1:
             yield minutes(before_end)
         if iteration <= 7:
@@ -39,7 +40,7 @@ def stories_fall_quiet(stage: Stage) -> Moments:
         "Add a wishlist table", "Save a product to the wishlist", "Show the wishlist page",
         "Share a wishlist by link", "Move a wish to the basket", "Mail when a wish is on sale",
     )  # fmt: skip
-    for done, before_end in enumerate((210, 195, 180, 165), 1):
+    for done, before_end in enumerate((660, 640, 620, 600), 1):
         yield minutes(before_end)
         stories = [
             {"id": f"US-{number:03}", "title": title, "passes": number <= done}
@@ -57,22 +58,24 @@ def experiments_recover(stage: Stage) -> Moments:
     rows = [(0.412, "keep", "baseline"), (0.371, "keep", "add the search history")]
     rows += [(0.372 + n % 5 / 500, "discard", f"learning rate {n + 2}e-4") for n in range(12)]
 
-    def log() -> None:
+    def log(count: int) -> None:
         table = "commit\tval_loss\tstatus\tdescription\n"
-        for commit, (loss, status, text) in enumerate(rows, 0xA41C90E):
+        for commit, (loss, status, text) in enumerate(rows[:count], 0xA41C90E):
             table += f"{commit:x}\t{loss:.3f}\t{status}\t{text}\n"
         _save(stage, "ranking/results.tsv", table)
 
-    yield minutes(50)
+    yield minutes(1200)
     _save(stage, "ranking/program.md", "Before each experiment, read stalework-advice.md.\n")
-    log()
-    yield minutes(40)
+    log(2)
+    yield minutes(900)
+    log(14)
+    yield minutes(660)
     asked = stage.project.goals.get(key="ranking:results.tsv").consultations.needing_person().get()
     advice = Advice(approach="Leave the learning rate, and try new features.", confidence="high")
     consultations.answer_consultation(asked, advice=advice, **stage.decision)
-    yield minutes(10)
+    yield minutes(600)
     rows += [(0.374, "discard", "add the time of day"), (0.338, "keep", "add the returns")]
-    log()
+    log(16)
 
 
 SHOP = (ralph_runs_away, stories_fall_quiet, experiments_recover)

@@ -61,7 +61,10 @@ _OF_ONE = {
     "iterations": Case(
         When(Q(resolved_at__isnull=False) | Q(cause__in=TIMED_CAUSES), then=TIMED),
         When(gap__stale_count__gt=0, then="gap__stale_count"),
-        When(goal__iteration__gt=0, then="goal__iteration"),
+        When(
+            goal__iteration__gt=F("goal__progress_iteration"),
+            then=F("goal__iteration") - F("goal__progress_iteration"),
+        ),
         default=TIMED,
         output_field=IntegerField(),
     ),

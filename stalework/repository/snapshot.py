@@ -226,7 +226,8 @@ class GoalFacts(Facts, kw_only=True):
     progress_iteration: int = 0
     """The last iteration that made progress, as far as one read can tell."""
     progress_mark: str = ""
-    """Changes with each progress, of a loop that keeps no history."""
+    """Changes with each progress, of a loop that keeps no history. What comes before a dot stands
+    for documents, into which Stalework writes decisions too."""
     folder: str = ""
     """The worktree that the loop runs in, as its own machine names it."""
     advice_note: str = ""

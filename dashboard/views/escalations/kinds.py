@@ -89,7 +89,8 @@ class GoalWords(Words):
 
     @property
     def iterations(self) -> int:
-        return self.escalation.goal.iteration if self.escalation.goal else 0
+        goal = self.escalation.goal
+        return goal.iteration - goal.progress_iteration if goal else 0
 
     @cached_property
     def values(self) -> list[Measure]:

@@ -26,7 +26,11 @@ from stalework.services.goals import decisions
 
 ITERATIONS_SHOWN = 10
 CHANGES_SHOWN = 3
-TOLD_BY_VERDICT = {("consult", Cause.STUCK), ("rediscover", Cause.REDISCOVERY)}
+TOLD_BY_VERDICT = {
+    ("consult", Cause.STUCK),
+    ("rediscover", Cause.REDISCOVERY),
+    ("wait", Cause.QUIET),
+}
 """The steps of the ladder whose reason the goal's verdict gives already."""
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 import msgspec
 from django.db.models import Q
 
-from stalework.models import Change, Goal
+from stalework.models import Change, Gap, Goal, Spec
 from stalework.repository.snapshot import GoalFacts, IterationFacts
 from stalework.rules.measures import Gauge
 from stalework.rules.silence import longest_silence
@@ -52,8 +52,11 @@ def take_sample(goal: Goal, facts: GoalFacts, now: datetime) -> GoalFacts:
         at = goal.last_iteration_at
     progress = facts.progress_iteration
     if facts.progress_mark and goal.progress_mark:
-        has_progressed = facts.progress_mark != goal.progress_mark
-        progress = facts.iteration if has_progressed else goal.progress_iteration
+        progress = (
+            facts.iteration
+            if _has_progressed(goal, facts.progress_mark)
+            else goal.progress_iteration
+        )
     _notice_writes(goal, facts)
     if goal.pk:
         goal.iterations.filter(number__gt=facts.iteration).delete()
@@ -74,6 +77,17 @@ def take_sample(goal: Goal, facts: GoalFacts, now: datetime) -> GoalFacts:
     times.setdefault(facts.iteration, at)
     timed = (msgspec.structs.replace(it, at=it.at or times.get(it.number)) for it in iterations)
     return msgspec.structs.replace(facts, iterations=tuple(timed))
+
+
+def _has_progressed(goal: Goal, mark: str) -> bool:
+    """Where only documents have changed, what Stalework wrote into a spec may be all there is."""
+    if mark.rpartition(".")[2] != goal.progress_mark.rpartition(".")[2]:
+        return True
+    if mark == goal.progress_mark:
+        return False
+    since = goal.last_iteration_at or goal.edition_seen_at
+    written = Q(written_at__gte=since) | Q(state=Change.State.APPLIED, settled_at__gte=since)
+    return not goal.project.changes.filter(written, kind__in=(Gap.kind, Spec.kind)).exists()
 
 
 def _has_run_on(goal: Goal, facts: GoalFacts) -> bool:

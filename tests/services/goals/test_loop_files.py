@@ -4,8 +4,9 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from stalework.models import Goal
+from stalework.models import Gap, Goal
 from stalework.services.consultations.guidance import edit_guidance
+from stalework.services.gaps.decisions import accept_as_known
 from stalework.services.goals.decisions import defer_goal
 from tests.support.goals import attempt
 from tests.support.hooked import Hooked
@@ -62,6 +63,16 @@ def test_a_ralph_loop_is_advised_stopped_and_ends(world, loop, reviewer, client)
     file.unlink()
     assert loop() == []
     assert not Goal.objects.present().exists()
+
+
+def test_a_decision_that_stalework_writes_is_not_the_loops_progress(world, loop, reviewer):
+    spec = "specs/001-cart/spec.md"
+    loop({RALPH: ralph(1), spec: "# Cart\n\nHold it for [NEEDS CLARIFICATION: how long?]\n"})
+    accept_as_known(Gap.objects.all(), reason="Later", decision="A day", **signed(reviewer))
+    loop()
+    assert "KNOWN GAP" in (world.root / spec).read_text()
+    assert loop({RALPH: ralph(5)}) == ["stuck"]
+    assert loop({RALPH: ralph(9), spec: "# Cart\n"}) == []
 
 
 def test_a_new_run_starts_afresh_and_an_earlier_one_keeps_its_decision(world, loop, reviewer):

@@ -36,6 +36,7 @@ _TAKES_ADVICE = (".md", ".txt")
 @dataclass(frozen=True)
 class Work:
     mark: str
+    """Of its documents, a dot, and of the rest."""
     changed_at: datetime | None
     """No change came after this. None if nothing has changed since the start."""
 
@@ -67,7 +68,9 @@ def read_work(folder: Path, since: datetime, until: datetime) -> Work:
     elsewhere = [f":(exclude){prefix}{glob}" for glob in _BOOKKEEPING for prefix in ("", "*/")]
     changed_at = latest(changed_at, git.last_commit_at(folder, [".", *elsewhere]))
     is_changed = changed_at and changed_at >= since
-    return Work(mark(sorted(contents.items())), changed_at if is_changed else None)
+    documents = sorted(each for each in contents.items() if each[0].endswith(".md"))
+    rest = sorted(contents.items() - set(documents))
+    return Work(f"{mark(documents)[:15]}.{mark(rest)[:15]}", changed_at if is_changed else None)
 
 
 def _content(folder: Path, path: str, committed: str) -> tuple[str, bool]:

@@ -213,7 +213,7 @@ class PiLog(LoopFormat):
         if not (config or entries):
             return None
         runs = [_run(number, entry) for number, entry in enumerate(entries, 1)]
-        given = words(line_of(config.get("bestDirection")))
+        given = words(line_of(config.get("bestDirection") or config.get("direction")))
         changed_at = (runs[-1].at if runs else None) or place.changed_at()
         ideas = self.advice_file(place)
         hook = HOOK if place.name == "log.jsonl" else f".auto/{HOOK}"
@@ -227,7 +227,7 @@ class PiLog(LoopFormat):
             runs,
             Direction(given) if given in list(Direction) else _direction(runs),
             summary=line_of(config.get("name")) or "Experiments",
-            metric=line_of(config.get("metricName")),
+            metric=line_of(config.get("metricName") or config.get("metric_name")),
             edition=mark(segments, config.get("name"), runs[0].at if runs else None),
             last_iteration_at=changed_at,
             running_at=changed_at if 0 < len(runs) < limit else None,

@@ -55,7 +55,7 @@ class RalphFolder(LoopFormat):
         page = Page(place.text(plan))
         entries = _entries(page)
         status, breaker = _members(place, STATUS), _members(place, BREAKER)
-        if not {"loop_count", "status"} <= status.keys():
+        if "status" not in status or "loop_count" not in place.text(STATUS):
             status = {}
         if not (status or "state" in breaker or any(each.done for each in entries)):
             return None
