@@ -137,7 +137,8 @@ class Evidence:
         if not self.unlanded:
             return ""
         newest = self.unlanded[0]
-        count = counted(len(self.unlanded), "newer commit" if self.landing else "commit")
+        alike = sum(commit.work is newest.work for commit in self.unlanded)
+        count = counted(alike, "newer commit" if self.landing else "commit")
         branch = self.seen(newest).branch or "no branch"
         if newest.work is Work.PUSHED:
             return f"{count} pushed to {branch}, not merged"

@@ -16,7 +16,7 @@ from stalework.repository.snapshot import LONGEST_KEY, BeadFacts
 from stalework.repository.work.changes import read_uncommitted
 from stalework.repository.work.facts import MOST_COMMITS, Commit, Sighting, Sought, Survey
 from stalework.repository.work.forges import merged_pull, named_pulls
-from stalework.repository.work.graph import Graph, Node, read_graph, with_work
+from stalework.repository.work.graph import LONG_LIVED, Graph, Node, read_graph, with_work
 from stalework.repository.work.marks import digest, files_mark, refs_mark
 from stalework.repository.work.names import Names
 from stalework.repository.work.tracing import Trace, Tracer
@@ -105,7 +105,8 @@ class Surveyor:
 
     def _worktrees_of(self, bead: Sought) -> list[Worktree]:
         """Those that name it, and then the one that its holder worked in."""
-        theirs = [each for each in self.worktrees if bead.branch and each.branch == bead.branch]
+        is_own = bead.branch not in ("", *LONG_LIVED)
+        theirs = [each for each in self.worktrees if is_own and each.branch == bead.branch]
         if bead.folder:
             is_here = bead.machine in ("", self.machine)
             around = (

@@ -131,6 +131,7 @@ def test_the_evidence_is_told_in_a_few_words_and_in_full(shop):
         words["named"] == f'Landed on release in {shop.hashes[0][:7]}, "Export, part 2 (app-named)"'
     )
     assert words["pushed"] == "2 commits pushed to amber/app-pushed, not merged"
+    assert words["ahead"] == "1 commit on app-ahead, not pushed"
     assert words["continued"].endswith("; 1 newer commit on app-continued, not pushed")
     assert evidence["app-dirty"].changed.uncommitted == Uncommitted(files=2, added=3)
     (sighting,) = evidence["app-pull"].sightings
