@@ -10,7 +10,6 @@ from django.db.models.functions import Coalesce
 
 from stalework.models import Agent, Bead, Project, Run
 from stalework.queries.agents.roster import Roster
-from stalework.queries.runs.evidence import RunEvidence
 from stalework.rules.liveness import Liveness, Presence, Signs, assess
 from stalework.rules.verdict import counted
 
@@ -86,11 +85,8 @@ def holdings(beads: Sequence[Bead], now: datetime) -> list[Holding]:
 
 def possible_holders(projects: Collection[Project], now: datetime) -> list[Offer]:
     """Live agents first, backups before others; the dead come last."""
-    hooked = {
-        agent
-        for project in projects
-        for agent in RunEvidence(project, now).able_to_take().values_list("agent", flat=True)
-    }
+    able = Run.objects.filter(project__in=projects).able_to_take(now)
+    hooked = set(able.values_list("agent", flat=True))
     agents = Agent.objects.filter(project__in=projects).prefetch_related("project")
     last_heard = agents.order_by(F("heartbeat_at").desc(nulls_last=True), "name")[:MOST_OFFERED]
     offers: dict[str, Offer] = {}
