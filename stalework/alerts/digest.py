@@ -9,14 +9,14 @@ from typing import Any
 from django.db.models import QuerySet
 
 from stalework.alerts.bundles import Bundle, bundle_of
+from stalework.alerts.describing import describe
 from stalework.alerts.links import link
 from stalework.alerts.text import one_line
 from stalework.models import Alert, Attempt, Delivery, Project
-from stalework.models.escalations import BACKLOG, explain
+from stalework.models.escalations import BACKLOG
 from stalework.queries.recap import Line, Part, Recap
 from stalework.rules.refinement import likely_causes
 from stalework.rules.verdict import Severity, counted
-from stalework.rules.wording import of_cause
 
 MOST_ITEMS = 2000
 """Past this a message names the most urgent and counts the rest, or servers would refuse it."""
@@ -39,12 +39,6 @@ _NOTES: dict[str, str] = {
     Alert.Kind.REMINDER: "Reminder",
     Alert.Kind.LAST_REMINDER: "Last reminder",
     Alert.Kind.ASSIGNED: "Assigned to you",
-}
-_CONSULTATION_REASONS = {
-    "waiting": "Your advice is asked for",
-    "answered": "Its advice has low confidence, and waits for your approval",
-    "unparsed": "The consultant's reply needs a reader",
-    "failed": "The consultation failed; retry it or answer it yourself",
 }
 
 
@@ -258,8 +252,6 @@ def _items(rows: Sequence[Any]) -> Iterable[Item]:
     for gap_id, answer in attempts.values_list("gap", "answer"):
         answers[gap_id].append(one_line(answer))
     for row in rows:
-        describe = _reassignment if row.change else _escalation
-        specific = _consultation(row) if row.consultation else describe(row)
         yield Item(
             alert=row.pk,
             event=row.kind,
@@ -267,49 +259,8 @@ def _items(rows: Sequence[Any]) -> Iterable[Item]:
             severity=Severity(row.severity).name.lower(),
             answers=answers[row.escalation__gap],
             bundle=_bundle_key(row),
-            **specific,
+            **describe(row),
         )
-
-
-def _escalation(row: Any) -> dict[str, Any]:
-    state, waits_for = row.escalation__run__state, row.escalation__run__waits_for
-    return {
-        "tag": of_cause(row.escalation__cause, state, waits_for).tag if state else "",
-        "id": row.escalation,
-        "kind": row.escalation__kind,
-        "subject": one_line(row.escalation__subject),
-        "title": one_line(row.escalation__title),
-        "reason": one_line(explain(row.escalation__came_back, row.escalation__reason)),
-        "holder": one_line(row.escalation__holder),
-        "spec": one_line(row.escalation__gap__spec__key or ""),
-        "url": link("escalation", row.escalation),
-    }
-
-
-def _consultation(row: Any) -> dict[str, Any]:
-    subject = row.consultation__goal__key or row.consultation__gap__key
-    title = row.consultation__goal__summary or row.consultation__gap__question or subject
-    return {
-        "id": row.consultation,
-        "kind": "consultation",
-        "subject": one_line(subject),
-        "title": one_line(title),
-        "reason": _CONSULTATION_REASONS.get(row.consultation__state, "It needs a person"),
-        "url": link("consultation", row.consultation),
-    }
-
-
-def _reassignment(row: Any) -> dict[str, Any]:
-    edit = row.change__payload
-    return {
-        "id": row.change,
-        "kind": "reassignment",
-        "subject": one_line(edit["bead"]),
-        "title": one_line(row.change__bead__title or edit["bead"]),
-        "reason": one_line(edit["comment"]),
-        "holder": one_line(edit["seen_assignee"]),
-        "url": link("bead", row.change__bead) if row.change__bead else link("beads"),
-    }
 
 
 def _headline(rows: Sequence[Any], sections: Mapping[int, Section]) -> str:
@@ -322,7 +273,7 @@ def _headline(rows: Sequence[Any], sections: Mapping[int, Section]) -> str:
     bundles = (bundle for each in sections.values() for bundle in each.bundles.values())
     incidents = ", ".join([bundle.title for bundle in bundles if bundle.key != BACKLOG][:2])
     news = ": ".join(filter(None, (incidents, _counts(new))))
-    return "; ".join(filter(None, (news, old and f"Backlog: {_counts(old)}")))
+    return "; ".join(filter(None, (news, f"Backlog: {_counts(old)}" if old else "")))
 
 
 def _counts(rows: Sequence[Any]) -> str:

@@ -132,7 +132,8 @@ def rank(
     columns = list(dict.fromkeys([*_SUMMARY, *(name.removeprefix("-") for name in order)]))
 
     def summed(rows: QuerySet[Any, Any], how: dict[str, Any]) -> QuerySet[Any, Any]:
-        return rows.annotate(**{name: how[name] for name in columns}).values(*columns)
+        found: QuerySet[Any, Any] = rows.annotate(**{name: how[name] for name in columns})
+        return found.values(*columns)
 
     if not grouped:
         return summed(escalations, _OF_ONE).order_by(*order)

@@ -64,8 +64,8 @@ def _of_runs(project: Project, now: datetime) -> Iterator[Stop]:
     runs = project.runs.filter(holding | Q(state=State.PAUSED)).select_related("agent", "machine")
     for run in runs.annotate(beads=Count("held_beads")):
         if found := _how_it_ended(run, now):
-            how, at, why = found
-            yield Stop(name=run.agent.name, run=run.pk, at=at, how=how, why=why, beads=run.beads)
+            (how, at, why), beads = found, vars(run)["beads"]
+            yield Stop(name=run.agent.name, run=run.pk, at=at, how=how, why=why, beads=beads)
 
 
 def _how_it_ended(run: Run, now: datetime) -> tuple[str, datetime, str] | None:
