@@ -29,7 +29,7 @@ def commands_for(results: Sequence[Result | Acceptance]) -> dict[str, object]:
     """For each project that is not written to, all the commands that its beads wait for."""
     changes = [each.change for each in results if each.change and each.change.bead_id]
     prefetch_related_objects(changes, "project")
-    scripts = defaultdict(list)
+    scripts: dict[Project, list[str]] = defaultdict(list)
     for change in changes:
         if change.state == Change.State.PENDING and not change.project.write_back:
             scripts[change.project] += [passage.text for passage in passages(change)]
