@@ -123,7 +123,7 @@ class Watch:
             at=datetime.now(UTC),
             events=events,
             has_more=len(events) < len(state.outbox) or len(self.files.unread()) > MOST_RECORDS,
-            alive=self.runs.alive(),
+            followed=[run.session for run in self.runs.followed()],
             allow=checkout.allow,
             programs=list(checkout.programs),
             leaving=leaving,

@@ -36,9 +36,6 @@ class Runs:
     def followed(self) -> list[Run]:
         return [run for run in self.state.runs.values() if run.is_followed]
 
-    def alive(self) -> list[str]:
-        return [run.session for run in self.followed() if run.own_process and not run.missed_at]
-
     def take(self, record: Record, now: float) -> None:
         at = record.at / 1e9
         if record.moment == "end":

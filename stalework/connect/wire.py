@@ -183,8 +183,8 @@ class Report(Struct, kw_only=True):
     events: list[Event] = []
     has_more: bool = False
     """Later events wait on the machine, so these do not show how things stand."""
-    alive: list[str] = []
-    """The runs whose own process was just seen. Nothing follows from one that is left out."""
+    followed: list[str] | None = None
+    """The runs that it still has an eye on. One that is left out is unknown, and never dead."""
     allow: list[Allowance] = []
     programs: list[str] = []
     """Those that can be started here."""

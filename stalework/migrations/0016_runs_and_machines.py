@@ -306,9 +306,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "seen_at",
-                    models.DateTimeField(
-                        blank=True, help_text="When its process was there.", null=True
+                    "is_lost",
+                    models.BooleanField(
+                        default=False, help_text="Its watcher has lost sight of it."
                     ),
                 ),
                 (

@@ -26,7 +26,7 @@ class RunQuerySet(models.QuerySet["Run"]):
     def known(self, now: datetime) -> Self:
         """`Run.is_known` as a condition."""
         is_over = models.Q(state__in=ENDED, machine__is_behind=False)
-        return self.filter(is_over | in_touch(now, "machine__"))
+        return self.filter(is_over | (in_touch(now, "machine__") & models.Q(is_lost=False)))
 
     def able_to_take(self, now: datetime) -> Self:
         """Those that a hand-over would reach, and that nothing holds up."""
@@ -63,7 +63,7 @@ class Run(models.Model):
     worked_at = models.DateTimeField(
         null=True, blank=True, help_text="Its last tool use outside a loop."
     )
-    seen_at = models.DateTimeField(null=True, blank=True, help_text="When its process was there.")
+    is_lost = models.BooleanField(default=False, help_text="Its watcher has lost sight of it.")
     attended = models.BooleanField(default=False, help_text="A person followed up at the terminal.")
     wakes_itself = models.BooleanField(default=False, help_text="It has work in the background.")
 
@@ -143,7 +143,8 @@ class Run(models.Model):
 
     def is_known(self, now: datetime) -> bool:
         """Whether `state` holds now. If not, it is only the last word, and raises nothing."""
-        return self.machine.is_in_touch(now) or (self.has_ended and not self.machine.is_behind)
+        is_over = self.has_ended and not self.machine.is_behind
+        return is_over or (self.machine.is_in_touch(now) and not self.is_lost)
 
     def replies(self) -> MessageQuerySet:
         """To its latest question."""

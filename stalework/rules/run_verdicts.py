@@ -23,7 +23,7 @@ class RunState:
     state: str
     since: datetime
     is_known: bool = True
-    """If not, its machine is out of touch, and `state` is only the last word."""
+    """If not, it or its machine is out of touch, and `state` is only the last word."""
     waits_for: str = ""
     attended: bool = False
     question: str = ""
@@ -72,7 +72,7 @@ class RunState:
 def describe(run: RunState) -> str:
     """The one sentence about a run, for the inbox, a bead's row and mail alike."""
     if not run.is_known:
-        return f"The machine of {run.name} is out of touch. When last heard, it {_doing(run)}"
+        return f"{run.name} is out of touch. When last heard, it {_doing(run)}"
     return f"{run.name} {_doing(run)}"
 
 

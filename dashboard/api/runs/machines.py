@@ -84,8 +84,8 @@ class ExchangeView(MachineAPIView):
 
 
 def _check(report: wire.Report) -> None:
-    for name in ("events", "alive", "programs"):
-        if len(getattr(report, name)) > wire.MOST_EVENTS:
+    for name in ("events", "followed", "programs"):
+        if len(getattr(report, name) or ()) > wire.MOST_EVENTS:
             refuse((name,), f"Send at most {wire.MOST_EVENTS} at a time.")
     if not report.at.tzinfo:
         refuse(("at",), NO_OFFSET)

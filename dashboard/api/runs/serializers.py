@@ -30,7 +30,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
     agent = serializers.CharField(source="agent.name")
     machine = serializers.CharField(source="machine.name")
     is_known = serializers.SerializerMethodField(
-        help_text="False while its machine is out of touch. `state` is then only the last word."
+        help_text="False while it is out of touch. `state` is then only the last word."
     )
     waits_for = serializers.ChoiceField(list(Wait), allow_blank=True)
     reason = serializers.SerializerMethodField()
@@ -61,7 +61,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
 
     def get_reason(self, run: Run) -> str:
         if not self.get_is_known(run):
-            parts = ["Unknown", f"the machine {run.machine.name} is out of touch"]
+            parts = ["Unknown", f"it is out of touch, on {run.machine.name}"]
         elif run.state == State.LOOPING:
             parts = [f"The same result {run.loop_count} times", run.loop_line, run.loop_failure]
         elif run.state == State.PAUSED:

@@ -80,6 +80,8 @@ class ShownRun:
             return f"The machine {machine.name} is no longer connected"
         if machine.has_left:
             return f"The watcher on {machine.name} has stopped"
+        if machine.is_in_touch(self.now):
+            return f"The watcher on {machine.name} cannot see its process, and hears nothing of it"
         silence = self.now - (machine.heard_at or machine.enrolled_at)
         if silence <= OUT_OF_TOUCH_AFTER:
             return f"The machine {machine.name} is still sending what it missed"

@@ -35,10 +35,11 @@ def exchange(machine: Machine, report: wire.Report, *, now: datetime) -> wire.In
         _take(machine, report, now)
     elif machine.heard_at and abs(now - machine.heard_at) >= STAMP_EVERY:
         Machine.objects.filter(pk=machine.pk).update(heard_at=now)
-        _note_alive(machine, report, now)
     project, reachable = machine.project, machine.runs.live() | commands.resuming(machine, now=now)
     runs = list(reachable.select_related("agent"))
     live = [run for run in runs if not run.has_ended]
+    if report.followed is not None and not report.has_more:
+        _note_lost(project, live, set(report.followed), now)
     held = beads_of(live, just_claimed=True)
     return wire.Instructions(
         taken=machine.last_number,
@@ -98,7 +99,6 @@ def _take(machine: Machine, report: wire.Report, now: datetime) -> None:
     if not was_in_touch:
         machine.in_touch_since = now
     machine.save()
-    _note_alive(machine, report, now)
     if has_changed or intake.has_news or not was_in_touch:
         history.touch(project.pk)
     if report.has_more:
@@ -116,9 +116,15 @@ def _take(machine: Machine, report: wire.Report, now: datetime) -> None:
         bring_back(project, now=now)
 
 
-def _note_alive(machine: Machine, report: wire.Report, now: datetime) -> None:
-    if report.alive:
-        machine.runs.live().filter(session__in=report.alive).update(seen_at=now)
+def _note_lost(project: Project, live: list[Run], followed: set[str], now: datetime) -> None:
+    if turned := [run for run in live if run.is_lost == (run.session in followed)]:
+        with transaction.atomic():
+            lock_project(project.pk)
+            for run in turned:
+                Run.objects.filter(pk=run.pk).update(is_lost=not run.is_lost)
+                run.refresh_from_db()
+            review_runs(project, turned, now=now)
+            history.touch(project.pk)
 
 
 def _corrected(at: datetime, sent_at: datetime, now: datetime) -> datetime:

@@ -127,7 +127,7 @@ def test_a_resumed_run_whose_hooks_are_not_trusted_is_still_alive(rig, agent):
     rig.allow("resume")
     agent.fire("SessionEnd", reason="other")
     rig.server.commands.append(wire.Command(id=1, action="resume", run="s1"))
-    assert rig.step(7).reports[-1].alive == ["s1"]
+    assert rig.step(7).reports[-1].followed == ["s1"]
 
 
 def test_start_works_in_the_beads_worktree_with_a_connected_program(rig, tmp_path):

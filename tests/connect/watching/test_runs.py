@@ -132,10 +132,10 @@ def test_only_a_persons_later_prompt_is_a_follow_up(rig, agent):
 
 def test_a_killed_agent_dies_and_a_silent_one_does_not(rig, agent):
     server = rig.step(seconds=86400)
-    assert (server.reports[-1].alive, server.of(wire.Died)) == (["s1"], [])
+    assert (server.reports[-1].followed, server.of(wire.Died)) == (["s1"], [])
     agent.kill()
     assert rig.step().kinds()[-1] == "Died"
-    assert server.reports[-1].alive == []
+    assert server.reports[-1].followed == []
 
 
 def test_an_exit_while_the_watcher_was_away_is_no_death(rig, agent):
@@ -149,11 +149,13 @@ def test_an_exit_while_the_watcher_was_away_is_no_death(rig, agent):
 def test_a_shared_daemon_proves_nothing(rig):
     daemon = rig.agent("codex", words=["app-server"])
     daemon.fire("SessionStart", source="startup")
-    assert rig.step().reports[-1].alive == []
+    assert rig.step().reports[-1].followed == ["s1"]
     rig.allow("stop")
     assert "no process of its own" in rig.order("stop", run="s1")
     daemon.kill()
     assert rig.step().of(wire.Died) == []
+    server = rig.step(seconds=4000)
+    assert (server.reports[-1].followed, server.of(wire.Died)) == ([], [])
 
 
 def test_a_script_that_only_ran_the_hook_does_not_die_for_the_agent(rig, tmp_path):
@@ -181,7 +183,7 @@ def test_clear_compaction_subagents_and_nested_runs_end_nothing(rig, agent):
     assert [each.run for each in server.of(wire.Started)] == ["s1", "nested"]
     assert [each.run for each in server.of(wire.Exited)] == ["nested"]
     assert {(each.run, each.continues) for each in server.of(wire.Located)} >= {("s2", "s1")}
-    assert (server.reports[-1].alive, server.of(wire.TurnEnded)) == (["s2"], [])
+    assert (server.reports[-1].followed, server.of(wire.TurnEnded)) == (["s2"], [])
 
 
 def test_a_resumed_session_is_followed_in_its_new_process(rig, agent):
@@ -191,7 +193,7 @@ def test_a_resumed_session_is_followed_in_its_new_process(rig, agent):
     agent.fire("SessionEnd", reason="other")
     agent.kill()
     server = rig.step()
-    assert (server.events[-1].resumed, server.reports[-1].alive) == (True, ["s1"])
+    assert (server.events[-1].resumed, server.reports[-1].followed) == (True, ["s1"])
 
 
 def test_events_outlast_an_outage_and_the_watcher(rig, agent):

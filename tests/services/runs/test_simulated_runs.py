@@ -36,7 +36,7 @@ class Laptop:
 
     def report(self):
         alive = [each.key for each in self.sessions if not each.ended_at]
-        report = wire.Report(at=timezone.now(), events=self.spool, alive=alive)
+        report = wire.Report(at=timezone.now(), events=self.spool, followed=alive)
         exchange(Machine.objects.get(pk=self.machine.pk), report, now=timezone.now())
         self.spool = []
 

@@ -231,3 +231,13 @@ def test_a_run_and_a_heartbeat_under_one_name_each_get_their_own_reply(project, 
     reply_to_agent(agent, text="8080", by="lead", now=timezone.now())
     assert [each["text"][-4:] for each in laptop.post().json()["mail"]] == ["Blue"]
     assert [each.text for each in agent.replies()] == ["8080"]
+
+
+def test_a_run_that_its_watcher_has_lost_is_unknown_until_it_is_heard(api, laptop):
+    laptop.post(followed=[], has_more=True)
+    laptop.post(followed=["s1"])
+    assert shown(api, "state", "is_known") == ("working", True)
+    laptop.post(followed=[])
+    assert shown(api, "state", "is_known") == ("working", False)
+    laptop.post(laptop.event("turn_ended"), followed=["s1"])
+    assert shown(api, "state", "is_known") == ("ready", True)
