@@ -5,7 +5,7 @@ import { csrfToken } from "./requests.js";
 function tell() {
   const url = one("[data-looked]")?.dataset.looked;
   // If this is lost, the next visit only tells of more.
-  if (url) fetch(url, { method: "POST", headers: { "X-CSRFToken": csrfToken() }, redirect: "manual", keepalive: true }).catch(() => {});
+  if (url) fetch(url, { method: "POST", headers: { "X-CSRFToken": csrfToken(), "X-Live": "1" }, redirect: "manual", keepalive: true }).catch(() => {});
 }
 
 document.addEventListener("visibilitychange", tell);

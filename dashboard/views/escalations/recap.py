@@ -1,6 +1,7 @@
 """The panel of "Since you last looked", and the page's word that someone is looking."""
 
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
@@ -26,4 +27,4 @@ def recap(request: HttpRequest) -> HttpResponse:
 def looked(request: HttpRequest) -> HttpResponse:
     """A POST, since a link that a mail scanner opens, or a tab that redraws, is not a look."""
     note_look(user_of(request), now=timezone.now())
-    return HttpResponse(status=204)
+    return HttpResponse(status=204) if "X-Live" in request.headers else redirect("inbox")
