@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from stalework.alerts.audience import Listener, listeners, wanted_by_any
 from stalework.alerts.timing import next_summary
@@ -48,7 +48,7 @@ def _address(
     project: Project, waiting: AlertQuerySet, audience: Sequence[Listener], now: datetime
 ) -> None:
     # The update also locks the project, so no alert is added or addressed by others meanwhile.
-    Project.objects.filter(pk=project.pk).update(revision=F("revision") + 1)
+    Project.objects.filter(pk=project.pk).touch()
     waiting.exclude(pk__in=waiting.worth_saying()).update(addressed_at=now)
     unannounced = waiting.filter(announced_at=None)
     to_people = list(_to_people(project, waiting, audience, now))

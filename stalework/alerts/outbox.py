@@ -106,7 +106,7 @@ def _record_try(bundle: Sequence[Delivery], error: SendError | None, now: dateti
 @transaction.atomic
 def _record(bundle: Sequence[Delivery], **fields: object) -> None:
     for project_id in sorted({each.project_id for each in bundle}):
-        Project.objects.filter(pk=project_id).update(revision=F("revision") + 1)
+        Project.objects.filter(pk=project_id).touch()
     Delivery.objects.filter(pk__in=[each.pk for each in bundle]).update(**fields)
     is_lost = fields.get("state") in (Delivery.State.DROPPED, Delivery.State.REFUSED)
     if is_lost and bundle[0].user_id:

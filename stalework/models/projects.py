@@ -20,6 +20,10 @@ class ProjectQuerySet(models.QuerySet["Project"]):
             return self.all()
         return self.filter(memberships__user=user, memberships__role__in=Role.at_least(role))
 
+    def touch(self, **values: object) -> None:
+        """Store `values`, and have the open pages refresh."""
+        self.update(revision=models.F("revision") + 1, **values)
+
 
 class Project(models.Model):
     slug = models.SlugField(max_length=80, unique=True)

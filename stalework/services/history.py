@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import F
-
 from stalework.models import Agent, Bead, Escalation, Event, Gap, Goal, Project, Run, Source, Spec
 from stalework.models.history import PATROL as PATROL
 from stalework.models.watched import about
@@ -40,4 +38,4 @@ def record_all(events: Sequence[Event]) -> None:
 
 
 def touch(project_id: int) -> None:
-    Project.objects.filter(pk=project_id).update(revision=F("revision") + 1)
+    Project.objects.filter(pk=project_id).touch()

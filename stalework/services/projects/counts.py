@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import datetime
 
-from django.db.models import Count, F, Sum
+from django.db.models import Count, Sum
 from django.db.models.functions import Greatest
 
 from stalework.models import WATCHED, Project, Tally
@@ -24,7 +24,7 @@ def recount(project: Project, *, now: datetime) -> None:
     if failing := project.changes.failing().count():
         counts[FAILING] = failing
     project.counts = counts
-    Project.objects.filter(pk=project.pk).update(counts=counts, revision=F("revision") + 1)
+    Project.objects.filter(pk=project.pk).touch(counts=counts)
     keep_tally(project, now=now)
 
 

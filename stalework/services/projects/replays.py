@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from stalework.models import Project, Source
 from stalework.queries.projects.replays import THRESHOLD, Kept, find_obstacle, kept_replay
@@ -48,7 +48,7 @@ def run_replay(project: Project, *, now: datetime) -> None:
 
 def keep_replay(project: Project, kept: Kept) -> None:
     row = Project.objects.filter(pk=project.pk, path=project.path)
-    row.update(replay=msgspec.to_builtins(kept), revision=F("revision") + 1)
+    row.touch(replay=msgspec.to_builtins(kept))
 
 
 def request_replay(project: Project, *, now: datetime) -> None:
