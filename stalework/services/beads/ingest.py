@@ -172,5 +172,4 @@ def _json(items: object) -> str:
 
 
 def _outdate(project: Project) -> None:
-    changed = {"relations_outdated": True, "revision": F("revision") + 1}
-    Project.objects.filter(pk=project.pk).update(**changed)
+    Project.objects.filter(pk=project.pk).touch(relations_outdated=True)
