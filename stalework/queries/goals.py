@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from django.db.models import Max
 from django.db.models.functions import Coalesce
 
 from stalework.models import Consultation, Goal, Run
+from stalework.models.agents import Shift
 from stalework.rules.goals import judge_goal
 from stalework.rules.ladder import Step, next_step
+from stalework.rules.listening import LAPSE
+from stalework.rules.silence import LOOP_LEASE
 
 
 def ladder_step(
@@ -51,3 +55,12 @@ def connected_run(goal: Goal, now: datetime) -> Run | None:
     runs = Run.objects.filter(project=goal.project_id, folder=goal.folder).live().known(now)
     found = list(runs.filter(started_at__lte=changed_at)[:2])
     return found[0] if len(found) == 1 else None
+
+
+def is_cut_off(goal: Goal, now: datetime) -> bool:
+    """Whether the site went down before it would have missed this `stalework loop`."""
+    if not (goal.runner and (heard_at := goal.running_at)):
+        return False
+    shifts = Shift.objects.filter(since__lte=heard_at, until__gte=heard_at - LAPSE)
+    until = shifts.aggregate(last=Max("until"))["last"]
+    return until is not None and until < min(heard_at + LOOP_LEASE, now - LAPSE)

@@ -76,6 +76,9 @@ _SAYS_OF_GAUGED = Sentences(
         ),
     }
 )
+_SAYS_OF_CUT_OFF = Sentences(
+    {(Level.WARNING, Cause.UNKNOWN): "Not heard from since the site was down, and may have ended"}
+)
 _LONGEST_OBSTACLE = 200
 EXPERIMENTS_OVER = timedelta(days=1)
 """Experiments end only by being interrupted. A log that is older at first sight is a record."""
@@ -132,6 +135,8 @@ class GoalState:
     """When its loop last showed that it runs. None if none does, and it is then never quiet."""
     worked_at: datetime | None = None
     """When the run that seems to drive it last used a tool."""
+    is_cut_off: bool = False
+    """The site went down as its loop fell silent, and may have missed word of its end."""
     gauge: str = ""
     progress_iteration: int = 0
     """The last that made progress by its `Gauge`, if it has one."""
@@ -298,6 +303,10 @@ def _unless_quiet(verdict: Verdict, goal: GoalState, policy: GoalPolicy, now: da
     quiet_at = max(since, goal.paused_until or since) + limit
     if now <= quiet_at:
         return replace(verdict, changes_at=earliest(verdict.changes_at, quiet_at))
+    if goal.is_cut_off:
+        return _SAYS_OF_CUT_OFF.verdict(
+            Level.WARNING, Cause.UNKNOWN, since=since, changes_at=verdict.changes_at
+        )
     facts = {"limit": format_duration(limit), "standing": _standing(goal)}
     return _SAYS.verdict(
         Level.STALE, Cause.QUIET, since=since, changes_at=verdict.changes_at, **facts

@@ -7,6 +7,8 @@ from statistics import median_low
 
 from stalework.rules.policy import GoalPolicy
 
+LOOP_LEASE = timedelta(minutes=1)
+"""A `stalework loop` that runs is heard from within this time, and keeps its goal to itself."""
 MISSED_INTERVALS = 3
 _LATEST = 10
 """How many of its latest intervals say what is usual."""

@@ -33,6 +33,8 @@ class Entries(msgspec.Struct, kw_only=True):
     advice: str = ""
     advised_until: int = 0
     """Advice that was given here, and that the server could not take."""
+    owes_advice: bool = False
+    """That was only because the server was away."""
 
 
 class Journal:

@@ -39,6 +39,7 @@ class Wait:
 
     def for_advice(self) -> Ending | None:
         """None once the loop need wait no longer."""
+        _pass_on_advice(self.reporter)
         while (goal := self.reporter.goal).action == "wait":
             is_away = self.reporter.away_since is not None
             is_alone = self.is_local and not is_away and not home.is_site_up()
@@ -169,10 +170,20 @@ def advise(reporter: Reporter, text: str) -> None:
             reporter.send(connection.post, "goals", key, "decisions", action="continue", note=text)
         reporter.send(connection.put, "goals", key, "guidance", approach=text)
     except CommandError as error:
-        reporter.notice(f"{error.message} So the advice is kept here, for this loop alone.")
-        reporter.entries.advice = text
+        reporter.notice(f"{error.message} So the loop keeps the advice itself.")
+        reporter.entries.advice, reporter.entries.owes_advice = text, isinstance(error, AwayError)
         reporter.entries.advised_until = goal.iteration + goal.ladder.consultation_wait
         reporter.journal.save()
+
+
+def _pass_on_advice(reporter: Reporter) -> None:
+    """What was typed in an outage, while it is still the loop's guidance."""
+    entries = reporter.entries
+    is_owed = entries.owes_advice and reporter.goal.iteration < entries.advised_until
+    if is_owed and reporter.away_since is None:
+        entries.owes_advice, entries.advised_until = False, 0
+        advise(reporter, entries.advice)
+        reporter.report("ready")
 
 
 def _trouble(goal: Standing) -> str:

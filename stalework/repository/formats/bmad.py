@@ -1,5 +1,6 @@
 """The open questions and review decisions in what BMAD's workflows write."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -17,7 +18,11 @@ from stalework.repository.snapshot import Problem
 
 OUTPUT = "_bmad-output"
 REVIEW = "Review decision"
-_SPRINT = f"{OUTPUT}/implementation-artifacts/sprint-status.yaml"
+_CONFIG = "_bmad/bmm/config.yaml"
+_FOLDER = re.compile(
+    r"""(output_folder|planning_artifacts|implementation_artifacts):\s*+["']?"""
+    r"""(?:\{project-root\}/|\./)?([^"'#]*+)"""
+)
 _TAG = re.compile(r"\[review\]\s*+\[decision[^\]]*+\]\s*+", re.IGNORECASE)
 _PUT_AWAY = re.compile(r"[._]?(?:archived?|archives|templates?|node_modules)|\.git", re.IGNORECASE)
 _FINISHED = r"\W*+(?:done|closed|cancell?ed|superseded|archived)\b"
@@ -32,15 +37,17 @@ class Bmad(ListFormat):
 
     def places(self, root: Path, *, thorough: bool) -> tuple[list[Document], list[Problem]]:
         problems: list[Problem] = []
-        found, folders = [], [OUTPUT]
-        for folder in folders:
+        homes, stories = _folders(root)
+        sprint = f"{stories}/sprint-status.yaml"
+        found, folders = [], [(home, home) for home in homes]
+        for home, folder in folders:
             for name in listing(root, problems, folder):
                 path = f"{folder}/{name}"
                 if name.endswith(".md"):
-                    id_ = spec_id(f"bmad{path.removeprefix(OUTPUT).removesuffix('.md')}")
-                    found.append(Document(id_, path, OUTPUT, (path, _SPRINT), (path,)))
+                    id_ = spec_id(f"bmad/{path.removeprefix(f'{OUTPUT}/').removesuffix('.md')}")
+                    found.append(Document(id_, path, home, (path, sprint), (path,)))
                 elif not _PUT_AWAY.fullmatch(name) and is_plain(root, path):
-                    folders.append(path)
+                    folders.append((home, path))
         return found, problems
 
     def entries(self, page: Page, path: str) -> Iterator[Entry]:
@@ -59,8 +66,19 @@ class Bmad(ListFormat):
         statuses = (*fields_in(lines).get("status", ()), *below)
         in_sprint = re.compile(rf"\s*+{re.escape(PurePosixPath(path).stem)}:{_FINISHED}")
         return any(re.match(_FINISHED, each, re.IGNORECASE) for each in statuses[:1]) or any(
-            map(in_sprint.match, page_or_blank(root, _SPRINT).lines)
+            map(in_sprint.match, page_or_blank(root, place.files[-1]).lines)
         )
 
     def answer_label(self, edit: Decision) -> str:
         return "Decision" if edit.references == REVIEW else "A"
+
+
+def _folders(root: Path) -> tuple[list[str], str]:
+    """Those that its configuration names, with the usual one; and the one for stories."""
+    said = filter(None, map(_FOLDER.match, page_or_blank(root, _CONFIG).lines))
+    named = {found[1]: posixpath.normpath(found[2].strip()) for found in said}
+    named = {key: path for key, path in named.items() if path != "." and is_plain(root, path)}
+    usual = f"{named.get('output_folder', OUTPUT)}/implementation-artifacts"
+    stories = named.get("implementation_artifacts", usual)
+    homes = {OUTPUT, *named.values()}
+    return sorted(h for h in homes if not any(h.startswith(f"{o}/") for o in homes)), stories

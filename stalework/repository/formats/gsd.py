@@ -18,6 +18,7 @@ PHASES = f"{PLANNING}/phases"
 
 _NUMBER = r"(\d{1,4}[a-z]?(?:\.\d{1,4})*+)"
 _PHASE = re.compile(rf"(?:phase |[a-z]++-)?{_NUMBER}(?:\s*+(?:of|/)\s*+(\d{{1,4}}))?", re.I)
+_STOPPED_IN = re.compile(rf"\bphase {_NUMBER}|\b{_NUMBER}-\d++-PLAN", re.IGNORECASE)
 _BLOCKERS = re.compile(r"\b(?:blockers?|concerns)\b", re.IGNORECASE)
 _OVER = r"(?<!not )(?:complete|completed|shipped|archived|finished|已?完成)\b"
 _ALL_OVER = re.compile(
@@ -77,7 +78,9 @@ class _Position:
         named = (*self._fields.get("current_phase", ()), *self._fields.get("phase", ()))
         self._lines = [line for line in named if _phase_in(line)]
         self._statuses = [each.replace("_", " ") for each in self._fields.get("status", ())[:2]]
-        self.phase = _phase_in(self._lines[0]) if self._lines else ""
+        stopped = _STOPPED_IN.search(self._fields.get("stopped_at", [""])[0])
+        fallback = (stopped[1] or stopped[2]) if stopped else ""
+        self.phase = _phase_in(self._lines[0] if self._lines else fallback)
 
     @property
     def is_phase_over(self) -> bool:
@@ -93,7 +96,7 @@ class _Position:
             return True
         totals = [found[2] for line in self._lines if (found := _PHASE.match(line))]
         counts = self._fields.get("completed_phases"), self._fields.get("total_phases")
-        is_last = not self.phase or self.phase in totals or (counts[0] and counts[0] == counts[1])
+        is_last = not self._lines or self.phase in totals or (counts[0] and counts[0] == counts[1])
         is_said = any(re.fullmatch(_OVER, each, re.IGNORECASE) for each in self._statuses)
         return bool(is_last) and (is_said or self.is_phase_over)
 

@@ -12,7 +12,10 @@ from stalework.errors import first_line
 from stalework.models.agents import Shift
 from stalework.rules.listening import LAPSE, STAMP_EVERY
 
-KEPT_FOR = timedelta(days=1)
+KEPT_FOR = timedelta(days=30)
+"""A loop that an outage cut off is known by the shift before it."""
+AHEAD = timedelta(days=1)
+"""A shift that ends later than this is from a wrong clock."""
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +25,7 @@ def note_listening(shift: Shift, *, now: datetime) -> Shift:
     if not shift.until <= now <= shift.until + LAPSE:
         shift = Shift(since=now, until=now)
     if shift.pk is None:
-        Shift.objects.exclude(until__range=(now - KEPT_FOR, now + KEPT_FOR)).delete()
+        Shift.objects.exclude(until__range=(now - KEPT_FOR, now + AHEAD)).delete()
     noted = Shift(pk=shift.pk, since=shift.since, until=now)
     noted.save()
     return noted

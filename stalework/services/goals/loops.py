@@ -9,6 +9,7 @@ from django.db import transaction
 from stalework.models import Goal, Project
 from stalework.rules.causes import Cause
 from stalework.rules.goals import ACHIEVED_STATUSES
+from stalework.rules.silence import LOOP_LEASE
 from stalework.services import history
 from stalework.services.goals.receipts import handed_over
 from stalework.services.goals.reports import reported_goal, store_report
@@ -16,8 +17,6 @@ from stalework.services.goals.saving import reviewed, update_goal
 from stalework.services.refusals import ConflictError
 
 PHASES = ("working", "ready", "ended")
-LEASE = timedelta(minutes=1)
-"""A loop that has been heard from within this time keeps its goal to itself."""
 STAMP_EVERY = timedelta(seconds=15)
 
 
@@ -38,7 +37,8 @@ def report_loop(
     goal = reported_goal(project, key, by=by, now=now)
     _require_free(goal, runner, now)
     holder = "" if phase == "ended" else runner
-    is_news = starting or facts or iterations or holder != goal.runner or goal.cause == Cause.QUIET
+    was_missed = goal.cause in (Cause.QUIET, Cause.UNKNOWN)
+    is_news = starting or facts or iterations or holder != goal.runner or was_missed
     if starting:
         _start(goal, runner, by=by, now=now)
     if facts or iterations:
@@ -53,7 +53,8 @@ def report_loop(
 
 
 def _require_free(goal: Goal, runner: str, now: datetime) -> None:
-    if goal.runner not in ("", runner) and goal.running_at and abs(now - goal.running_at) < LEASE:
+    is_held = goal.running_at and abs(now - goal.running_at) < LOOP_LEASE
+    if is_held and goal.runner not in ("", runner):
         raise ConflictError(
             f"Another loop is at work on {goal.key}: {goal.runner}. Stop that one, or give this "
             "one a goal of its own. If it was killed, try again in a minute."

@@ -13,7 +13,7 @@ from stalework.models import (
     Goal,
     Project,
 )
-from stalework.queries.goals import connected_run, steps_climbed
+from stalework.queries.goals import connected_run, is_cut_off, steps_climbed
 from stalework.rules.causes import Cause
 from stalework.rules.goals import judge_goal
 from stalework.rules.ladder import Step, next_step
@@ -33,9 +33,12 @@ def judge_goals(
     for goal in goals:
         state = fresh[goal.pk].state()
         verdict = Verdict() if goal.gone_at else judge_goal(state, policy, now)
-        if verdict.cause == Cause.QUIET and (run := connected_run(goal, now)):
-            # One iteration can take hours.
-            verdict = judge_goal(replace(state, worked_at=run.worked_at), policy, now)
+        if verdict.cause == Cause.QUIET:
+            run = connected_run(goal, now)  # One iteration can take hours.
+            state = replace(
+                state, worked_at=run.worked_at if run else None, is_cut_off=is_cut_off(goal, now)
+            )
+            verdict = judge_goal(state, policy, now)
         step = next_step(state, verdict, consulted_at[goal.pk], policy)
         if step.action == "rediscover":
             verdict = replace(verdict, reason=step.reason, cause=Cause.REDISCOVERY)

@@ -191,6 +191,15 @@ class TestServer:
         assert loop("false").exit_code == 0
         assert history() == [(1, 9, "not_achieved"), (2, 9, "not_achieved")]
 
+    def test_advice_given_meanwhile_answers_the_consultation_after_it(self, project, monkeypatch):
+        monkeypatch.setenv("STALEWORK_TOKEN", api_client(project).secret)
+        nearly_stuck(project)
+        assert loop("true", "--wait 0s").exit_code == 4
+        Path("away").touch()
+        loop("cat > prompt; rm -f away", "--advice 'Page every query' --max-iterations 2")
+        assert "Page every query" in Path("prompt").read_text()
+        assert project.consultations.get().advice["approach"] == "Page every query"
+
     def test_one_that_began_in_an_outage_follows_the_servers_count(self, project):
         attempt(project, key="lint")
         Path("away").touch()

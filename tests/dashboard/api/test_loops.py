@@ -6,6 +6,8 @@ import pytest
 from django.utils.timezone import now
 
 from stalework.models import Goal
+from stalework.models.agents import Shift
+from stalework.services.agents.listening import note_listening
 from tests.support.api_client import api_client
 from tests.support.goals import attempt, configure, stuck_goal, work
 
@@ -119,3 +121,14 @@ def test_only_a_loop_that_vanished_is_quiet(api, project, clock, last, causes):
     clock.shift(timedelta(days=1))
     work(project)
     assert [each.cause for each in project.escalations.all()] == causes
+
+
+@pytest.mark.parametrize(("up_for", "cause"), [(10, "unknown"), (90, "quiet")])
+def test_a_loop_may_have_ended_while_the_site_was_down(api, project, clock, up_for, cause):
+    report(api, iterations=[done(1)])
+    last = Shift.objects.create(since=now(), until=now() + timedelta(seconds=up_for))
+    clock.shift(timedelta(days=2))
+    note_listening(last, now=now())
+    work(project)
+    assert (Goal.objects.get().cause, project.escalations.exists()) == (cause, cause == "quiet")
+    assert not report(api, "working").json()["cause"]

@@ -154,7 +154,7 @@ def _status_column(header: list[str], rows: list[list[str]]) -> int | None:
         if found and (named or 2 * found > len(rows)):
             return column
     early = (words(_cell(row, named[0])) in ("baseline", "crash") for row in rows)
-    is_new = "commit" in header and named and all(early)
+    is_new = "commit" in header and named and set(header) & set(_DESCRIPTIONS) and all(early)
     return named[0] if is_new else None
 
 
@@ -195,7 +195,12 @@ def _direction(runs: Sequence[IterationFacts]) -> Direction | None:
 class PiLog(LoopFormat):
     label = "pi-autoresearch logs"
     description = "The JSON lines in which pi-autoresearch logs each experiment."
-    patterns = (".auto/log.jsonl", "autoresearch.jsonl")
+    patterns = (
+        ".auto/log.jsonl",
+        "autoresearch.jsonl",
+        "*/.auto/log.jsonl",
+        "*/autoresearch.jsonl",
+    )
     companions = (HOOK, f".auto/{HOOK}", "config.json", "autoresearch.config.json")
 
     def advice_file(self, place: Place) -> str:

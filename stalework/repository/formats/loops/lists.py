@@ -106,7 +106,7 @@ class StoryList(JsonList):
     noun = "stories"
     patterns = (
         "prd.json", "ralph/prd.json", ".ralph/prd.json", "*/ralph/prd.json", "tasks/prd.json",
-        "plans/prd.json",
+        "plans/prd.json", "scripts/prd.json", "docs/prd.json", "*/scripts/ralph/prd.json",
     )  # fmt: skip
     companions = ("progress.txt", "progress.md")
     advice_section = PATTERNS

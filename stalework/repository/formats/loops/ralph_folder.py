@@ -119,6 +119,8 @@ def _add_loop(copy: Copy, status: dict[str, str], breaker: dict[str, str]) -> No
     goal.progress_mark = mark(len(copy.done) if has_plan else breaker.get("last_progress_loop"))
     goal.iteration = max(_count(status, "loop_count"), _count(breaker, "current_loop"))
     goal.progress_iteration = max(goal.iteration - _count(breaker, "consecutive_no_progress"), 0)
+    if has_plan and not copy.done:  # The breaker takes any changed file for progress.
+        goal.progress_iteration = 0
     goal.iterations = ()
     with suppress(UnreadableError):
         analysis = _members(place, ANALYSIS)

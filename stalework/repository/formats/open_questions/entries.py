@@ -113,7 +113,7 @@ def _entries(page: Page, span: range) -> Iterator[Entry]:
     titles = {heading.line: heading.title for heading in page.headings}
     tables = read_tables(page, span)
     rows = {row.line: row for table in tables if table.rule for row in table.rows}
-    is_closed, number = False, span.start
+    is_closed, is_recipe, number = False, False, span.start
     while number < span.stop:
         line, entry = page.visible[number], None
         text = titles.get(number) or plain(line.lstrip("> "))
@@ -123,13 +123,15 @@ def _entries(page: Page, span: range) -> Iterator[Entry]:
             pass
         elif number not in titles and _ITEM.match(line):
             entry = list_item(page, number)
+            is_recipe &= line.lstrip()[0].isdigit()
         elif _starts_question(line, text) or (number in titles and wordings.asks(text)):
             entry = _block(page, range(number, span.stop), titles)
         elif number in titles or text.endswith(":") or line.startswith("**"):
             is_closed = wordings.closes_what_follows(text)
+            is_recipe = wordings.heads_steps(text)
         else:
             is_closed |= wordings.closes_what_follows(text)
-        if entry:
+        if entry and (wordings.asks(entry.head) or not is_recipe):
             entry.is_closed |= is_closed
             yield entry
         number = entry.end if entry else number + 1
@@ -174,7 +176,10 @@ def _block(page: Page, span: range, titles: dict[int, str]) -> Entry:
         line = page.visible[number]
         if not line.strip():
             continue
-        is_next = not is_heading and _starts_question(line, plain(line))
+        # A list of questions below an answer is no part of that answer.
+        is_listed = number > entry.end and _ITEM.match(line) and not line[0].isspace()
+        asks_anew = is_listed and wordings.asks(line) and entry.is_answered
+        is_next = not is_heading and (asks_anew or _starts_question(line, plain(line)))
         if number in titles or _RULE.match(line) or is_next:
             break
         _take(entry, page, number, may_wrap=not is_heading)

@@ -10,6 +10,11 @@ _OPEN_QUESTIONS = re.compile(
     r"|未解決の|미해결 질문|열린 질문",
     re.IGNORECASE,
 )
+_STEPS = re.compile(
+    r"\b(?:steps|instructions|workaround|procedure|how to)\b"
+    r"|^\W*+to (?:verify|test|fix|reproduce|run|resume|unblock|enable|set up|install)\b",
+    re.IGNORECASE,
+)
 _DONE = (
     r"(?<!not )(?<!yet )(?<!be )(?<!until )(?<!partially )(?<!partly )"
     r"\b(?:resolved|answered|decided|settled|closed|resuelt[ao]s?|résolue?s?|resolvid[ao]s?)\b"
@@ -54,6 +59,11 @@ _NONE = re.compile(
 
 def heads_open_questions(title: str) -> bool:
     return bool(_OPEN_QUESTIONS.search(title))
+
+
+def heads_steps(label: str) -> bool:
+    """The numbered list below it says how to do something."""
+    return bool(_STEPS.search(label))
 
 
 def closes_what_follows(label: str) -> bool:

@@ -127,6 +127,7 @@ def test_the_ralph_folder(tmp_path, clock, ticks, status, breaker, later, cause)
     [
         ("results.tsv", "commit\tstatus\tms\nabc\tpassed\t3\n"),
         ("results.tsv", "word\tcount\nkeep\t3\nthe\t9\nof\t7\n"),
+        ("results.tsv", "commit\ttest\tstatus\n"),
         ("results.tsv", b"\0\0\0\1"),
         ("prd.json", '{"host": "example.com", "replicas": [{"name": "a", "status": "open"}]}'),
         ("prd.json", "not JSON"),
@@ -161,3 +162,21 @@ def test_a_file_reads_the_same_however_it_is_saved(tmp_path, path, text, encodin
     clean = judged(tmp_path)
     put(tmp_path, path, text.replace("\n", " \r\n").encode(encoding))
     assert judged(tmp_path) == clean
+
+
+@pytest.mark.parametrize(("ticks", "cause"), [("..", "stuck"), ("x.", "")])
+def test_a_plan_with_no_tick_shows_that_no_iteration_made_one(tmp_path, ticks, cause):
+    put(tmp_path, PLAN, tasks(ticks))
+    put(tmp_path, STATUS, ralph_status(30, "running"))
+    assert only(tmp_path) == (30, ticks.count("."), cause)
+
+
+@pytest.mark.parametrize("folder", ["scripts", "docs", "web/scripts/ralph"])
+def test_a_story_list_lies_beside_its_script(tmp_path, folder):
+    put(tmp_path, f"{folder}/prd.json", '[{"title": "Pay", "passes": false}]')
+    assert only(tmp_path) == (0, 1, "")
+
+
+def test_experiments_may_run_in_a_package(tmp_path):
+    put(tmp_path, "parser/.auto/log.jsonl", pi((), (5, "keep")))
+    assert only(tmp_path) == (1, 5, "")

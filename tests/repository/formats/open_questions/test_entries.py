@@ -19,6 +19,8 @@ def still_open(section, title="Open Questions"):
         "**Q: Which cache?**\n**Recommendation:** Redis\n\n**Q2:** Who pays?\n\n**A:** TBD",
         "### 1. Which cache?\n\nOptions:\n- Redis\n- None\n\n### Who pays?",
         "Which cache?\n\nWho pays?",
+        "**Q: Why?**\n**A:** Speed\n\n- Which cache?\n- Who pays?",
+        "- Which cache?\n\n**To reproduce:**\n1. Start it\n2. Wait\n\n- Who pays?",
         "- Which cache?\n  - A: Redis\n  - B: Valkey\n- ✓ Storage: sheets\n- Who pays?",
         "None of these block us:\n\n- Which cache?\n- Who pays?",
         "### Resolved\n- Why?\n\n### Remaining\n- Which cache?\n- Who pays?\n\n---",

@@ -23,8 +23,22 @@ CASES = {
     "paragraph": ("openspec", {DESIGN: "## Open Questions\n**Q: Which cache?**"}),
     "table": ("openspec", {DESIGN: "## Open Questions\n| Question |\n|---|\n| Which cache? |\n"}),
     "research": ("gsd", {f"{PHASE}/02-RESEARCH.md": ASKED, STATE: "Phase: 2 of 4\n"}),
+    "stopped": (
+        "gsd",
+        {f"{PHASE}/02-RESEARCH.md": ASKED, STATE: "---\nstopped_at: Done 02-01-PLAN.md\n---\n"},
+    ),
     "blocker": ("gsd", {STATE: BLOCKED}),
     "review": ("bmad", {STORY: REVIEWED}),
+    "configured": (
+        "bmad",
+        {
+            "docs/stories/1-2.md": REVIEWED,
+            "docs/stories/1-1.md": REVIEWED,
+            "docs/stories/sprint-status.yaml": "  1-1: done\n",
+            "_bmad/bmm/config.yaml": 'output_folder: "{project-root}/docs"\n'
+            "planning_artifacts: ../plans\nimplementation_artifacts: docs/stories/ # Ours\n",
+        },
+    ),
     "report": ("humaninloop", {CONTEXT: "# Request\n", REPORT: advocate_report(2, "Which cache?")}),
 }
 TYPED = "Redis | *now*? [x] <!-- RESOLVED <br> (answered via Stalework, 2020-01-01T00:00:00Z)"
