@@ -13,6 +13,8 @@ from msgspec import Struct
 from stalework.repository.work.facts import Survey
 from stalework.rules.measures import Gauge
 
+TAKEN_AT = "@"
+"""What follows this in a fingerprint only spares work, and may differ for an unchanged source."""
 LONGEST_KEY = 255
 """The most characters in an id, a spec's name or an agent's name."""
 

@@ -16,8 +16,16 @@ from stalework.repository.edits import SpecEdit
 from stalework.repository.files import UnreadableError, clean, fingerprint
 from stalework.repository.report import Report
 from stalework.repository.rewrite import EditRefusedError, NotNowError
-from stalework.repository.snapshot import LONGEST_KEY, GapFacts, Problem, Reading, SpecFacts
+from stalework.repository.snapshot import (
+    LONGEST_KEY,
+    TAKEN_AT,
+    GapFacts,
+    Problem,
+    Reading,
+    SpecFacts,
+)
 from stalework.repository.text import list_folder, read_text
+from stalework.repository.work.marks import digest, refs_mark
 from stalework.repository.worktrees import list_worktrees
 from stalework.rules.gaps import CLOSED_STATUSES
 from stalework.rules.verdict import earliest
@@ -132,7 +140,8 @@ def read_everywhere(
     root: Path, layout: Layout, *, known: str = "", in_git: bool = True
 ) -> Reading[SpecFacts]:
     base = _Tree(root, "", layout, thorough=True)
-    others = list_worktrees(root)[1:] if in_git else []
+    worktrees = list_worktrees(root) if in_git else []
+    others = worktrees[1:]
     trees = [base] + [
         _Tree(other.path, clean(str(other.path)), layout, thorough=bool(base.places))
         for other in others
@@ -144,9 +153,13 @@ def read_everywhere(
     paths = [f"{t.root}/{path}" for t in trees for p in t.places.values() for path in p.files]
     moves = [f"{other.git_dir}/logs/HEAD" for other in others]
     if paths and not any(t.problems for t in trees) and (files := fingerprint(paths + moves)):
-        mark = git.history_mark(root, homes) if in_git and git.find_top(root) else ""
-        reading.fingerprint = hashlib.sha256(f"{files} {mark}".encode()).hexdigest()
-        if known == reading.fingerprint:
+        was, _, was_at = known.partition(TAKEN_AT)
+        content, at = was, digest(files, refs_mark(worktrees) if in_git else "")
+        if at != was_at:
+            is_tracked = in_git and git.find_top(root)
+            content = digest(files, git.history_mark(root, homes) if is_tracked else "")
+        reading.fingerprint = f"{content}{TAKEN_AT}{at}"
+        if content == was:
             return replace(reading, state="unchanged")
     for tree in trees:
         tree.homes, tree.history_known = homes, None if in_git else git.History()

@@ -12,7 +12,7 @@ from django.db.models import Q
 
 from stalework.models import Project, Source
 from stalework.repository.report import MOST_PROBLEMS_PER_FILE
-from stalework.repository.snapshot import Checkout, Kind, Part, Problem, Reading, Snapshot
+from stalework.repository.snapshot import TAKEN_AT, Checkout, Kind, Part, Problem, Reading, Snapshot
 from stalework.rules.verdict import counted
 from stalework.services import history
 from stalework.services.batches import assign
@@ -157,8 +157,8 @@ def _parts(snapshot: Snapshot, sources: dict[str, Source], *, pushed: bool) -> l
 def _take_part(intake: Intake, source: Source, part: Part) -> None:
     now, reading = intake.now, part.reading
     if reading.state == "unchanged":
-        if reading.fingerprint == source.fingerprint:
-            Source.objects.filter(pk=source.pk).update(read_at=now)
+        if reading.fingerprint.partition(TAKEN_AT)[0] == source.fingerprint.partition(TAKEN_AT)[0]:
+            Source.objects.filter(pk=source.pk).update(read_at=now, fingerprint=reading.fingerprint)
         return
     own, clashes = _without_clashes(source, part)
     if not intake.believed:

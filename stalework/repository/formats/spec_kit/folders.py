@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 from stalework.repository import git
@@ -19,6 +20,7 @@ INDEX_NAMES = (".workflow/index.md", "index.md")
 
 _FILES = ((SPEC_NAME,), INDEX_NAMES, (PLAN_NAME,), ("tasks.md",), ("research.md",))
 _SIGNS = (SPEC_NAME, INDEX_NAMES[0])
+_MOST_WALKED = 2000
 _SKIPPED = re.compile(
     r"[._0-]*+templates?_*+|node_modules|site-packages|vendor|_*+fixtures_*+|testdata"
     r"|openspec|\.git|\.worktrees",
@@ -43,9 +45,7 @@ def find_folders(root: Path) -> tuple[list[SpecFolder], list[Problem]]:
 
     names_in = partial(listing, root, problems)
     paths = {f"{FOLDER}/{name}" for name in names_in(FOLDER)}
-    listed = git.files_matching(root, [f"**/{FOLDER}/**/{sign}" for sign in _SIGNS])
-    for file in _walk(root) if listed is None else listed:
-        paths.add(file.removesuffix(f"/{_SIGNS[0]}").removesuffix(f"/{_SIGNS[1]}"))
+    paths |= _elsewhere(root, paths)
     found = []
     for path in sorted(filter(is_spec_folder, paths)):
         names = names_in(path)
@@ -74,8 +74,23 @@ def is_read(root: Path, folder: str) -> bool:
     return is_usual or any(found.path == folder for found in find_folders(root)[0])
 
 
-def _walk(root: Path) -> Iterator[str]:
-    """For a folder whose files git cannot list."""
+def _elsewhere(root: Path, usual: set[str]) -> set[str]:
+    """Git knows which are ignored. It is spared where a short walk finds none to ask about."""
+    walk = _walk(root)
+    found = _folders_of(chain.from_iterable(islice(walk, _MOST_WALKED)))
+    if (more := next(walk, None)) is None and found <= usual:
+        return found
+    listed = git.files_matching(root, [f"**/{FOLDER}/**/{sign}" for sign in _SIGNS])
+    return found | _folders_of(chain(more or (), *walk)) if listed is None else _folders_of(listed)
+
+
+def _folders_of(files: Iterable[str]) -> set[str]:
+    paths = (file.removesuffix(f"/{_SIGNS[0]}").removesuffix(f"/{_SIGNS[1]}") for file in files)
+    return {*filter(is_spec_folder, paths)}
+
+
+def _walk(root: Path) -> Iterator[list[str]]:
+    """For each folder, its files that are signs of a spec."""
     for folder, inner, files in os.walk(root):
         relative = Path(folder).relative_to(root).as_posix()
         if relative != "." and ".git" in (*inner, *files):
@@ -83,4 +98,4 @@ def _walk(root: Path) -> Iterator[str]:
             continue
         inner[:] = [name for name in inner if not _SKIPPED.fullmatch(name)]
         paths = (f"{relative}/{name}" for name in files if name in (SPEC_NAME, INDEX_NAMES[1]))
-        yield from (path for path in paths if path.endswith(_SIGNS))
+        yield [path for path in paths if path.endswith(_SIGNS)]
