@@ -23,6 +23,10 @@ def signed(sighting: Sighting, survey: Survey) -> Sighting:
     return msgspec.structs.replace(sighting, bead="", machine=survey.machine, clone=survey.clone)
 
 
+def _quoted(text: str) -> str:
+    return f'"{text[:_LONGEST_QUOTE]}{"…" * (len(text) > _LONGEST_QUOTE)}"'
+
+
 def with_sighting(stored: Sequence[Sighting], new: Sighting) -> list[Sighting]:
     """A clone replaces its own word. Another's stays while it shows what this one cannot see."""
     seen = {commit.hash: _RANK[commit.work] for commit in new.commits}
@@ -74,6 +78,10 @@ class Evidence:
         return next((each for each in dirty if not (self.landing and each.is_shared)), None)
 
     @property
+    def mentioned(self) -> Sighting | None:
+        return next((each for each in self.sightings if each.mention), None)
+
+    @property
     def doubt(self) -> str:
         doubts = [each.doubt for each in self.sightings]
         return doubts[0] if doubts and all(doubts) else ""
@@ -113,14 +121,20 @@ class Evidence:
             is_finished=bool(landing and not (is_earlier or self.unlanded or self.changed)),
             is_unpushed=bool(self.changed or self.work is Work.COMMITTED),
             is_untouched=self.work is Work.NONE and not hint,
-            doubt=self.doubt,
+            doubt=self.doubt or self._unfetched(),
         )
+
+    def _unfetched(self) -> str:
+        pull = max(each.awaited_pull for each in self.sightings)
+        is_awaited = pull and self.work is Work.PUSHED
+        return f"the clone does not show #{pull} as merged" if is_awaited else ""
 
     def _hint(self) -> str:
         if any(each.reverted for each in self.sightings):
             return "its commits were reverted"
-        mentions = (each.mention for each in self.sightings if each.mention)
-        return next((f"only mentioned in passing, in {hash_[:7]}" for hash_ in mentions), "")
+        if not ((seen := self.mentioned) and seen.mention):
+            return ""
+        return f"only mentioned in passing, in {seen.mention[:7]}, {_quoted(seen.mention_text)}"
 
     def _landed(self) -> str:
         landed = [commit for commit in self.commits if commit.work is Work.LANDED]
@@ -128,10 +142,9 @@ class Evidence:
             return ""
         # A pull request says more than what was tidied up after it.
         commit = next((each for each in landed if merged_pull(each.subject, "")), landed[0])
-        seen, subject = self.seen(commit), commit.subject
-        quote = subject if len(subject) <= _LONGEST_QUOTE else f"{subject[:_LONGEST_QUOTE]}…"
+        seen, quote = self.seen(commit), _quoted(commit.subject)
         local = ", not yet pushed" if seen.is_local else ""
-        return f'landed on {seen.default_branch} in {commit.hash[:7]}, "{quote}"{local}'
+        return f"landed on {seen.default_branch} in {commit.hash[:7]}, {quote}{local}"
 
     def _unlanded(self) -> str:
         if not self.unlanded:

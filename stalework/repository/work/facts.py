@@ -48,11 +48,14 @@ class Sighting(Struct, kw_only=True, omit_defaults=True):
     reverted: Annotated[tuple[Hash, ...], Meta(max_length=MOST_COMMITS)] = ()
     mention: Hash | None = None
     """The newest commit that names it in passing."""
+    mention_text: str = ""
     default_branch: str = ""
     is_local: bool = False
     """It has landed only on this clone's copy of the default branch."""
     pull: int = 0
     """The merged pull request."""
+    awaited_pull: int = 0
+    """One that the bead names, and that the log does not show as merged."""
     branch: str = ""
     worktree: str = ""
     uncommitted: Uncommitted | None = None

@@ -45,9 +45,9 @@ class Names:
                 found |= ids
         return found
 
-    def in_passing(self, body: str) -> set[str]:
-        """Those that a body names without saying that they are work for another day."""
-        return {id_ for _, ids in self._sentences(body) for id_ in ids}
+    def in_passing(self, body: str) -> dict[str, str]:
+        """What a body says of each bead, unless that it is work for another day."""
+        return {id_: sentence for sentence, ids in self._sentences(body) for id_ in ids}
 
     def in_name(self, name: str) -> set[str]:
         """In a branch or a folder, words may be joined to an id, as in `fix/app-1-csv`."""

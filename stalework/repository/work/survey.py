@@ -123,7 +123,7 @@ class Surveyor:
         traces = {bead.id: tracer.trace(bead, self.named[bead.id]) for bead in self.sought}
         # What the oldest commits of a shallow clone changed cannot be told.
         traced = {
-            hash_ for trace in traces.values() for hash_ in trace.commits | trace.passing
+            hash_ for trace in traces.values() for hash_ in (*trace.commits, *trace.passing)
         } - graph.cut
         real = with_work(
             self.worktrees[0].path, map(graph.nodes.__getitem__, traced), self._is_work
@@ -135,9 +135,10 @@ class Surveyor:
             kept = sorted((trace.commits & real) - tracer.undone, key=order.__getitem__)
             sighting = _sighting(graph, trace, [graph.nodes[each] for each in kept])
             found.append(sighting)
-            sighting.mention = min(
-                trace.passing & real - trace.commits, key=order.__getitem__, default=None
-            )
+            if passing := real.intersection(trace.passing) - trace.commits:
+                sighting.mention = min(passing, key=order.__getitem__)
+                words = " ".join(trace.passing[sighting.mention].split()).lstrip("-* ")
+                sighting.mention_text, sighting.forge = clean(words[:_LONGEST_SUBJECT]), graph.forge
             sighting.reverted = tuple(sorted(trace.commits & tracer.undone)[:MOST_COMMITS])
             sighting.bead, sighting.doubt = bead.id, _doubt(graph, bead, trace)
             self._add_worktree(sighting, bead, graph)
@@ -169,6 +170,7 @@ def _sighting(graph: Graph, trace: Trace, nodes: Sequence[Node]) -> Sighting:
         default_branch=graph.default[:LONGEST_KEY],
         is_local=bool(graph.remote and landed and landed[0].hash not in graph.pushed),
         pull=next(filter(None, (merged_pull(node.subject, node.body) for node in landed)), 0),
+        awaited_pull=trace.awaited_pull,
         branch=trace.branch[:LONGEST_KEY],
         forge=graph.forge,
     )

@@ -15,23 +15,27 @@ from stalework.repository.worktrees import Worktree, made_on
 _REVERT = re.compile(r'Revert "(.*)"(?: \(#\d+\))?')
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
 _PULL_SUFFIX = re.compile(r" \(#\d+\)$")
+_SQUASHED = "Squashed commit of the following"
+_TO_MERGE = re.compile(r"\W*(?:merge|land|ship)\b", re.IGNORECASE)
 
 
 @dataclass
 class Trace:
     commits: set[str] = field(default_factory=set)
     branch: str = ""
-    passing: set[str] = field(default_factory=set)
+    passing: dict[str, str] = field(default_factory=dict)
+    """By commit, the words in which it only mentions the bead."""
+    awaited_pull: int = 0
 
 
 class Tracer:
     def __init__(self, graph: Graph, names: Names, worktrees: Sequence[Worktree]) -> None:
         self.graph, self.names, self._worktrees = graph, names, worktrees
         self._mentions: dict[str, set[str]] = defaultdict(set)
-        self._passing: dict[str, set[str]] = defaultdict(set)
+        self._passing: dict[str, dict[str, str]] = defaultdict(dict)
         for node in graph.nodes.values():
-            for id_ in names.in_passing(node.body):
-                self._passing[id_].add(node.hash)
+            for id_, words in names.in_passing(node.body).items():
+                self._passing[id_][node.hash] = words
             for id_ in names.in_message(node.subject, node.body):
                 self._mentions[id_].add(node.hash)
         self._by_name: dict[str, list[Branch]] = defaultdict(list)
@@ -44,9 +48,8 @@ class Tracer:
 
     def trace(self, bead: Sought, named: Iterable[Worktree]) -> Trace:
         """`named` are the worktrees that name it."""
-        found = Trace(
-            self._mentions[bead.id] | self._of_pulls(bead), passing=self._passing[bead.id]
-        )
+        found = Trace({*self._mentions[bead.id]}, passing={**self._passing[bead.id]})
+        self._add_pulls(bead, found)
         branches = [*self._by_bead[bead.id]]
         for each in named:
             branches += self._by_name[each.branch] or [Branch("", "", each.detached)]
@@ -64,6 +67,7 @@ class Tracer:
         found.commits |= self._merges_of(bead)
         unlanded = found.commits - self.graph.landed
         found.commits |= {twin for hash_ in unlanded for twin in self._twins(hash_, unlanded)}
+        found.commits |= self._squashes_of(unlanded)
         found.branch = found.branch or self._branch_with(unlanded)
         return found
 
@@ -93,15 +97,17 @@ class Tracer:
         own = graph.reach([branch.tip], start) | graph.landed.intersection(made)
         return [node for hash_ in own if len((node := graph.nodes[hash_]).parents) < 2]
 
-    def _of_pulls(self, bead: Sought) -> set[str]:
+    def _add_pulls(self, bead: Sought, found: Trace) -> None:
         """A title may also name the pull request that gave rise to the bead."""
-        named = ((bead.external_ref, None), (bead.title, bead.created_at))
-        return {
-            node.hash
-            for text, since in named
-            for number in named_pulls(text, self.graph.forge)
-            if (node := self._pulls.get(number)) and not (since and node.at < since)
-        }
+        arose_at = None if _TO_MERGE.match(bead.title) else bead.created_at
+        for text, since in ((bead.title, arose_at), (bead.external_ref, None)):
+            for number in named_pulls(text, self.graph.forge):
+                if not (node := self._pulls.get(number)):
+                    found.awaited_pull = number
+                elif since and node.at < since:
+                    found.passing[node.hash] = node.subject
+                else:
+                    found.commits.add(node.hash)
 
     def _merges_of(self, bead: Sought) -> set[str]:
         """Of its holder's branch, which may have been deleted since."""
@@ -116,6 +122,16 @@ class Tracer:
         keys += [(node.subject, "")] if len(unlanded) == 1 else []
         return [twin.hash for key in keys if (twin := self._copies.get(key)) and twin.at > node.at]
 
+    def _squashes_of(self, unlanded: set[str]) -> set[str]:
+        """Those that list all of its commits until then. A lone `wip` could be anyone's."""
+        nodes, found = [self.graph.nodes[each] for each in unlanded], set()
+        for squash, listed in self._squashes if nodes else ():
+            before = [node for node in nodes if node.at <= squash.at and len(node.parents) < 2]
+            subjects = {node.subject for node in before}
+            if len(subjects) > 1 and subjects <= listed:
+                found.add(squash.hash)
+        return found
+
     def _is_merged(self, branch: Branch) -> bool:
         """A pull also merges, and makes the commit that a branch began at look like its own."""
         merge = self._merged_by.get(branch.tip)
@@ -129,6 +145,15 @@ class Tracer:
     @cached_property
     def _landed(self) -> list[Node]:
         return [node for node in self.graph.nodes.values() if node.hash in self.graph.landed]
+
+    @cached_property
+    def _squashes(self) -> list[tuple[Node, set[str]]]:
+        """With the lines of each message, where a forge or git lists what was squashed."""
+        return [
+            (node, {line.strip().removeprefix("* ") for line in node.body.split("\n")})
+            for node in self._landed
+            if _plain(node.subject) != node.subject or _SQUASHED in node.subject + node.body
+        ]
 
     @cached_property
     def _merged_by(self) -> dict[str, Node]:

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from stalework.repository import files, git
+from stalework.repository.formats.spec_kit.read import read_specs
 from stalework.repository.read import read_repository
 from stalework.repository.verdicts import bead_evidence, bead_verdicts
 from stalework.repository.work.evidence import Evidence, with_sighting
@@ -21,6 +22,8 @@ EXPECTED = {
     "merged": ("landed", "close"),
     "forwarded": ("landed", "close"),
     "squashed": ("landed", "close"),
+    "listed": ("landed", "close"),
+    "late": ("landed", "close"),
     "continued": ("landed", None),
     "parent": ("landed", None),
     "retaken": ("landed", None),
@@ -34,7 +37,7 @@ EXPECTED = {
     "claimed": ("none", "release"),
     "name": ("none", "release"),
     "unmerged": ("none", "release"),
-    "regression": ("none", "release"),
+    "regression": ("none", None),
 }
 
 
@@ -68,6 +71,8 @@ def shop(tmp_path_factory):
     branch("fix/app-squashed", "One", "Two", hour=3)
     main.git("merge", "-q", "--squash", "fix/app-squashed")
     main.git("commit", "-qm", "Both", at=at(4))
+    branch("app-listed", "Parse", "Print", hour=3)
+    main.commit("A report (#44)\n\n* Parse\n\n* Print\n\n* Half", at=at(7))
     branch("fix/app-merged-csv", "CSV", hour=4)
     main.git("merge", "-q", "--no-ff", "-m", "Take it in", "fix/app-merged-csv", at=at(5))
     main.commit("First half (app-continued)", at=at(5))
@@ -87,6 +92,8 @@ def shop(tmp_path_factory):
         "ref": {"external_ref": "https://forge.example/acme/shop/pull/41"},
         "unmerged": {"external_ref": "gh-43"},
         "regression": {"title": "Mend what #3 broke"},
+        "late": {"title": "Merge #3"},
+        "pushed": {"external_ref": "gh-43"},
         "retaken": {"started_at": "2026-01-03T03:00:00Z"},
     }
     link = [{"depends_on_id": "app-parent", "type": "parent-child"}]
@@ -98,12 +105,12 @@ def shop(tmp_path_factory):
 
 @pytest.fixture
 def calls(monkeypatch):
-    """The git commands, but for the search for specs. Files count as settled, however new."""
+    """The git commands. Files count as settled, however new."""
     made, run = [], git.run_program
     monkeypatch.setattr(files, "SETTLING_NANOSECONDS", 0)
 
     def count(command, **options):
-        made.extend([] if "specs" in command[-1] else [command])
+        made.append(command)
         return run(command, **options)
 
     monkeypatch.setattr(git, "run_program", count)
@@ -131,6 +138,8 @@ def test_the_evidence_is_told_in_a_few_words_and_in_full(shop):
         words["named"] == f'Landed on release in {shop.hashes[0][:7]}, "Export, part 2 (app-named)"'
     )
     assert words["pushed"] == "2 commits pushed to amber/app-pushed, not merged"
+    assert evidence["app-pushed"].whereabouts().doubt == "the clone does not show #43 as merged"
+    assert words["passing"].endswith(', "app-passing"')
     assert words["ahead"] == "1 commit on app-ahead, not pushed"
     assert words["continued"].endswith("; 1 newer commit on app-continued, not pushed")
     assert evidence["app-dirty"].changed.uncommitted == Uncommitted(files=2, added=3)
@@ -153,6 +162,18 @@ def test_git_is_asked_a_fixed_number_of_times_and_not_at_all_when_nothing_moved(
     assert (calls, again.checkout, again.work.sightings) == ([], first.checkout, None)
     tree.put("README.md", "more")
     assert bead_evidence(read_repository(main.root, looks=looks))["app-1"].changed
+
+
+def test_specs_ask_git_nothing_while_nothing_moves(tmp_path, calls):
+    main = Repository.start(tmp_path / "shop")
+    main.commit("Specify", "specs/001-export/spec.md")
+    main.worktree(tmp_path / "tree", "amber")
+    first = read_specs(main.root)
+    main.commit("Other work")
+    second = read_specs(main.root, known=first.fingerprint)
+    calls.clear()
+    third = read_specs(main.root, known=second.fingerprint)
+    assert (first.state, second.state, third.state, calls) == ("read", "unchanged", "unchanged", [])
 
 
 def test_a_run_leads_to_work_that_names_no_bead(tmp_path):
