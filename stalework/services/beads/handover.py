@@ -12,7 +12,9 @@ from stalework.models import Agent, Alert, Bead, Change, Claim, Message, Project
 from stalework.queries.agents.roster import Roster
 from stalework.queries.runs.reach import taker
 from stalework.repository.edits import PRECISION, ReassignBead
+from stalework.rules.policy import PatrolPolicy
 from stalework.rules.verdict import Severity
+from stalework.rules.work import Work
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import save_rows
 from stalework.services.beads.verdicts import review_beads
@@ -165,13 +167,24 @@ def withdraw_unfounded(project: Project, *, now: datetime, only: int | None = No
 
 def _why_unfounded(roster: Roster, change: Change, bead: Bead) -> str:
     if not change.automatic:
-        if change.action == "reassign" and bead.evidence.landing:
-            return bead.state().whereabouts.words
-        life = None if bead.is_finished else roster.sign_of_life(bead)
-        return life.evidence if life else ""
+        if bead.is_finished:
+            return ""
+        life = roster.sign_of_life(bead)
+        return life.evidence if life else _news_in_git(change, bead, roster.policy)
     bead.pending_assignee = None
     plan = roster.plan(bead)
     return "" if plan.reassign else plan.verdict.reason or "The bead is no longer stale"
+
+
+def _news_in_git(change: Change, bead: Bead, policy: PatrolPolicy) -> str:
+    """Work that would have kept it from being proposed, had it been seen."""
+    found = bead.state().whereabouts
+    if change.action == "close":
+        is_news = found.work is not None and not found.is_finished
+    else:  # Whoever deferred it has already weighed its work.
+        is_news = bead.status != "deferred" and (found.work is Work.LANDED or found.is_unpushed)
+    is_at_work = bead.committed_at and bead.committed_at > change.at - policy.stale_threshold
+    return found.words if is_news or is_at_work else ""
 
 
 @transaction.atomic

@@ -62,6 +62,8 @@ def _draft(
 ) -> tuple[str, ReassignBead | CloseBead | DeferBead | WakeBead]:
     """What the history calls it, and the edit."""
     bead, left = move.bead, work_left_by(move.bead.run or holder)
+    if bead.evidence.unlanded and (words := bead.evidence.whereabouts().words) not in move.why:
+        left = f"{left} {words}.".strip()
 
     def terms(deed: str) -> dict[str, Any]:
         return {

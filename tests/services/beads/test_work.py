@@ -6,7 +6,9 @@ from stalework.models import Change
 from stalework.repository.formats.bd.format import Bd
 from stalework.repository.read import read_repository
 from stalework.repository.work import graph
+from stalework.services.beads.decisions import reassign
 from stalework.services.patrol import patrol
+from stalework.services.proposals import accept
 from stalework.services.sources import sync
 from tests.support.api_client import api_client
 from tests.support.bd import write_export
@@ -148,3 +150,38 @@ def test_work_that_lands_just_before_the_write_calls_a_release_off(
     run(f"sync {world.root} --write --project shop")
     change = Change.objects.get()
     assert (change.state, "Landed on main" in change.reason) == ("cancelled", True)
+
+
+@pytest.mark.parametrize("suggestion", ["release", "close"])
+def test_new_work_calls_off_an_accepted_proposal(world, shop, tmp_path, suggestion):
+    world.export(bead(idle="2h"))
+    if suggestion == "close":
+        shop.commit("Export (app-1)", at=when("2h"))
+    world.patrol()
+    (row,) = world.escalations(suggestion=suggestion)
+    assert accept([row], by="lead", now=timezone.now())[0].change.state == "pending"
+    shop.worktree(tmp_path / "tree", "app-1").put("more.py", "text\n")
+    sync.write_back(world.project, now=timezone.now())
+    change = Change.objects.get()
+    assert (change.state, "1 file uncommitted" in change.reason) == ("cancelled", True)
+
+
+def test_whoever_gets_a_released_bead_is_told_of_its_commits(world, shop, tmp_path):
+    world.export(bead(idle="2h"))
+    shop.worktree(tmp_path / "tree", "app-1").commit("Half", at=when("2h"))
+    world.patrol()
+    (result,) = reassign([world.bead()], assignee="", by="lead", now=timezone.now())
+    assert result.change.edit.comment.endswith("\n1 commit on app-1, not pushed.")
+
+
+def test_a_commit_elsewhere_leaves_specs_unread_and_git_unasked_afterwards(
+    world, shop, monkeypatch
+):
+    shop.commit("Specify", "specs/001-export/spec.md")
+    world.patrol()
+    shop.commit("Other work")
+    world.patrol()
+    asked = []
+    monkeypatch.setattr("stalework.repository.git.run_program", lambda *a, **_: asked.append(a))
+    world.patrol()
+    assert asked == []
