@@ -19,12 +19,13 @@ def find_absence(
     if liveness.presence in THERE or (run and (run.state not in ENDED or run.attended)):
         return Absence(now + policy.escalation_threshold)
     if run and (not agent.heartbeat_at or agent.heartbeat_at < run.since):
-        return Absence(run.since + policy.escalation_threshold, f"every run of {its} has ended")
+        at = run.since + policy.escalation_threshold
+        return Absence(at, f"every run of {its} has ended", run.since)
     if liveness.presence is Presence.DEAD:
         end = "has exited" if agent.state == "exited" else "is dead"
-        return Absence(datetime.min.replace(tzinfo=now.tzinfo), f"{its} {end}")
+        return Absence(datetime.min.replace(tzinfo=now.tzinfo), f"{its} {end}", agent.heartbeat_at)
     if not agent.heartbeat_at:
         return None
     limit = policy.abandoned_threshold
     silence = f"{its} has sent no heartbeat for over {format_duration(limit, exact=True)}"
-    return Absence(agent.heartbeat_at + limit, silence)
+    return Absence(agent.heartbeat_at + limit, silence, agent.heartbeat_at)

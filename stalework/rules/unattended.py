@@ -20,6 +20,8 @@ class Absence:
 
     at: datetime
     evidence: str = ""
+    left_at: datetime | None = None
+    """When it was last there. However old the bead, it has not stalled for longer."""
 
 
 def judge_unattended(
@@ -58,7 +60,8 @@ def _judge(
         if now <= absence.at:
             return Verdict(changes_at=latest(absence.at, verdict.changes_at))
         # A run of its assignee may start without anything else making the bead due.
-        return replace(verdict, changes_at=verdict.changes_at or now)
+        since = verdict.since and latest(verdict.since, absence.left_at)
+        return replace(verdict, since=since, changes_at=verdict.changes_at or now)
     if bead.is_released:
         limit = format_duration(policy.escalation_threshold, exact=True)
         reason = f"The patrol released it, and nobody has claimed it for more than {limit}"

@@ -86,6 +86,13 @@ def test_an_open_bead_escalates_while_its_assignee_is_gone(world):
     assert raised(world) == {"Fades": "assignee_gone"}
 
 
+def test_an_old_bead_whose_assignee_has_just_gone_is_news_and_no_backlog(world):
+    world.enter(bead(idle="30d", status="open"))
+    world.beat(state="exited")
+    assert raised(world) == {"app-1": "assignee_gone"}
+    assert not world.escalations()[0].in_backlog
+
+
 def test_a_bead_that_the_patrol_released_escalates_until_it_is_claimed(world):
     world.enter(bead(idle="2h"))
     world.beat(state="exited")
