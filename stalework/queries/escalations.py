@@ -45,7 +45,7 @@ TIMED = 2**31 - 1
 """In place of their iterations, this sorts the rows that show a time ahead of the others."""
 NAMED = 3
 """How many of a group's beads its row names."""
-PROPOSAL_ORDER = (Suggestion.CLOSE, Suggestion.RESOLVE, Suggestion.RELEASE, Suggestion.REASSIGN)
+PROPOSAL_ORDER = (Suggestion.CLOSE, Suggestion.RELEASE, Suggestion.REASSIGN)
 """Finished work first. What has no proposal comes after them all."""
 
 _SUMMARY = ("newest", "size", "worst", "held_up", "since")

@@ -1,8 +1,7 @@
-"""Accepting the decisions that Stalework proposes."""
+"""Accepting the decisions that Stalework proposes for escalated beads."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,10 +14,8 @@ from stalework.rules.proposals import Suggestion
 from stalework.services.batches import batches
 from stalework.services.beads.decisions import decide
 from stalework.services.beads.moves import Move
-from stalework.services.escalations.review import review
-from stalework.services.gaps.decisions import resolve_as_proposed
-from stalework.services.kinds import kind_of
-from stalework.services.refusals import RefusedError, lock_project
+from stalework.services.beads.verdicts import review_beads
+from stalework.services.refusals import lock_project
 
 
 @dataclass(frozen=True)
@@ -28,10 +25,6 @@ class Acceptance:
     """Why nothing was done. Empty if the decision was made."""
     change: Change | None = None
     """What takes the decision to the source. It may still be pending."""
-
-
-Step = Callable[[Sequence[Escalation], object, datetime], list[Acceptance]]
-"""Carries out one suggestion for escalations of one project. A RefusedError skips them all."""
 
 
 def _move_beads(escalations: Sequence[Escalation], by: object, now: datetime) -> list[Acceptance]:
@@ -50,20 +43,6 @@ def _move_beads(escalations: Sequence[Escalation], by: object, now: datetime) ->
         Acceptance(by_bead[result.bead], "" if result.change else result.reason, result.change)
         for result in decide(moves, by=by, now=now)
     ]
-
-
-def _resolve_gaps(escalations: Sequence[Escalation], by: object, now: datetime) -> list[Acceptance]:
-    changes = resolve_as_proposed([each.item for each in escalations], by=by, now=now)
-    by_gap = {change.gap_id: change for change in changes}
-    return [Acceptance(each, change=by_gap[each.gap_id]) for each in escalations]
-
-
-STEPS: Mapping[str, Step] = {
-    Suggestion.CLOSE: _move_beads,
-    Suggestion.RELEASE: _move_beads,
-    Suggestion.REASSIGN: _move_beads,
-    Suggestion.RESOLVE: _resolve_gaps,
-}
 
 
 def mark_of(escalation: Escalation) -> str:
@@ -99,32 +78,24 @@ def _accept(
     keys: list[int], marks: Mapping[int, str], by: object, now: datetime
 ) -> Iterator[Acceptance]:
     current = _judged(keys, now)
-    skipped, alike = obstacles(current, now), defaultdict(list)
+    skipped, ready = obstacles(current, now), []
     for each in current:
         if not each.resolved_at and mark_of(each) != marks[each.pk]:
             yield Acceptance(each, "Its proposal changed after you saw it; look at it again")
         elif each.pk in skipped:
             yield Acceptance(each, skipped[each.pk])
         else:
-            alike[each.suggestion].append(each)
-    for suggestion, theirs in alike.items():
-        try:
-            with transaction.atomic():
-                done = STEPS[suggestion](theirs, by, now)
-        except RefusedError as refusal:
-            done = [Acceptance(each, str(refusal)) for each in theirs]
-        yield from done
+            ready.append(each)
+    yield from _move_beads(ready, by, now)
 
 
 def _judged(keys: list[int], now: datetime) -> list[Escalation]:
     """As they are now. A sync may have brought facts that no patrol has weighed yet."""
     rows = Escalation.objects.filter(pk__in=keys).with_items()
-    due = defaultdict(list)
-    for each in rows.unresolved().exclude(suggestion=""):
-        if each.item and each.item.due_at and each.item.due_at <= now:
-            due[each.kind].append(each.item)
-    for kind, items in due.items():
-        review(kind_of(kind).judge, items, now=now)
+    proposed = (each.bead for each in rows.unresolved().exclude(suggestion=""))
+    review_beads(
+        [bead for bead in proposed if bead and bead.due_at and bead.due_at <= now], now=now
+    )
     return list(rows.order_by("pk"))
 
 
@@ -136,11 +107,11 @@ def obstacles(escalations: Sequence[Escalation], now: datetime) -> dict[int, str
     for each in escalations:
         if each.resolved_at or not each.item:
             found[each.pk] = "It is settled already"
-        elif each.suggestion not in STEPS:
+        elif not (each.suggestion and each.bead):
             found[each.pk] = "Nothing is proposed for it"
         elif each.item.source_id in on_hold:
             found[each.pk] = "Its source is failing, so the proposal may be out of date"
-        elif each.bead:
+        else:
             beads[each.bead] = each
     doubts = {
         (project, name): [d.text for d in doubts_about(name, [project], now) if d.needs_confirming]
