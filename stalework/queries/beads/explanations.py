@@ -84,6 +84,8 @@ def _next_step(
 ) -> tuple[str, datetime | None]:
     policy, state, patrol_at = roster.policy, bead.state(), bead.project.next_patrol_at
     if bead.pending_outcome:
+        if not roster.can_write(bead):
+            return "Nothing, until someone makes its pending change, since write-back is off", None
         return "Its pending change is written to the tracker", None
     if plan.verdict.cause is Cause.IGNORED:
         return "Nothing, until it changes" if bead.ignored_activity else "Nothing", None
