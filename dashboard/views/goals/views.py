@@ -21,6 +21,7 @@ from stalework.consult.items import join_items
 from stalework.models import Change, Consultation, Goal, Role
 from stalework.queries.goals import connected_run, ladder_step
 from stalework.rules.causes import Cause
+from stalework.rules.verdict import Level
 from stalework.services import consultations
 from stalework.services.goals import decisions
 
@@ -74,7 +75,7 @@ ACTIONS = {
 }
 _STOP_IN_FILES = Action(
     "Stop the loop",
-    "A change to its own file has it end after the iteration that it is in.",
+    "Stalework changes the loop's file, so that it ends after the current iteration.",
     "The stop is on its way to the loop's file.",
 )
 _FORMS: dict[str, type[VersionedForm]] = {"guidance": GuidanceForm, "withdraw": VersionedForm}
@@ -84,7 +85,7 @@ _FORMS: dict[str, type[VersionedForm]] = {"guidance": GuidanceForm, "withdraw": 
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     goal = fetch(request, Goal.objects.select_related("project"), pk)
     action = request.GET.get("action", "")
-    if action not in ACTIONS:
+    if action not in (*_choices(goal), *_FORMS):  # As on a reload, once the decision is made.
         return _panel(request, goal)
     guidance = goal.guidance or {}
     initial = {**guidance, "steps": join_items(guidance.get("steps", [])), "version": goal.version}
@@ -113,6 +114,20 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
         goal.refresh_from_db()
         form.move_to(goal.version)
     return _panel(request, goal, action, form, status=422)
+
+
+def _choices(goal: Goal) -> dict[str, str]:
+    """The labels of the decisions that can be made now."""
+    goes_on, is_open = goal.cause == Cause.DEFERRED, not (goal.deferred_at or goal.has_ended)
+    offers = {
+        "resume": ("Resume", goal.deferred_at),
+        "rediscover": ("Re-discover", is_open),
+        "continue": ("Continue", is_open and goal.level == Level.STALE and not goal.checkpoint),
+        "stop": ("Stop", (is_open and goal.runner) or ((is_open or goes_on) and goal.can_stop)),
+        "defer": ("Defer again" if goes_on else "Defer", is_open or goes_on),
+        "guidance": ("Write guidance", is_open and not goal.guidance),
+    }
+    return {name: label for name, (label, is_offered) in offers.items() if is_offered}
 
 
 def _action(goal: Goal, name: str) -> Action:
@@ -145,6 +160,7 @@ def _panel(
         "consultations": goal.consultations.all(),
         "changes": changes.order_by("-pk")[:CHANGES_SHOWN],
         "can_decide": may_decide(request, goal),
+        "choices": _choices(goal),
         "action": action,
         "chosen": action and _action(goal, action),
         "form": form,

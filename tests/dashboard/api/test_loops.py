@@ -99,6 +99,7 @@ def test_only_a_loop_that_runs_can_be_stopped(api, client, reviewer):
     assert "?action=stop" in client.get(page).text
     report(api, "ended")
     assert "?action=stop" not in client.get(page).text
+    assert "Stop the loop" not in client.get(f"{page}?action=stop").text
     assert api.post("goals/G1/decisions/", {"action": "stop"}).status_code == 400
 
 

@@ -1,6 +1,7 @@
 """Lists that a loop works through: stories, features and tasks."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -33,12 +34,14 @@ _LOOKS_LIKE_ONE = re.compile(r"""["'](?:userStories|passes)["']""")
 class Entry:
     title: str
     done: bool
+    priority: float = math.inf
+    """The loop takes the lowest first."""
 
 
 def list_goal(place: Place, entries: Sequence[Entry], **facts: Any) -> Copy:
     """Each entry that is done counts as an iteration, and the value is how many are open."""
     done = [each.title for each in entries if each.done]
-    waiting = [each.title for each in entries if not each.done]
+    waiting = [e.title for e in sorted(entries, key=lambda e: e.priority) if not e.done]
     steps = (
         IterationFacts(number=n, result="success", value=len(entries) - n, approach=title)
         for n, title in enumerate(done, 1)
@@ -80,7 +83,7 @@ class JsonList(LoopFormat):
         if not items:
             return None
         top = _lowered(document) if isinstance(document, dict) else {}
-        entries = [Entry(_title(each), _is_done(each)) for each in items]
+        entries = [Entry(_title(each), _is_done(each), _priority(each)) for each in items]
         log = self.advice_file(place)
         has_log = log in place.written
         changed_at = place.changed_at(place.name, *[log] * has_log)
@@ -188,6 +191,10 @@ def _first(members: dict[str, Any], *keys: str) -> str:
 
 def _title(item: dict[str, Any]) -> str:
     return f"{_first(item, 'id')} {_first(item, *_TITLES)}".strip()
+
+
+def _priority(item: dict[str, Any]) -> float:
+    return given if isinstance(given := item.get("priority"), int | float) else math.inf
 
 
 def _flag(item: dict[str, Any]) -> str:

@@ -180,3 +180,11 @@ def test_a_story_list_lies_beside_its_script(tmp_path, folder):
 def test_experiments_may_run_in_a_package(tmp_path):
     put(tmp_path, "parser/.auto/log.jsonl", pi((), (5, "keep")))
     assert only(tmp_path) == (1, 5, "")
+
+
+def test_open_stories_are_in_the_order_that_the_loop_takes_them(tmp_path):
+    ranks = {"Last": "high", "Second": 10, "First": 2}
+    items = [{"title": title, "priority": rank, "passes": False} for title, rank in ranks.items()]
+    put(tmp_path, "prd.json", json.dumps(items))
+    [(goal, _)] = judged(tmp_path).values()
+    assert goal.snippets[0].code == "First\nSecond\nLast"
