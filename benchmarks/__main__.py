@@ -1,7 +1,8 @@
 """`python -m benchmarks [SIZE...]`: measure each size in a fresh process, and print one table.
 
-`hook` in place of the sizes measures the hook and the watcher, and `replay` that command. With no
-argument, all is measured.
+`hook` in place of the sizes measures the hook and the watcher, and `replay` that command. `company`
+measures every scenario of that package, and a scenario's name that one; `sqlite` or `postgresql`
+keeps them to one database. With no argument, all is measured.
 """
 
 import json
@@ -14,7 +15,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from subprocess import PIPE
 
-from benchmarks import hooks, replay
+from benchmarks import company, hooks, replay
+from benchmarks.company.lab import DATABASES
 from benchmarks.timing import TURN, Figures
 
 SIZES = (10_000, 100_000, 1_000_000)
@@ -74,12 +76,17 @@ def shown(name: str, figures: Figures) -> str:
 
 
 def main() -> None:
-    asked = sys.argv[1:] or [*map(str, SIZES), *_APART]
-    if sizes := [int(size) for size in asked if size not in _APART]:
+    asked = sys.argv[1:] or [*map(str, SIZES), *_APART, "company"]
+    known = [*_APART, "company", *company.SCENARIOS, *DATABASES]
+    if unknown := [each for each in asked if each not in known and not each.isdecimal()]:
+        raise SystemExit(f"{unknown[0]} is neither a size nor one of {', '.join(known)}.")
+    if sizes := [int(size) for size in asked if size.isdecimal()]:
         _print_sizes(sizes)
     for name, measure in _APART.items():
         if name in asked:
             measure()
+    if scenarios := [name for name in company.SCENARIOS if {name, "company"} & {*asked}]:
+        company.main(scenarios, [name for name in DATABASES if name in asked] or DATABASES)
 
 
 def _print_sizes(sizes: Sequence[int]) -> None:

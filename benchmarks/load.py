@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.client import HTTPConnection
+from typing import Any
 
 import psutil
 
@@ -25,9 +26,9 @@ def free_port() -> int:
 
 
 @contextmanager
-def running(command: Sequence[str], port: int) -> Iterator[psutil.Process]:
+def running(command: Sequence[str], port: int, **place: Any) -> Iterator[psutil.Process]:
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdout=quiet, stderr=quiet) as process:
+    with subprocess.Popen(command, stdout=quiet, stderr=quiet, **place) as process:
         try:
             _wait_for(port)
             yield psutil.Process(process.pid)

@@ -41,6 +41,8 @@ class Service:
 class Postgres(Service):
     stop_signal = signal.SIGINT
     """Its fast shutdown, which cuts every connection."""
+    durable = False
+    """Whether a commit waits for the disk."""
 
     @staticmethod
     def program(name):
@@ -59,7 +61,8 @@ class Postgres(Service):
 
     def arguments(self):
         place = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        return [self.program("postgres"), *place, "-F", "-c", "log_min_messages=panic"]
+        options = ["-c", f"fsync={self.durable}", "-c", "log_min_messages=panic"]
+        return [self.program("postgres"), *place, *options]
 
     def url(self, database="postgres"):
         return f"postgres://postgres@127.0.0.1:{self.port}/{database}"
@@ -106,7 +109,7 @@ def running(service):
 
 
 @contextmanager
-def postgres_server():
+def postgres_server(*, durable=False):
     Postgres.program("initdb")
     # It refuses to run as root, and its user cannot enter pytest's own folders.
     user = "nobody" if os.geteuid() == 0 else None
@@ -114,6 +117,7 @@ def postgres_server():
         if user:
             shutil.chown(folder, user)
         server = Postgres(folder, user)
+        server.durable = durable
         server.create()
         with running(server):
             yield server
