@@ -14,8 +14,6 @@ from typing import Any
 
 import psutil
 
-from stalework.cli.site import THREADS
-
 CONNECTIONS = 16
 
 
@@ -38,6 +36,8 @@ def running(command: Sequence[str], port: int, **place: Any) -> Iterator[psutil.
 
 def site(port: int) -> list[str]:
     """Granian as `serve` runs it, with the benchmark's settings from the environment."""
+    from stalework.cli.site import THREADS  # 0.1.0 lacks it, and runs the rest of this module.
+
     options = f"--interface wsgi --no-ws --port {port} --blocking-threads {THREADS}".split()
     return [sys.executable, "-m", "granian", *options, "dashboard.wsgi:application"]
 
