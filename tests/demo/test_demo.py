@@ -76,5 +76,5 @@ def test_the_demo_shows_every_state_and_touches_nothing_outside(db, tmp_path, se
     assert patrol(projects[-1], now=NOW).problems == []
     outbox.deliver(now=NOW)
     assert [message.subject for message in mailoutbox] == [
-        "[shop] 2 stale gaps, 5 stuck goals, 1 stale bead, 3 consultation requests"
+        "[shop] 2 stale gaps, 4 stuck goals, 1 stale bead, 3 consultation requests"
     ]

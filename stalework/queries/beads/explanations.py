@@ -92,7 +92,7 @@ def _next_step(
     if bead.is_deferred_here and not plan.verdict.escalate:
         return "It is open again" if roster.can_write(bead) else "It escalates", bead.wake_at
     if plan.verdict.cause is Cause.DEFERRAL_LAPSED:
-        return "Nothing, until someone wakes it", None
+        return "Nothing, until someone wakes it with bd undefer", None
     if not state.is_in_progress(policy):
         if plan.verdict.escalate:
             return "It waits for a person to decide", None

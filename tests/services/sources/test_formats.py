@@ -1,6 +1,7 @@
 """A format that is added with one class and one line, beside the built-in one of its kind."""
 
 import json
+import re
 from datetime import timedelta
 
 import msgspec
@@ -95,12 +96,19 @@ def test_check_says_what_it_could_not_take(checkout, text, said):
     assert (result.exit_code, said in result.stderr) == (2, True)
 
 
-def test_an_unused_format_is_mentioned_nowhere(world, client, reviewer):
+def only_looked_for(client):
+    """Whether the overview names tallies among what it did not find, and nowhere else."""
+    page = client.get(reverse("project", args=["shop"])).text
+    before, sought, after = re.split(r'(?s)(<section id="sought".*?</section>)', page)
+    return "Tallies" in sought and "tallies" not in (before + after).lower()
+
+
+def test_an_unused_format_is_only_listed_as_looked_for(world, client, reviewer):
     world.watch()
     world.patrol()
     client.force_login(reviewer)
     assert "tallies" not in run(f"check {world.root}").output
-    assert "tallies" not in client.get(reverse("project", args=["shop"])).text.lower()
+    assert only_looked_for(client)
     assert [*Source.objects.order_by("pk").values_list("key", flat=True)] == Source.Part.values
 
 
@@ -112,6 +120,7 @@ def test_it_is_stored_and_shown_beside_the_first_source_of_its_kind(watched, cli
     assert goals()["docs"][2] == "stale"
     client.force_login(reviewer)
     assert "Tallies" in client.get(reverse("project", args=["shop"])).text
+    assert not only_looked_for(client)
     panel = client.get(reverse("source", args=[Source.objects.get(key="tally").pk]))
     assert "The tallies of shop" in panel.text
     listed = {(each["part"], each["format"]) for each in api.get("").json()["sources"]}
@@ -140,14 +149,14 @@ def test_a_failing_source_holds_only_its_own_items(
     assert [each.subject for each in world.escalations(kind="source")] == ["tally"]
 
 
-def test_a_format_that_is_given_up_leaves_the_pages(world, checkout, watched, client, reviewer):
+def test_a_format_that_is_given_up_is_only_looked_for(world, checkout, watched, client, reviewer):
     (checkout.root / TALLIES).unlink()
     world.patrol()
     sync.accept_loss(Source.objects.get(key="tally"), by=reviewer, now=now())
     world.patrol()
     client.force_login(reviewer)
     assert [*goals()] == ["lint"]
-    assert "Tallies" not in client.get(reverse("project", args=["shop"])).text
+    assert only_looked_for(client)
 
 
 def test_an_id_stays_with_the_source_that_had_it_first(world, checkout, watched):
