@@ -24,6 +24,7 @@ _https = _base_url.scheme == "https"
 STALEWORK_HOME = _home
 STALEWORK_BASE_URL = f"{_base_url.scheme}://{_base_url.netloc}"
 STALEWORK_EMAIL_CONFIGURED = bool(variable("EMAIL_URL"))
+STALEWORK_EMAIL_INTERVAL = count("EMAIL_INTERVAL", 60, may_be_zero=True)
 STALEWORK_PROBE_COMMAND = variable("PROBE_COMMAND")
 STALEWORK_PING_COMMAND = variable("PING_COMMAND")
 STALEWORK_CONSULTANT = variable("CONSULTANT", "person")

@@ -19,10 +19,11 @@ def variable(name: str, default: str = "") -> str:
     return os.environ.get(f"STALEWORK_{name}", "").strip() or default
 
 
-def count(name: str, default: int) -> int:
+def count(name: str, default: int, *, may_be_zero: bool = False) -> int:
     text = variable(name, str(default))
-    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text)):
-        raise ImproperlyConfigured(f"STALEWORK_{name} must be a whole number above 0.")
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and (int(text) or may_be_zero)):
+        bound = "" if may_be_zero else " above 0"
+        raise ImproperlyConfigured(f"STALEWORK_{name} must be a whole number{bound}.")
     return int(text)
 
 

@@ -1,5 +1,6 @@
 """Who hears about what."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
@@ -58,9 +59,14 @@ def wanted_by_any(audience: Iterable[Listener]) -> Q:
 
 def still_wanted(user: User, project_ids: Iterable[int]) -> Q:
     """The alerts to send now to someone who may have left or unsubscribed since."""
-    wanted = Q(pk__in=[])
     memberships = {each.project_id: each for each in user.memberships.all()}
-    for project_id in project_ids:
-        if user.is_active and (user.is_superuser or project_id in memberships):
-            wanted |= Q(project=project_id) & Listener(user, memberships.get(project_id)).wants()
+    # One condition for each way of following, since SQLite refuses one for each of 1,000 projects.
+    alike = defaultdict(list)
+    for pk in project_ids:
+        if user.is_active and (user.is_superuser or pk in memberships):
+            each = memberships.get(pk)
+            alike[each and (each.role, each.alerts, each.least_severity)].append(pk)
+    wanted = Q(pk__in=[])
+    for keys in alike.values():
+        wanted |= Q(project__in=keys) & Listener(user, memberships.get(keys[0])).wants()
     return wanted

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -21,6 +22,7 @@ from stalework.rules.verdict import Severity, counted
 MOST_ITEMS = 2000
 """Past this a message names the most urgent and counts the rest, or servers would refuse it."""
 
+NAMES_IN_SUBJECT = 3
 DAY = timedelta(days=1)
 
 _NOUNS = {
@@ -103,6 +105,8 @@ class Section:
 
     slug: str
     name: str
+    counts: str
+    """Such as `2 stale beads`, with those that the message leaves out."""
     items: list[Item] = field(default_factory=list)
     bundles: dict[str, Bundle] = field(default_factory=dict)
 
@@ -169,6 +173,16 @@ class Digest:
     is_test: bool
     inbox_url: str
 
+    @property
+    def told(self) -> list[Section]:
+        """The sections that have more to say than their counts."""
+        return [section for section in self.sections if section.items or section.bundles]
+
+    @cached_property
+    def first_with_gaps(self) -> Section | None:
+        """What can be done about a gap is said there, and not again for each project."""
+        return next((section for section in self.sections if section.by_kind["gap"]), None)
+
 
 def build_digest(bundle: Sequence[Delivery], alerts: QuerySet[Alert], *, now: datetime) -> Digest:
     rows = _latest_rows(alerts)
@@ -178,12 +192,11 @@ def build_digest(bundle: Sequence[Delivery], alerts: QuerySet[Alert], *, now: da
     is_summary = any(each.kind == Delivery.Kind.SUMMARY for each in bundle)
     shown = [projects[pk] for pk in sections]
     headline = _headline(rows, sections) or "This is a test alert"
-    about = ", ".join(each.name for each in sections.values()) or "Stalework"
     return Digest(
         key=f"{bundle[0].at:%Y%m%d%H%M%S}-{bundle[0].pk}-{bundle[-1].pk}",
         at=now,
         project=bundle[0].project.slug,
-        subject=f"[{one_line(about, 60)}] {_prefix(bundle, rows)}{headline}",
+        subject=f"[{_about([each.name for each in sections.values()])}] {_prefix(bundle, rows)}{headline}",
         headline=headline,
         sections=list(sections.values()),
         left_out=max(0, len(rows) - MOST_ITEMS),
@@ -196,16 +209,25 @@ def build_digest(bundle: Sequence[Delivery], alerts: QuerySet[Alert], *, now: da
     )
 
 
+def _about(names: Sequence[str]) -> str:
+    if len(names) > NAMES_IN_SUBJECT:
+        return f"{one_line(names[0], 30)} and {len(names) - 1} more projects"
+    return one_line(", ".join(names), 60) or "Stalework"
+
+
 def _sections(rows: Sequence[Any], projects: Mapping[int, Project]) -> dict[int, Section]:
     suggestions: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
+    by_project = defaultdict(list)
     for row in rows:
         suggestions[row.project, _bundle_key(row)][row.escalation__suggestion] += 1
-    sections: dict[int, Section] = {}
+        by_project[row.project].append(row)
+    sections = {
+        pk: Section(projects[pk].slug, one_line(projects[pk].name), _counts(theirs))
+        for pk, theirs in by_project.items()
+    }
     for (pk, key), counts in suggestions.items():
-        project = projects[pk]
-        section = sections.setdefault(pk, Section(project.slug, one_line(project.name)))
-        if key and (found := bundle_of(project, key, counts)):
-            section.bundles[key] = found
+        if key and (found := bundle_of(projects[pk], key, counts)):
+            sections[pk].bundles[key] = found
     for item in _items(rows[:MOST_ITEMS]):
         sections[item.project].items.append(item)
     return sections

@@ -69,7 +69,7 @@ def _finish(reports: dict["Project", "Report"]) -> None:
     """Consult, write the advice back, and send one message for all of it."""
     from django.utils import timezone
 
-    from stalework.alerts.outbox import deliver
+    from stalework.alerts.outbox import deliver, gathering
     from stalework.models import Consultation
     from stalework.queries.alerts import mail_health
     from stalework.services.consultations import due_consultations, run_consultation
@@ -92,6 +92,11 @@ def _finish(reports: dict["Project", "Report"]) -> None:
         run_replay(project, now=timezone.now())
     if not (health := mail_health(projects)).ok:
         print_notice(health.text)
+    elif gathering(timezone.now()).filter(project__in=projects).exists():
+        print_notice(
+            "Some alerts wait, since their recipient has just had an email. "
+            "A worker or a later patrol sends them."
+        )
 
 
 def _print(project: "Project", report: "Report", dry_run: bool) -> None:

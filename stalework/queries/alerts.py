@@ -12,7 +12,8 @@ from stalework.models import Alert, Delivery, Project
 from stalework.models.alerts import WORTH_SAYING
 from stalework.rules.verdict import Severity
 
-OVERDUE_AFTER = timedelta(minutes=5)
+OVERDUE_AFTER = timedelta(minutes=4)
+"""On top of the time for which an email is gathered."""
 REFUSAL_SHOWN_FOR = timedelta(days=1)
 _TROUBLES = {
     "failing_mail": "Mail is failing; alerts not sent yet",
@@ -31,6 +32,7 @@ class MailHealth:
 def mail_health(projects: Iterable[Project]) -> MailHealth:
     """The worst that can be said about the alerts of these projects."""
     now = timezone.now()
+    overdue_at = now - OVERDUE_AFTER - timedelta(seconds=settings.STALEWORK_EMAIL_INTERVAL)
     pending, by_mail = Q(state=Delivery.State.PENDING), Q(channel=None)
     refused = Q(state=Delivery.State.REFUSED, due_at__gt=now - REFUSAL_SHOWN_FOR)
     found = Delivery.objects.filter(pending | refused, project__in=projects).aggregate(
@@ -38,7 +40,7 @@ def mail_health(projects: Iterable[Project]) -> MailHealth:
         failing_mail=Count("pk", filter=pending & by_mail & Q(tries__gt=0)),
         failing=Count("pk", filter=pending & Q(tries__gt=0)),
         refused=Count("pk", filter=refused & ~Q(kind=Delivery.Kind.TEST)),
-        overdue=Count("pk", filter=pending & Q(due_at__lt=now - OVERDUE_AFTER)),
+        overdue=Count("pk", filter=pending & Q(due_at__lt=overdue_at)),
         under_way=Count("pk", filter=pending & Q(due_at__lte=now)),
     )
     if not settings.STALEWORK_EMAIL_CONFIGURED:

@@ -115,13 +115,15 @@ def test_addressing_schedules_the_next_reminder(project, reviewer, fields, due_a
     assert escalation.due_at == due_at
 
 
-def test_the_last_reminder_reaches_admins_too(project, reviewer, project_admin, mailoutbox):
+def test_the_last_reminder_reaches_admins_too(project, reviewer, project_admin, mailoutbox, clock):
     project_admin.memberships.update(alerts=False)
     escalation = escalate(project)
     flush(project)
+    clock.shift(timedelta(hours=4))
     alert(escalation, Alert.Kind.REMINDER)
     flush(project)
     assert recipients(mailoutbox) == ["reviewer", "reviewer"]
+    clock.shift(timedelta(hours=4))
     alert(escalation, Alert.Kind.LAST_REMINDER)
     flush(project)
     assert recipients(mailoutbox[2:]) == ["admin", "reviewer"]
