@@ -97,6 +97,9 @@ def sync_remotely(
             sought=known.sought,
             looks=known.looks,
         )
+    for part in snapshot.others:
+        if part.is_unused:
+            part.reading.origin = ""  # A server knows where its formats are sought.
     push = Push(
         snapshot=snapshot, watch=watch, write=write, keeps_write_back=keeps_write_back, edits=TAGS
     )

@@ -166,7 +166,8 @@ def _take_part(intake: Intake, source: Source, part: Part) -> None:
             _store_items(intake, source, own)
         return
 
-    source.origin, source.fingerprint = reading.origin, ""
+    sought = source.format.looks_in() if source.format and part.is_unused else ""
+    source.origin, source.fingerprint = reading.origin or sought, ""
     problems = [*reading.problems, *clashes]
     if failure := _failure(source, reading):
         _set_health(source, *failure, now, problems)
