@@ -7,7 +7,7 @@ from csp.constants import NONE, SELF
 
 from dashboard.settings import environment
 from dashboard.settings.api import *  # noqa: F403
-from dashboard.settings.environment import variable
+from dashboard.settings.environment import count, variable
 from dashboard.settings.logs import *  # noqa: F403
 from dashboard.settings.sign_in import *  # noqa: F403
 from dashboard.settings.workers import *  # noqa: F403

@@ -196,7 +196,7 @@ def build_digest(bundle: Sequence[Delivery], alerts: QuerySet[Alert], *, now: da
         key=f"{bundle[0].at:%Y%m%d%H%M%S}-{bundle[0].pk}-{bundle[-1].pk}",
         at=now,
         project=bundle[0].project.slug,
-        subject=f"[{_about([each.name for each in sections.values()])}] {_prefix(bundle, rows)}{headline}",
+        subject=f"[{_about(sections)}] {_prefix(bundle, rows)}{headline}",
         headline=headline,
         sections=list(sections.values()),
         left_out=max(0, len(rows) - MOST_ITEMS),
@@ -209,7 +209,8 @@ def build_digest(bundle: Sequence[Delivery], alerts: QuerySet[Alert], *, now: da
     )
 
 
-def _about(names: Sequence[str]) -> str:
+def _about(sections: Mapping[int, Section]) -> str:
+    names = [section.name for section in sections.values()]
     if len(names) > NAMES_IN_SUBJECT:
         return f"{one_line(names[0], 30)} and {len(names) - 1} more projects"
     return one_line(", ".join(names), 60) or "Stalework"

@@ -18,7 +18,7 @@ from stalework import locks
 from stalework.alerts.addressing import compose, readdress
 from stalework.alerts.audience import still_wanted
 from stalework.alerts.channels.transport import Destination, SendError
-from stalework.alerts.digest import Digest, build_digest
+from stalework.alerts.digest import build_digest
 from stalework.alerts.dispatch import send_all
 from stalework.alerts.timing import CLOCK_SLACK, FIRST_RETRY, LONGEST_DAY, retry_delay
 from stalework.models import Alert, Delivery, Project, User

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.utils import timezone
@@ -72,11 +73,10 @@ def test_a_burst_is_one_try_of_a_failing_server(projects, smtp, clock):
     ]
 
 
-def test_a_crash_while_sending_loses_nothing_that_was_gathered(projects, smtp, clock, monkeypatch):
+def test_a_crash_while_sending_loses_nothing_that_was_gathered(projects, smtp, clock):
     burst(projects)
     clock.shift(MINUTE)
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(outbox, "send_all", lambda digests: exit())
+    with patch.object(outbox, "send_all", side_effect=SystemExit), pytest.raises(SystemExit):
         flush()
     assert flush() == 1
     assert smtp.messages[1]["Subject"].endswith("5 stale beads")

@@ -242,6 +242,7 @@ def test_two_clusters_never_patrol_mail_or_reassign_twice(postgres, stalework, s
     stalework.env |= {
         "STALEWORK_DATABASE_URL": postgres.new_database(),
         "STALEWORK_EMAIL_URL": smtp.url,
+        "STALEWORK_EMAIL_INTERVAL": "0",  # Or a second mail would be held back unseen.
         "STALEWORK_PROBE_COMMAND": str(probe),
         "STALEWORK_SECRET_KEY": "the same on every machine",
     }
