@@ -6,13 +6,15 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Min
 from django.utils import timezone
 from django_q.models import Schedule
 
+from stalework import aside
 from stalework.alerts import outbox
 from stalework.consult.consultants import PERSON
 from stalework.locks import exclusive
-from stalework.models import Project
+from stalework.models import Change, Delivery, Project, Run
 from stalework.services import consultations, pruning, schedule
 from stalework.services import patrol as patrols
 from stalework.services.projects import replays
@@ -42,6 +44,17 @@ class Job:
         with exclusive(f"job-{self.name}") as held:
             if held:
                 self.task(*self.arguments)
+
+    def start(self) -> None:
+        """How a worker runs it. One that reads or writes a checkout may hang."""
+        if self.task in (patrol, write_back):
+            aside.run(self.run)
+        else:
+            self.run()
+
+    def progress(self) -> object:
+        """What a run that gets somewhere changes. It tells a busy job from one that fails."""
+        return _PROGRESS[self.task](*self.arguments) if self.task in _PROGRESS else None
 
     def is_running(self) -> bool:
         with exclusive(f"job-{self.name}") as held:
@@ -78,7 +91,7 @@ def patrol(project_id: int) -> None:
         return
     now = timezone.now()
     early = min(SCHEDULER_DRIFT, project.policy.patrol.interval / 2)
-    if project.next_patrol_at <= now + early or schedule.is_out_of_reach(project, now):
+    if project.next_patrol_at <= now + early or schedule.due_projects(now, only=project_id):
         patrols.patrol(project, now=now)
         deliver()
 
@@ -95,7 +108,8 @@ def deliver() -> None:
 
 def write_back(project_id: int) -> None:
     if project := sync.projects_awaiting_write_back().filter(pk=project_id).first():
-        sync.write_back(project, now=timezone.now())
+        with aside.waiting():
+            sync.write_back(project, now=timezone.now())
 
 
 def consult(consultation_id: int) -> None:
@@ -109,6 +123,20 @@ def replay() -> None:
 
 def prune() -> None:
     pruning.prune(now=timezone.now())
+
+
+def _oldest_due_delivery() -> object:
+    due = Delivery.objects.filter(state=Delivery.State.PENDING, due_at__lte=timezone.now())
+    return due.order_by("due_at", "pk").values("pk", "due_at").first()
+
+
+_PROGRESS: dict[Callable[..., None], Callable[..., object]] = {
+    patrol: lambda pk: Project.objects.filter(pk=pk).values("patrolled_at").first(),
+    review_runs: lambda pk: Run.objects.filter(project=pk).aggregate(Min("due_at")),
+    deliver: _oldest_due_delivery,
+    write_back: lambda pk: Change.objects.pending().filter(project=pk, offered_at=None).first(),
+    replay: lambda: replays.due_replays(timezone.now()).first(),
+}
 
 
 def schedule_patrols() -> None:

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from stalework.repository.formats import all_formats
 from stalework.repository.formats.base import Format, Visit
 from stalework.repository.git import find_top, read_checkout
 from stalework.repository.settings import read_settings
-from stalework.repository.snapshot import Checkout, Problem, Reading, Snapshot
+from stalework.repository.snapshot import Checkout, Kind, Problem, Reading, Snapshot
 from stalework.repository.work.facts import Sought
 from stalework.repository.work.survey import sought_after, survey
 
@@ -26,19 +27,20 @@ def read_repository(
     environment: Mapping[str, str] | None = None,
     sought: Sequence[Sought] = (),
     looks: Mapping[str, Checkout] | None = None,
+    waiting: Callable[[], AbstractContextManager[None]] = nullcontext,
+    skipped: Kind | None = None,
 ) -> Snapshot:
     """Read a checkout. Bad input becomes problems in the snapshot, never an exception.
 
     `known` holds the last fingerprints by source; one that still matches is not parsed again.
     The work on its beads is then found from `sought`. `looks` spare git in the same way.
+    Trackers, which may hang, are read within `waiting`. Of a `skipped` kind nothing is said.
     """
     snapshot = Snapshot(checkout=Checkout(), beads=Reading(), specs=Reading(), goals=Reading())
     try:
         os.scandir(root).close()
     except OSError as error:
         snapshot.error = clean(f"The folder {root} cannot be read: {cause(error)}.")
-    else:
-        snapshot.settings, snapshot.settings_problems = read_settings(root)
     for name, format_ in all_formats().items():
         visit = Visit(
             root,
@@ -46,8 +48,15 @@ def read_repository(
             progress,
             environment or {},
         )
-        snapshot.add(name, format_.kind, Reading() if snapshot.error else _read(format_, visit))
+        reading: Reading[Any] = Reading()
+        if format_.kind == skipped:
+            reading = Reading(state="unchanged", fingerprint="not read")
+        elif not snapshot.error:
+            with waiting() if format_.kind == "beads" else nullcontext():
+                reading = _read(format_, visit)
+        snapshot.add(name, format_.kind, reading)
     if not snapshot.error:
+        snapshot.settings, snapshot.settings_problems = read_settings(root)
         looks, beads = looks or {}, snapshot.items("beads")
         snapshot.work = survey(root, sought_after(sought, beads), looks)
         if snapshot.work:

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from stalework.rules.beads import BeadState, clock_warning, judge_bead
 from stalework.rules.causes import Cause
+from stalework.rules.listening import STAMP_EVERY
 from stalework.rules.liveness import Holder, Liveness, Presence
 from stalework.rules.policy import PatrolPolicy
 from stalework.rules.unattended import Absence
@@ -127,7 +128,8 @@ def plan_recovery(
         if not safeguards:
             # The site may have gone down a moment ago, which shows only once its record lapses.
             is_heard = (situation.heard_until or now) > bead.last_activity + policy.stale_threshold
-            return Plan(replace(verdict, escalate=False, changes_at=now), reassign=is_heard)
+            again_at = now if is_heard else now + STAMP_EVERY
+            return Plan(replace(verdict, escalate=False, changes_at=again_at), reassign=is_heard)
         why = f". A person has to reassign it: {safeguards}"
         verdict = replace(
             verdict,

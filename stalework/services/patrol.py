@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 
 import msgspec
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Max, Q
+from django.utils import timezone
 
+from stalework import aside
 from stalework.alerts.outbox import compose
 from stalework.models import Bead, Event, Project, Source
 from stalework.models.machines import in_touch
@@ -22,7 +25,7 @@ from stalework.services.clock import follow_clock
 from stalework.services.schedule import turn_at
 from stalework.services.sources.ingest import ingest
 from stalework.services.sources.sync import Progress, is_read_here, read_local, write_back
-from stalework.services.sweep import sweep
+from stalework.services.sweep import sweep, sweep_files
 
 SCHEDULER_SLACK = timedelta(minutes=1)
 FAILURES_SHOWN = 10
@@ -69,22 +72,42 @@ def _patrol(project: Project, now: datetime, progress: Progress) -> None:
     follow_clock(project, now=now)
     row = Project.objects.filter(pk=project.pk)
     row.update(next_patrol_at=watchdog_at)
+    waiting = partial(aside.waiting, lambda: stand_in(project.pk, now=timezone.now()))
     if is_read_here(project):
-        ingest(project, read_local(project, progress), now=now, progress=progress)
-    _inspect(project, commands.probe(commands.agents_to_probe(project, now)), now)
+        ingest(project, read_local(project, progress, waiting=waiting), now=now, progress=progress)
+    names = commands.agents_to_probe(project, now)
+    with waiting():
+        replies = commands.probe(names)
+    _inspect(project, replies, now)
     if project.changes.pending().exists():
-        write_back(project, now=now)
+        with waiting():
+            write_back(project, now=now)
         if is_read_here(project) and project.specs.with_stop_unread().exists():
-            ingest(project, read_local(project), now=now)
+            ingest(project, read_local(project, waiting=waiting), now=now)
         sweep(project, now=now)  # A reassignment that failed or waits needs people in this patrol.
-    commands.push_messages(project, now=now)
-    if not project.grace_until or now > project.grace_until:
-        compose(project, now=now)
+    _announce(project, now)
+    with waiting():
+        commands.push_messages(project, now=now)
     row.filter(next_patrol_at=watchdog_at).update(
         next_patrol_at=now + project.policy.patrol.interval
     )
     project.patrolled_at, project.patrol_error = now, ""
     project.save(update_fields=["patrolled_at", "patrol_error"])
+
+
+def stand_in(project_id: int, *, now: datetime) -> None:
+    """The rest of a patrol, while it waits for a program. Beads wait with it, for its answer."""
+    project = Project.objects.get(pk=project_id)
+    if is_read_here(project):
+        ingest(project, read_local(project, skipped="beads"), now=now)
+    _notice_downtime(project, now)
+    sweep_files(project, now=now)
+    _announce(project, now)
+
+
+def _announce(project: Project, now: datetime) -> None:
+    if not project.grace_until or now > project.grace_until:
+        compose(project, now=now)
 
 
 def _rehearse(project: Project, now: datetime, progress: Progress) -> Report:

@@ -2,12 +2,13 @@
 
 from contextlib import AbstractContextManager
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from stalework.alerts.timing import CLOCK_SLACK
 from stalework.locks import exclusive
-from stalework.models import Bead, Escalation, Project
+from stalework.models import WATCHED, Bead, Escalation, Project, Source
 from stalework.rules.run_states import ENDED
 from stalework.rules.unattended import HUMAN
 
@@ -17,12 +18,25 @@ def request_patrol(project_id: int, *, now: datetime) -> None:
     Project.objects.filter(pk=project_id, next_patrol_at__gt=now).update(next_patrol_at=now)
 
 
-def due_projects(now: datetime) -> QuerySet[Project]:
-    far_off = Project.objects.filter(next_patrol_at__gt=now + CLOCK_SLACK)
+def due_projects(now: datetime, *, only: int | None = None) -> QuerySet[Project]:
+    projects = Project.objects.filter(pk=only) if only else Project.objects.all()
+    far_off = projects.filter(next_patrol_at__gt=now + CLOCK_SLACK)
     stranded = [project.pk for project in far_off if is_out_of_reach(project, now)]
     # A decision that has failed or is overdue is mailed now. A failing patrol keeps its own pace.
-    returning = Q(pk__in=Escalation.objects.past_carrier(now).values("project"), patrol_error="")
-    return Project.objects.filter(Q(next_patrol_at__lte=now) | Q(pk__in=stranded) | returning)
+    returning = Q(pk__in=Escalation.objects.past_carrier(now).values("project"))
+    woken = Q(returning | _has_new_deadline(now), patrol_error="")
+    return projects.filter(Q(next_patrol_at__lte=now) | Q(pk__in=stranded) | woken)
+
+
+def _has_new_deadline(now: datetime) -> Q:
+    """One that passed after the last patrol began. What that patrol left due wakes no other."""
+    passed = {"project": OuterRef("pk"), "due_at__gt": OuterRef("patrolled_at"), "due_at__lte": now}
+    timed: list[QuerySet[Any]] = [
+        *(model.objects.all() for model in WATCHED),
+        Escalation.objects.all(),
+        Source.objects.pushed().annotate(due_at=F("synced_at") + F("period")),
+    ]
+    return Q(*(Exists(rows.filter(**passed)) for rows in timed), _connector=Q.OR)
 
 
 def is_out_of_reach(project: Project, now: datetime) -> bool:

@@ -33,6 +33,15 @@ def sweep(project: Project, *, now: datetime) -> None:
         keep_tally(project, now=now)
 
 
+def sweep_files(project: Project, *, now: datetime) -> None:
+    """What can be done without word from the tracker or of the agents."""
+    looked_at = sweep_sources(project, now)
+    looked_at += sum(kind.sweep(project, now) for kind in KINDS if kind.in_files)
+    looked_at += follow_carriers(project, now=now)
+    if looked_at:
+        recount(project, now=now)
+
+
 def judge_due(project: Project, *, now: datetime) -> None:
     """Only judge, so that pages are right after a sync. What the patrol must act on stays due."""
     if sum(kind.judge_due(project, now) for kind in KINDS):

@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
 class Offer(NamedTuple):
     at: datetime
     pause: timedelta
+    progress: object
 
 
 class Dispatcher:
@@ -57,12 +58,15 @@ class Dispatcher:
         return not self.brokers[cluster].queue_size()
 
     def _offer(self, job: Job, now: datetime) -> None:
-        """A job that stays due, as one that fails does, is offered less and less often."""
-        last = self.offers.get(job)
+        """A job that stays due and gets nowhere is offered less and less often."""
+        last, progress = self.offers.get(job), job.progress()
+        if last and last.progress != progress:
+            last = None
         if (last and not _has_passed(last.pause, last.at, now)) or job.is_running():
             return
-        async_task(Job.run, job, task_name=job.name, broker=self.brokers[job.cluster])
-        self.offers[job] = Offer(now, min(2 * last.pause, LONGEST_PAUSE) if last else TICK)
+        async_task(Job.start, job, task_name=job.name, broker=self.brokers[job.cluster])
+        pause = min(2 * last.pause, LONGEST_PAUSE) if last else TICK
+        self.offers[job] = Offer(now, pause, progress)
         if job == PRUNING:
             self.pruned_at = now
 

@@ -13,6 +13,7 @@ from stalework import tasks
 from stalework.consult.consultants import ConsultantError, find_consultant
 from stalework.errors import first_line
 from stalework.models import Project
+from stalework.repository.formats import all_formats
 from stalework.services.schedule import request_patrol
 from stalework.workers.cluster import run_cluster
 from stalework.workers.dispatcher import run_dispatcher
@@ -61,7 +62,8 @@ def _check_queue() -> None:
 
 
 def run(children: Sequence[Child], announce: Callable[[], bool]) -> None:
-    # This loads every view once, for all the forks. A connection must not be shared with them.
+    # This loads every view and format once, for all the forks. They must not share a connection.
     reverse("healthz")
+    all_formats()
     connections.close_all()
     supervise(children, patience=settings.STALEWORK_WATCHDOG_SECONDS, announce=announce)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -53,7 +54,7 @@ def is_read_here(project: Project) -> bool:
     return bool(project.path) and not project.sources.pushed().exists()
 
 
-def read_local(project: Project, progress: Progress = None) -> Snapshot:
+def read_local(project: Project, progress: Progress = None, **options: Any) -> Snapshot:
     root = Path(project.path)
     in_git = find_top(root) is not None
     return read_repository(
@@ -63,6 +64,7 @@ def read_local(project: Project, progress: Progress = None) -> Snapshot:
         known=fingerprints(project),
         progress=progress,
         environment=project.environment,
+        **options,
     )
 
 
