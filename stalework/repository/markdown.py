@@ -17,6 +17,9 @@ MARKER_WORDS = (
 )
 """What a marker starts with, in Spec Kit and as agents translate it."""
 
+LONGEST_LINE = 200_000
+"""A file with a longer one, not counting its images, is refused."""
+
 _ENTITY = r"&#?\w{1,8};"
 _MARKUP = re.compile(
     rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|`(?P<code>[^`]*+)`|(?P<entity>{_ENTITY})"
@@ -42,6 +45,8 @@ _NO_VALUE = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "n/a", "none", "null",
 def plain(markdown: str) -> str:
     """The text without its markup and unfilled placeholders, on one line."""
     markdown = markdown.strip()
+    if len(markdown) > LONGEST_LINE:  # A paragraph of many lines. The file keeps the rest.
+        markdown = f"{markdown[:LONGEST_LINE]}…"
     for mark in ("__", "_", "*"):
         inner = markdown[len(mark) : -len(mark)]
         if inner and markdown == f"{mark}{inner}{mark}" and mark not in inner:

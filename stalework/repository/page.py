@@ -11,12 +11,14 @@ from functools import cached_property
 from pathlib import Path
 
 from stalework.repository.files import UnreadableError
-from stalework.repository.markdown import plain, words
+from stalework.repository.markdown import LONGEST_LINE, plain, words
 from stalework.repository.report import Report
+from stalework.repository.rewrite import EditRefusedError
 from stalework.repository.text import line_ending, read_text
 
 MOST_LINES = 100_000
 
+_IMAGE = re.compile(r";base64,[A-Za-z0-9+/=]++")
 _LINE_END = re.compile(r"(\r\n|\r|\n)")
 _FENCE = re.compile(r"[\s>]*+(?:[-*+] ++|\d{1,9}[.)] ++)?(`{3,}+(?=[^`]*+$)|~{3,}+)(.*)")
 _COMMENT_START = re.compile(r"\\.|`[^`]*+`|(<!--)")
@@ -48,15 +50,27 @@ class Page:
         parts = _LINE_END.split(text)
         self.lines, self._endings = parts[::2], [*parts[1::2], ""]
         self._newline = line_ending(text)
+        if excess := _excess(self.lines):
+            raise UnreadableError(excess)
 
     @property
     def text(self) -> str:
+        """An edit must not leave a file that can no longer be read."""
+        if excess := _excess(self.lines):
+            raise EditRefusedError(f"It is not written, since then {excess}.")
         return "".join(map(str.__add__, self.lines, self._endings))
 
     @cached_property
     def visible(self) -> list[str]:
-        """The lines, with spaces in place of code fences and comments."""
-        return _hide_fences_and_comments(self.lines)
+        """The lines, with spaces in place of code fences, comments and large images."""
+        return _hide_fences_and_comments(
+            [
+                _IMAGE.sub(lambda data: " " * len(data[0]), line)
+                if len(line) > LONGEST_LINE
+                else line
+                for line in self.lines
+            ]
+        )
 
     @cached_property
     def standing(self) -> list[str]:
@@ -145,6 +159,13 @@ class Page:
     def _changed(self) -> None:
         for name in ("visible", "standing", "headings"):
             self.__dict__.pop(name, None)
+
+
+def _excess(lines: list[str]) -> str:
+    for number, line in enumerate(lines, 1):
+        if len(line) > LONGEST_LINE and len(_IMAGE.sub("", line)) > LONGEST_LINE:
+            return f"line {number} has {len(line):,} characters, and the limit is {LONGEST_LINE:,}"
+    return ""
 
 
 def read_page(root: Path, path: str, report: Report, *, may_be_empty: bool = False) -> Page | None:

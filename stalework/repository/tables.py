@@ -100,22 +100,25 @@ def _cell_spans(line: str) -> list[tuple[int, int]]:
 
 
 def set_cell(page: Page, number: int, position: int, markdown: str) -> None:
-    """Change one cell, keeping the spaces around its text. A short row is filled up first."""
+    page.replace(number, with_cell(page, number, position, markdown))
+
+
+def with_cell(page: Page, number: int, position: int, markdown: str) -> str:
+    """The line with one cell changed, keeping the spaces around it. A short row is filled up."""
     line = page.lines[number]
     spans = _cell_spans(page.visible[number])
     if position >= len(spans):
         closed = spans and page.visible[number][spans[-1][1] :].startswith("|")
         end = spans[-1][1] + 1 if closed else len(line)
         added = ("" if closed else " |") + " |" * (position - len(spans)) + f" {markdown} |"
-        page.replace(number, line[:end] + added + line[end:])
-        return
+        return line[:end] + added + line[end:]
     start, end = spans[position]
     shown = page.visible[number][start:end]
     if shown.strip():
         start, end = end - len(shown.lstrip()), start + len(shown.rstrip())
     else:
         end, markdown = start, f" {markdown}" + ("" if shown else " ")
-    page.replace(number, line[:start] + markdown + line[end:])
+    return line[:start] + markdown + line[end:]
 
 
 def ensure_column(page: Page, table: Table, title: str) -> int:

@@ -68,6 +68,7 @@ def test_a_file_that_just_changed_has_no_fingerprint(tmp_path):
         (os.mkfifo, "not a regular file"),
         (lambda path: path.write_bytes(b"x" * (LARGEST_FILE + 1)), "limit of 8 MiB"),
         (lambda path: path.write_bytes(b"x\n" * 100_001), "100,000 lines"),
+        (lambda path: path.write_text("\n" + "x " * 100_001), "line 2 has 200,002 characters"),
     ],
 )
 def test_a_source_is_unreadable_only_when_none_of_its_files_can_be_read(tmp_path, make, cause):

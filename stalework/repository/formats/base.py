@@ -1,7 +1,7 @@
 """What a format has to say about itself, and what it is given to work with."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path, PurePosixPath
@@ -135,6 +135,14 @@ class Format(ABC, Generic[Item]):
 
     def apply(self, edit: Any, round_: Round) -> Result:
         """Make the edit, unless it is there. May raise EditRefusedError or NotNowError."""
+        raise NotImplementedError
+
+    def batch_of(self, edit: Any) -> Hashable:
+        """What it shares with the edits that one reading of their files can serve, if any."""
+        return None
+
+    def apply_batch(self, edits: Sequence[Any], round_: Round) -> list[Result | None]:
+        """Make edits of one batch, each about another item. None leaves one to `apply`."""
         raise NotImplementedError
 
     def preview(self, edit: Any) -> list[Passage]:

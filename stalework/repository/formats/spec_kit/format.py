@@ -1,10 +1,11 @@
 """Spec Kit's specs and their workflow indexes, as a format."""
 
 import os
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import get_args
 
-from stalework.repository.edits import ResolveGap, Result
+from stalework.repository.edits import RefineQuestion, ResolveGap, Result
 from stalework.repository.formats.base import Format, Passage, Round, Visit
 from stalework.repository.formats.copies import in_worktree
 from stalework.repository.formats.spec_kit.folders import FOLDER, OWN_FOLDER
@@ -40,6 +41,17 @@ class SpecKit(Format[SpecFacts]):
             if (may_be_by_hand and files.has_effect()) or (not round_.write and files.has_block()):
                 return "present", ""
             return round_.save(files.rewrites())
+
+    def batch_of(self, edit: AnySpecEdit) -> Hashable:
+        if isinstance(edit, RefineQuestion) and edit.phase != "marker":
+            return edit.worktree, edit.spec_path, edit.index_path
+        return None
+
+    def apply_batch(self, edits: Sequence[RefineQuestion], round_: Round) -> list[Result | None]:
+        with in_worktree(round_.root, edits[0]) as root:
+            is_new, rewrites = SpecFiles(root, edits[0]).refinements(edits)
+            results = {True: round_.save(rewrites), False: round_.save([])}
+        return [results[is_new[edit.gap]] if edit.gap in is_new else None for edit in edits]
 
     def preview(self, edit: AnySpecEdit) -> list[Passage]:
         return preview(edit)

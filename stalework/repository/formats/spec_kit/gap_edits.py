@@ -5,6 +5,7 @@ decisions. The spec is saved before the index, so a trace in the spec alone is f
 """
 
 import re
+from collections.abc import Sequence
 
 from stalework.repository.edits import (
     AcceptGap,
@@ -107,27 +108,38 @@ def reopen(spec: Spec, edit: ReopenGap) -> None:
         add_history(spec.index.page, edit)
 
 
-def refine(spec: Spec, edit: RefineQuestion) -> None:
-    """A block that the loop wrote keeps its own lines, and gains the suggestions."""
-    blocks = spec.standing(CLARIFICATION, edit.gap)
-    stamps = [at for block in blocks if (at := block.time("refined"))]
+def needs_refining(spec: Spec, edit: RefineQuestion) -> bool:
+    stamps = [
+        at for block in spec.standing(CLARIFICATION, edit.gap) if (at := block.time("refined"))
+    ]
     gap = spec.gaps.get(edit.gap)
     if any(at > edit.at or same_time(at, edit.at) for at in stamps):
-        return
+        return False
     if gap and gap.status in SETTLED:
-        return
+        return False
     _find(spec, edit)
-    if not blocks:
-        spec.page.append_to(passages.REFINED_QUESTIONS, passages.clarification_block(edit))
-        return
-    block = blocks[-1]
+    return True
+
+
+def refine(spec: Spec, edits: Sequence[RefineQuestion]) -> None:
+    """Each is about another gap. Blocks are changed from the bottom up, since lines move."""
+    blocks = [(spec.standing(CLARIFICATION, edit.gap), edit) for edit in edits]
+    for own, edit in sorted((each for each in blocks if each[0]), key=lambda e: -e[0][-1].start):
+        _refine_block(spec.page, own[-1], edit)
+    added = (passages.clarification_block(edit) for own, edit in blocks if not own)
+    if lines := [line for block in added for line in ("", *block)]:
+        spec.page.append_to(passages.REFINED_QUESTIONS, lines[1:])
+
+
+def _refine_block(page: Page, block: Note, edit: RefineQuestion) -> None:
+    """A block that the loop wrote keeps its own lines, and gains the suggestions."""
     lines = range(block.start, block.end)
-    start = next((n for n in lines if spec.page.lines[n].startswith("**Refined**")), block.end)
+    start = next((n for n in lines if page.lines[n].startswith("**Refined**")), block.end)
     new = passages.suggestion_lines(edit)
     if block.label == edit.gap and start < block.end:
         start, new = block.start, passages.clarification_block(edit)
-    spec.page.insert(block.end, new)
-    spec.page.remove(range(start, block.end))
+    page.insert(block.end, new)
+    page.remove(range(start, block.end))
 
 
 def own_block(spec: Spec, edit: AcceptGap) -> Note | None:

@@ -44,7 +44,7 @@ class QueuedGap:
 class Index:
     """Reading a page reports its problems, so an index is read once, when it is made."""
 
-    def __init__(self, page: Page, report: Report) -> None:
+    def __init__(self, page: Page, report: Report, *, with_gaps: bool = True) -> None:
         self.page = page
         self._report = report
         self._sections = _find_sections(page)
@@ -55,7 +55,7 @@ class Index:
         for event in self.events:
             for gap in {event.gap, *re.split(r"[,;]\s?", event.gap)}:
                 self._events_by_gap[gap.casefold()].append(event)
-        self.gaps = {gap.facts.id: gap for gap in self._queued_gaps()}
+        self.gaps = {gap.facts.id: gap for gap in self._queued_gaps()} if with_gaps else {}
         self.last_activity_at = self._last_activity()
         self._warn_of_conflict()
         self._warn_of_missing_iteration()
@@ -247,6 +247,8 @@ def _find_sections(page: Page) -> dict[str, list[range]]:
 
 def _is_filler(name: str, row: Row) -> bool:
     """A row such as `| - | - |` or `| _No gaps yet_ | |`."""
+    if any(map(str.isdigit, row["gap_id"])):
+        return False
     filled = [text for cell in row.cells if words(text := value(cell))]
     if len(filled) <= 1 and not any(character.isdigit() for text in filled for character in text):
         return not (name and "~~" in row.markdown("gap_id"))

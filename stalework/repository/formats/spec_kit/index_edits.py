@@ -85,7 +85,7 @@ def add_history(page: Page, edit: Decision) -> None:
 
 def settle_row(page: Page, edit: GapDecision) -> None:
     """Show a decision in its gap's row, and take the gap off the stale and warning lists."""
-    index = _read(page)
+    index = Index(page, Report(""))
     gap = index.gaps[edit.gap]
     cells = gap_cells(edit, gap.facts.iteration)
     if isinstance(edit, ReopenGap) and gap.row["resolution"]:
@@ -119,4 +119,4 @@ def set_state(page: Page, name: str, text: str) -> None:
 
 
 def _read(page: Page) -> Index:
-    return Index(page, Report(""))
+    return Index(page, Report(""), with_gaps=False)

@@ -18,7 +18,7 @@ from stalework.repository.formats.spec_kit.spec import Spec
 from stalework.repository.markdown import words
 from stalework.repository.rewrite import EditRefusedError
 from stalework.repository.snapshot import GapFacts
-from stalework.repository.tables import ensure_column, set_cell
+from stalework.repository.tables import ensure_column, with_cell
 
 
 def is_terminated(index: Index) -> bool:
@@ -46,10 +46,15 @@ def flag(spec: Spec, edit: FlagGaps) -> None:
         [name for name in names if name in index.gaps and _still_waits(spec.gaps[name], edit)]
         for names in (edit.stale, edit.warning)
     )
-    for gap in (index.gaps[name] for name in stale):
-        if gap.facts.status in OPEN_STATUSES and gap.facts.status != "escalated":
-            position = ensure_column(index.page, gap.table, "Status")
-            set_cell(index.page, gap.row.line, position, "escalated")
+    cells = {
+        gap.row.line: ensure_column(index.page, gap.table, "Status")
+        for gap in (index.gaps[name] for name in stale)
+        if gap.facts.status in OPEN_STATUSES and gap.facts.status != "escalated"
+    }
+    # All are worked out before any is changed, after which the page would be read again.
+    rows = {line: with_cell(index.page, line, at, "escalated") for line, at in cells.items()}
+    for line, row in rows.items():
+        index.page.replace(line, row)
     for name, gaps in ((STALE_GAPS, stale), (WARNING_GAPS, warning)):
         if sorted(listed(index, name)) != sorted(gaps):
             set_state(index.page, name, gap_list(gaps))

@@ -1,5 +1,7 @@
 """Works out what an edit changes in a spec's two files."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -29,7 +31,7 @@ AnySpecEdit = Decision | RefineQuestion | FlagGaps
 
 
 class SpecFiles:
-    """The spec and index that an edit names, read once. Only `rewrites` changes the pages."""
+    """The spec and index that an edit names, read once. It serves one change of them."""
 
     def __init__(self, root: Path, edit: AnySpecEdit) -> None:
         _check_paths(root, edit)
@@ -70,6 +72,19 @@ class SpecFiles:
             if problems := [p for p in self._index_report.problems if not p.warning]:
                 raise NotNowError(f"{error} It may be where this is: {problems[0]}") from error
             raise
+        return self._differences()
+
+    def refinements(self, edits: Sequence[RefineQuestion]) -> tuple[dict[str, bool], list[Rewrite]]:
+        """By gap, whether the spec lacked its edit. One that does not fit is left out."""
+        is_new = {}
+        for edit in edits:
+            with suppress(EditRefusedError):
+                if not gap_edits.asks_another(self._spec, edit):
+                    is_new[edit.gap] = gap_edits.needs_refining(self._spec, edit)
+        gap_edits.refine(self._spec, [edit for edit in edits if is_new.get(edit.gap)])
+        return is_new, self._differences()
+
+    def _differences(self) -> list[Rewrite]:
         return [
             rewrite
             for target, page in zip(self._targets, self._pages, strict=True)
@@ -93,8 +108,8 @@ def _apply(spec: Spec, edit: AnySpecEdit) -> None:
             gap_edits.accept(spec, edit)
         case ReopenGap():
             gap_edits.reopen(spec, edit)
-        case RefineQuestion():
-            gap_edits.refine(spec, edit)
+        case RefineQuestion() if gap_edits.needs_refining(spec, edit):
+            gap_edits.refine(spec, [edit])
         case StopLoop() | ResumeLoop():
             loop_edits.stop_or_resume(spec.index, edit)
         case FlagGaps():
