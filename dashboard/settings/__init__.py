@@ -82,12 +82,13 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
 ]
 
+_loaders = [f"django.template.loaders.{name}.Loader" for name in ("filesystem", "app_directories")]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [_assets / "templates"],
-        "APP_DIRS": True,
         "OPTIONS": {
+            "loaders": [("dashboard.excerpts.Loader", _loaders)],
             "builtins": ["dashboard.submissions.tag"],
             "context_processors": [
                 "django.template.context_processors.request",

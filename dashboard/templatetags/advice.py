@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import escapeHtml
 from markdown_it.token import Token
 
+from dashboard.excerpts import excerpt
 from stalework.consult.prompt import case_of
 from stalework.models import Consultation
 from stalework.rules.goals import format_measure
@@ -40,7 +41,7 @@ _MARKDOWN.add_render_rule("text", _with_bold_words)
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    return SafeString(_MARKDOWN.render(text).replace("<p>", '<p class="spaced">'))
+    return SafeString(_MARKDOWN.render(excerpt(text)).replace("<p>", '<p class="spaced">'))
 
 
 @register.filter

@@ -13,15 +13,17 @@ from urllib.parse import urlsplit
 
 from django import template
 from django.conf import settings
-from django.template import RequestContext, defaultfilters
+from django.template import RequestContext
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from dashboard.excerpts import excerpt
 from stalework.models import Event
 from stalework.rules.verdict import Severity
 
 register = template.Library()
+register.filter(excerpt)
 
 HISTORY_SHOWN = 30
 CLOCKS_DIFFER_BY = timedelta(seconds=5)
@@ -161,7 +163,7 @@ def history(item: Any) -> dict[str, Any]:
 def truncatechars(text: object, length: int) -> str:
     """Django's own walks every character, which is a tenth of the time that a long list takes."""
     whole = text if isinstance(text, str) else str(text)
-    return whole if len(whole) <= length else defaultfilters.truncatechars(whole, length)
+    return whole if len(whole) <= length else f"{whole[: length - 1]}…"
 
 
 @register.filter
