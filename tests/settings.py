@@ -27,3 +27,5 @@ if not url:
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 STALEWORK_EMAIL_CONFIGURED = True
+# Gathering would hide an email that should not have been sent. Its own tests switch it on.
+STALEWORK_EMAIL_INTERVAL = 0

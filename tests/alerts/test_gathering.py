@@ -4,6 +4,7 @@ from unittest.mock import patch
 import pytest
 from django.utils import timezone
 
+from dashboard import settings as installed
 from stalework.alerts import outbox
 from stalework.models import Delivery, Membership, Project
 from stalework.rules.verdict import Severity
@@ -14,6 +15,11 @@ from tests.support.smtp import body
 
 pytestmark = pytest.mark.usefixtures("clock")
 MINUTE, SECOND = timedelta(minutes=1), timedelta(seconds=1)
+
+
+@pytest.fixture(autouse=True)
+def _as_installed(settings):
+    settings.STALEWORK_EMAIL_INTERVAL = installed.STALEWORK_EMAIL_INTERVAL
 
 
 @pytest.fixture
