@@ -12,6 +12,7 @@ from benchmarks.company.lab import DATABASES, laboratory
 SCENARIOS: dict[str, str] = {
     # Syncing
     # Timeliness
+    "timeliness": "benchmarks.company.timeliness",
     # Bursts
     # Pages
     # Events

@@ -16,6 +16,8 @@ from stalework.cli.locating import repository_at
 from stalework.cli.options import DURATION
 from stalework.cli.sync_round import Round
 from stalework.cli.syncing import register, sync_locally, sync_remotely
+from stalework.repository.formats import checkout_environment
+from stalework.repository.formats.base import Visit
 from stalework.repository.naming import folder_slug
 from stalework.rules.durations import format_duration
 
@@ -27,7 +29,7 @@ LONGEST_RETRY = timedelta(minutes=1)
 @click.argument("path", default=".", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @project_option("the folder's name")
 @click.option("--write", is_flag=True, help="Write decisions into the repository.")
-@click.option("--watch", is_flag=True, help="Keep syncing, at the patrol's interval.")
+@click.option("--watch", is_flag=True, help="Keep syncing, as files change and at intervals.")
 @click.option("--every", type=DURATION, help="With --watch, sync this often if that is sooner.")
 def command(
     path: Path, project: str | None, write: bool, watch: bool, every: timedelta | None
@@ -47,17 +49,23 @@ def command(
             connection = stack.enter_context(connect())
             sync = partial(sync_remotely, connection, slug, root, watch=watch, write=write)
         else:
-            sync = partial(sync_locally, register(root, slug=project or "", write=write))
+            registered = register(root, slug=project or "", write=write)
+            root, sync = Path(registered.path), partial(sync_locally, registered)
         if watch:
-            _watch(sync, every)
+            _watch(sync, root, every)
         done = sync()
     _report(done)
     if done.is_incomplete:
         raise click.exceptions.Exit(output.BAD_INPUT)
 
 
-def _watch(sync: Callable[[], Round], every: timedelta | None) -> None:
+def _watch(sync: Callable[[], Round], root: Path, every: timedelta | None) -> None:
     """Sync until interrupted. A round is reported only if it has something new to say."""
+    from stalework.repository.lookout import Lookout
+
+    lookout = Lookout[Path]()
+    lookout.follow({root: Visit(root, environment=checkout_environment())})
+    lookout.changed(time.monotonic())
     last, retry = None, FIRST_RETRY
     while True:
         try:
@@ -69,7 +77,7 @@ def _watch(sync: Callable[[], Round], every: timedelta | None) -> None:
             if last is None or done.is_news_after(last):
                 _report(done)
             last, wait, retry = done, min(done.interval, every or done.interval), FIRST_RETRY
-        time.sleep(wait.total_seconds())
+        lookout.wait(wait.total_seconds())
 
 
 def _report(done: Round) -> None:

@@ -81,6 +81,7 @@ class Watch:
         pause = BATCH_SECONDS if self.state.outbox else POLL_SECONDS
         if abs(now - self.tried_at) >= (RETRY_SECONDS if self.trouble else pause):
             self._exchange(now)
+        self.state.owes_sync |= self.syncs and self.syncer.has_changed(self.runs.checkout)
         is_due = self.syncer.is_due(now, is_owed=self.state.owes_sync)
         if self.syncs and is_due and not self.trouble:
             self.state.owes_sync = False

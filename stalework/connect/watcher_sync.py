@@ -3,9 +3,14 @@
 import logging
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 from stalework.connect.machine import Checkout
 from stalework.connect.watcher_programs import environment
+from stalework.repository.formats import checkout_environment
+from stalework.repository.formats.base import Visit
+from stalework.repository.lookout import Lookout
 
 LEAST_SECONDS = 1
 RETRY_SECONDS = 60
@@ -18,6 +23,13 @@ class Syncer:
     def __init__(self) -> None:
         self.child: subprocess.Popen[bytes] | None = None
         self.began_at = self.ended_at = self.due_at = 0.0
+        self.lookout = Lookout[str]()
+
+    def has_changed(self, checkout: Checkout) -> bool:
+        """Whether the checkout's files have, since this was last asked."""
+        visit = Visit(Path(checkout.root), environment=checkout_environment())
+        self.lookout.follow({checkout.root: visit})
+        return bool(self.lookout.changed(time.monotonic()))
 
     def is_due(self, now: float, *, is_owed: bool) -> bool:
         # A large tracker is slow to read, and the agents need the machine more.

@@ -5,6 +5,7 @@ worker or its queue is simply enqueued again.
 """
 
 import logging
+import threading
 import time
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -18,6 +19,7 @@ from django_q.tasks import async_task
 from stalework import tasks
 from stalework.errors import first_line
 from stalework.tasks import Job
+from stalework.workers.checkouts import watch_checkouts
 from stalework.workers.outages import outage_errors
 from stalework.workers.supervisor import Beat
 
@@ -77,6 +79,7 @@ def _has_passed(time: timedelta, since: datetime | None, now: datetime) -> bool:
 
 
 def run_dispatcher(clusters: Sequence[str], beat: Beat) -> None:
+    threading.Thread(target=watch_checkouts, daemon=True).start()
     dispatcher = Dispatcher(clusters)
     outage = ""
     while True:

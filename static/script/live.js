@@ -5,7 +5,7 @@ import { TYPED, all, on, one } from "./page.js";
 import { serverNow } from "./times.js";
 import { signInLink } from "./toasts.js";
 
-const POLL_MS = 10_000;
+const POLL_MS = 3_000;
 const QUICK_POLL_MS = 2_000;
 const TYPING_MS = 250;
 const FRAME = "#sections, #health, #doubts";
@@ -15,7 +15,7 @@ let latest = 0;
 let isBehind = false;
 let waiting = null;
 let isPanelBehind = false;
-let isQuickPollOut = false;
+let isPollOut = false;
 
 async function load(url) {
   const options = { headers: { "X-Live": "1" }, redirect: "manual", cache: "no-store", signal: AbortSignal.timeout(30_000) };
@@ -121,11 +121,11 @@ async function poll() {
   }
 }
 
-async function pollQuickly() {
-  if (document.hidden || isQuickPollOut || !one("[data-quick]")) return;
-  isQuickPollOut = true;
+async function pollInTurn() {
+  if (document.hidden || isPollOut) return;
+  isPollOut = true;
   await poll();
-  isQuickPollOut = false;
+  isPollOut = false;
 }
 
 function applyFilters(form) {
@@ -148,8 +148,8 @@ on("submit", "[data-filters]", (form, event) => {
 
 // On a phone the sections scroll sideways.
 one("#sections").scrollLeft = (one("#sections [aria-current]")?.offsetLeft ?? 0) - innerWidth / 3;
-setInterval(() => document.hidden || poll(), POLL_MS);
-setInterval(pollQuickly, QUICK_POLL_MS);
+setInterval(() => one("[data-quick]") || pollInTurn(), POLL_MS);
+setInterval(() => one("[data-quick]") && pollInTurn(), QUICK_POLL_MS);
 document.addEventListener("visibilitychange", () => document.hidden || poll());
 document.addEventListener("written", () => poll());
 // The stamp may have moved on while the panel was on its way.

@@ -6,11 +6,11 @@ import httpx
 import pytest
 from django.utils import timezone
 
-from stalework.cli import sync
 from stalework.models import Bead, Change, Project
 from stalework.repository import delivery
 from stalework.repository.edits import Outcome
 from stalework.repository.formats.bd.format import Bd
+from stalework.repository.lookout import Lookout
 from tests.support.api_client import api_client, bead_record, ids
 from tests.support.checkout import SPEC_PATH
 from tests.support.commands import either, local, remote, run  # noqa: F401
@@ -40,7 +40,7 @@ def pauses(monkeypatch):
                 raise KeyboardInterrupt
             self.steps.pop(0)()
 
-    monkeypatch.setattr(sync, "time", pauses := Pauses())
+    monkeypatch.setattr(Lookout, "wait", (pauses := Pauses()).sleep)
     return pauses
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from stalework.services.batches import BATCH
 from tests.end_to_end import shop
-from tests.support.bd import REAL, name_a_database, record, stand_in_for_bd
+from tests.support.bd import REAL, name_a_database, record, stand_in_for_bd, write_export
 from tests.support.processes import PATIENCE, is_running, wait_until
 from tests.support.smtp import body
 
@@ -118,6 +118,26 @@ def test_a_sync_holds_up_no_alert_and_survives_its_worker(stalework, smtp, tmp_p
     shop.patrol_again(stalework)
     assert not is_running(program)
     assert stalework.sql("SELECT key FROM stalework_bead") == [("shop-1",)]
+
+
+def test_trackers_that_hang_hold_up_no_other_project_and_no_other_source(
+    stalework, smtp, tmp_path, monkeypatch
+):
+    checkout = shop.make_shop(tmp_path)
+    name_a_database(checkout.root)
+    (healthy := tmp_path / "healthy").mkdir()
+    bd = stand_in_for_bd(monkeypatch, tmp_path, f"{HANG_ONCE}\nhang_once()")
+    stalework.env |= {"STALEWORK_EMAIL_URL": smtp.url, "STALEWORK_WORKERS": "1"}
+    stalework.run("sync", healthy)
+    stalework.serve(checkout.root)
+    _, program = hanging(bd)
+    stalework.add_user(shop.LEAD, "shop")
+
+    write_export(healthy, record("healthy-1"))
+
+    assert "G-001" in body(smtp.wait_for(1)[0])
+    wait_until(lambda: stalework.sql("SELECT key FROM stalework_bead") == [("healthy-1",)])
+    assert is_running(program)
 
 
 DIE_WHILE_STORING = """

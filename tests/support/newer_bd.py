@@ -41,6 +41,13 @@ def now(**ahead):
     return (datetime.now(UTC) - lag + timedelta(**ahead)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def append_to_journal(store):
+    """As Dolt does with each write."""
+    (noms := store / "beads/.dolt/noms").mkdir(parents=True, exist_ok=True)
+    with (noms / ("v" * 32)).open("a") as journal:
+        journal.write("commit\n")
+
+
 class Database:
     def __init__(self, folder, mode, actor):
         self.folder, self.mode, self.actor = folder, mode, actor
@@ -58,6 +65,7 @@ class Database:
     def save(self):
         (draft := self.path.with_suffix(".new")).write_text(json.dumps(self.data))
         draft.replace(self.path)
+        append_to_journal(self.path.parent)
 
     def find(self, id_):
         """An id may be cut short, as long as only one bead's begins that way."""

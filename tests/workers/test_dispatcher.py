@@ -8,6 +8,7 @@ from stalework import tasks
 from stalework.models import Delivery, Project
 from stalework.services.consultations import consult_if_allowed
 from stalework.services.projects.settings import save_settings
+from stalework.services.schedule import request_patrol
 from stalework.workers.dispatcher import Dispatcher
 from tests.support.goals import stuck_goal
 
@@ -42,6 +43,22 @@ def test_a_job_does_not_pile_up_in_a_queue_that_nobody_drains(tick, project):
 def test_a_job_that_stays_due_is_offered_less_often_but_never_given_up(tick, project):
     offered = [second for second in range(0, 100, 2) if tick()]
     assert offered == [0, 2, 6, 14, 30, 60, 90]
+
+
+def test_a_job_that_is_due_again_after_each_run_is_offered_at_once(tick, project):
+    for _ in range(6):
+        assert tick() == [f"patrol-{project.pk}"]
+        tasks.patrol(project.pk)
+        request_patrol(project.pk, now=timezone.now())
+
+
+def test_mail_that_keeps_coming_is_offered_at_once_and_mail_that_is_stuck_is_not(tick, reviewer):
+    Project.objects.update(next_patrol_at=timezone.now() + timedelta(minutes=5))
+    for _ in range(6):
+        tasks.deliver()
+        Delivery.objects.create(project=Project.objects.get(), user=reviewer)
+        assert tick() == ["deliver"]
+    assert [second for second in range(2, 20, 2) if tick()] == [2, 6, 14]
 
 
 def test_a_job_is_not_offered_while_it_runs(tick, project, monkeypatch):

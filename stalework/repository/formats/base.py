@@ -1,5 +1,6 @@
 """What a format has to say about itself, and what it is given to work with."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -113,6 +114,16 @@ class Format(ABC, Generic[Item]):
 
     def looks_in(self) -> str:
         return self.sought or ", ".join(self.patterns)
+
+    def watched(self, visit: Visit) -> list[str]:
+        """Globs, without `**`, for the files whose change or arrival calls for a read."""
+        return list(self.patterns)
+
+    @staticmethod
+    def sign(path: str) -> object:
+        """What changes when one of those files does. May raise OSError."""
+        found = os.stat(path)  # noqa: PTH116 - making thousands of Paths costs more
+        return found.st_size, found.st_mtime_ns, found.st_ino, found.st_mode
 
     def is_at(self, folder: Path) -> bool:
         """Whether the format's own tool would take this very folder for a project's root."""

@@ -33,6 +33,7 @@ class Bmad(ListFormat):
     label = "BMAD documents"
     description = "The open questions and review decisions in BMAD's plans and unfinished stories."
     sought = f"{OUTPUT}/"
+    patterns = (_CONFIG, f"{OUTPUT}/*.md", f"{OUTPUT}/*/*.md", f"{OUTPUT}/*/*/*.md")
     is_always_shown = False
 
     def places(self, root: Path, *, thorough: bool) -> tuple[list[Document], list[Problem]]:

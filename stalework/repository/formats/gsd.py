@@ -35,6 +35,7 @@ class Gsd(ListFormat):
     label = "GSD plans"
     description = "GSD's blockers, and the open questions of the phase that it is in."
     sought = STATE
+    patterns = (STATE, f"{PHASES}/*/*.md")
 
     def places(self, root: Path, *, thorough: bool) -> tuple[list[Document], list[Problem]]:
         problems: list[Problem] = []

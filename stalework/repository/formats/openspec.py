@@ -21,6 +21,7 @@ class OpenSpec(ListFormat):
     label = "OpenSpec changes"
     description = "The open questions of OpenSpec's changes that are not archived or finished."
     sought = f"{CHANGES}/"
+    patterns = (f"{CHANGES}/*/*.md",)
 
     def places(self, root: Path, *, thorough: bool) -> tuple[list[Document], list[Problem]]:
         problems: list[Problem] = []

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Min, QuerySet
 
 from stalework.locks import exclusive
 from stalework.models import Bead, Change, Project, Source
@@ -34,6 +34,7 @@ from stalework.services.sweep import judge_due
 
 Progress = Callable[[int], None] | None
 WATCH_INTERVALS = 3
+SHORTEST_WAIT = timedelta(seconds=3)
 TOO_OLD = "The Stalework that syncs the repository is too old to make this change. Upgrade it."
 
 
@@ -166,7 +167,14 @@ def receive_snapshot(
         notices.append(f"Upgrade Stalework here to make {counted(withheld, 'more change')}.")
     if orders and (followed := _awaited_branch(project, snapshot.checkout)):
         notices.append(f"Decisions that are written here stay pending until {followed} has them.")
-    return Receipt(" ".join(notices), fingerprints(project), orders, project.policy.patrol.interval)
+    return Receipt(" ".join(notices), fingerprints(project), orders, _next_sync(project, now))
+
+
+def _next_sync(project: Project, now: datetime) -> timedelta:
+    """Pushed beads are judged as of their last sync, so the next is wanted at their deadline."""
+    interval = project.policy.patrol.interval
+    due_at = project.beads.filter(due_at__gt=now).aggregate(at=Min("due_at"))["at"]
+    return min(interval, max(due_at - now, SHORTEST_WAIT)) if due_at else interval
 
 
 def _answer_for_client(

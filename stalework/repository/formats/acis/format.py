@@ -1,12 +1,14 @@
 """The goal and progress files of ACIS, as a format."""
 
+import glob
 from pathlib import Path
 
 from stalework.repository.edits import RecordAdvice, Result
 from stalework.repository.formats.acis.advice import advice_members, advice_rewrites, combined
-from stalework.repository.formats.acis.folders import CONFIG
+from stalework.repository.formats.acis.folders import CONFIG, find_folders
 from stalework.repository.formats.acis.read import find_goal_files, read_goals
 from stalework.repository.formats.base import Format, Passage, Round, Visit
+from stalework.repository.report import Report
 from stalework.repository.snapshot import GoalFacts, Reading
 from stalework.repository.splice import spell
 
@@ -21,6 +23,11 @@ class Acis(Format[GoalFacts]):
 
     def find(self, root: Path) -> list[str]:
         return find_goal_files(root)
+
+    def watched(self, visit: Visit) -> list[str]:
+        folders = find_folders(visit.root, Report(CONFIG))
+        homes = map(glob.escape, (folders.goals, *folders.progress))
+        return [CONFIG, *(f"{home}/*.json".removeprefix("./") for home in homes)]
 
     def read(self, visit: Visit) -> Reading[GoalFacts]:
         return read_goals(visit.root, known=visit.known)

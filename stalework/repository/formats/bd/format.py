@@ -16,6 +16,7 @@ from stalework.repository.formats.base import Format, Passage, Past, Round, Visi
 from stalework.repository.formats.bd.past import read_past
 from stalework.repository.formats.bd.read import read_beads
 from stalework.repository.formats.bd.source import find_source, own_variables
+from stalework.repository.formats.bd.store import content_mark, read_if_changed, watched_files
 from stalework.repository.formats.bd.workspace import FOLDER
 from stalework.repository.formats.bd.write import apply_edit, reassign_command
 from stalework.repository.snapshot import BeadFacts, Reading
@@ -41,10 +42,20 @@ class Bd(Format[BeadFacts]):
     def is_at(self, folder: Path) -> bool:
         return os.path.lexists(folder / FOLDER)
 
+    def watched(self, visit: Visit) -> list[str]:
+        return watched_files(find_source(visit.root, visit.environment))
+
+    @staticmethod
+    def sign(path: str) -> object:
+        return content_mark(path) if "/.dolt/noms/" in path else Format.sign(path)
+
     def read(self, visit: Visit) -> Reading[BeadFacts]:
-        return read_beads(
-            visit.root, known=visit.known, progress=visit.progress, environment=visit.environment
-        )
+        def read(known: str) -> Reading[BeadFacts]:
+            return read_beads(
+                visit.root, known=known, progress=visit.progress, environment=visit.environment
+            )
+
+        return read_if_changed(find_source(visit.root, visit.environment), visit.known, read)
 
     def apply(self, edit: BeadEdit, round_: Round) -> Result:
         return apply_edit(round_, edit)

@@ -61,7 +61,8 @@ class Tracker:
     """One database, reached through `bd`."""
 
     workspace: Workspace
-    is_proxied: bool = False
+    mode: str = ""
+    """Its `dolt_mode`."""
 
     def run(
         self, *arguments: str, timeout: float | None = None, stdout: IO[bytes] | None = None
@@ -83,7 +84,7 @@ class Tracker:
     @property
     def _readonly(self) -> tuple[str, ...]:
         """Behind its proxy, `bd` refuses the flag."""
-        return () if self.is_proxied else ("--readonly",)
+        return () if self.mode == "proxied-server" else ("--readonly",)
 
     @contextmanager
     def exported(self) -> Iterator[IO[bytes]]:
@@ -137,15 +138,23 @@ class Tracker:
 
     @contextmanager
     def keeping_last_touched(self, bead: str) -> Iterator[None]:
-        """Put back the note of the last touched bead, on which an agent's bare `bd close` acts."""
-        before = self._last_touched()
+        """Put back the note of the last touched bead, on which an agent's bare `bd close` acts.
+
+        Its time is put back too, or whoever watches it would read the tracker again without end.
+        """
+        before, times = self._last_touched(), None
+        with suppress(OSError, UnreadableError):
+            found = self.workspace.path(LAST_TOUCHED).stat()
+            times = found.st_atime_ns, found.st_mtime_ns
         try:
             yield
         finally:
-            after = self._last_touched()
-            if after != before and after.strip() == bead.encode():
+            if (after := self._last_touched()).strip() == bead.encode():
                 with suppress(OSError, UnreadableError):
-                    self.workspace.path(LAST_TOUCHED).write_bytes(before)
+                    if after != before:
+                        self.workspace.path(LAST_TOUCHED).write_bytes(before)
+                    if times:
+                        os.utime(self.workspace.path(LAST_TOUCHED), ns=times)
 
     def _last_touched(self) -> bytes:
         try:

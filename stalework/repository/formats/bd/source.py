@@ -77,8 +77,8 @@ def find_source(root: Path, environment: Mapping[str, str] | None = None) -> Sou
     if _has_database(workspace, metadata, source.exports):
         skips = environment.get(READ_EXPORT, "").lower() not in ("", "0", "false", "no", "off")
         if not skips and shutil.which("bd"):
-            is_proxied = (metadata or {}).get("dolt_mode") == "proxied-server"
-            return replace(source, tracker=Tracker(workspace, is_proxied))
+            mode = str((metadata or {}).get("dolt_mode") or "")
+            return replace(source, tracker=Tracker(workspace, mode))
         source = replace(source, lacks_bd=not skips, skips_database=skips)
         _report_unread_database(source, report)
     return replace(source, problems=(*report.problems, *_doubled(workspace, source.exports)))

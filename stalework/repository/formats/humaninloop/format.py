@@ -48,7 +48,7 @@ _MOST_VERSIONS = 30
 class HumanInLoop(QuestionFormat):
     label = "advocate reports"
     description = "The gaps that HumanInLoop's advocate found in its latest iteration on each spec."
-    sought = f"{SPECS}/*/.workflow/{REPORT}"
+    patterns = (f"{SPECS}/*/.workflow/{REPORT}",)
 
     def places(self, root: Path, *, thorough: bool) -> tuple[list[Document], list[Problem]]:
         problems: list[Problem] = []

@@ -1,6 +1,7 @@
 """What the formats of loops share: worktrees, ids, advice and Stop."""
 
 import os
+import posixpath
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -67,6 +68,10 @@ class LoopFormat(Format[GoalFacts]):
 
     def find(self, root: Path) -> list[str]:
         return [place.report.path for place in self._places(_trees(root))]
+
+    def watched(self, visit: Visit) -> list[str]:
+        homes = {posixpath.dirname(glob) for glob in self.patterns}
+        return [*self.patterns, *(posixpath.join(a, b) for a in homes for b in self.companions)]
 
     def is_at(self, folder: Path) -> bool:
         """A loop's folder, such as `scripts/ralph`, is no project."""

@@ -1,5 +1,6 @@
 """A format whose gaps are entries in Markdown files, and whose decisions go under them."""
 
+import glob
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
@@ -59,6 +60,10 @@ class QuestionFormat(Format[SpecFacts]):
 
     def find(self, root: Path) -> list[str]:
         return [place.asking[0] for place in self.places(root, thorough=True)[0]]
+
+    def watched(self, visit: Visit) -> list[str]:
+        places = self.places(visit.root, thorough=True)[0]
+        return [*self.patterns, *{glob.escape(path) for each in places for path in each.files}]
 
     def read(self, visit: Visit) -> Reading[SpecFacts]:
         return read_everywhere(visit.root, self, known=visit.known)

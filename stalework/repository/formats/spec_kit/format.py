@@ -1,5 +1,6 @@
 """Spec Kit's specs and their workflow indexes, as a format."""
 
+import glob
 import os
 from collections.abc import Hashable, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import get_args
 from stalework.repository.edits import RefineQuestion, ResolveGap, Result
 from stalework.repository.formats.base import Format, Passage, Round, Visit
 from stalework.repository.formats.copies import in_worktree
-from stalework.repository.formats.spec_kit.folders import FOLDER, OWN_FOLDER
+from stalework.repository.formats.spec_kit.folders import FOLDER, OWN_FOLDER, find_folders
 from stalework.repository.formats.spec_kit.preview import preview
 from stalework.repository.formats.spec_kit.read import find_spec_files, read_specs
 from stalework.repository.formats.spec_kit.write import AnySpecEdit, SpecFiles
@@ -24,6 +25,10 @@ class SpecKit(Format[SpecFacts]):
 
     def find(self, root: Path) -> list[str]:
         return find_spec_files(root)
+
+    def watched(self, visit: Visit) -> list[str]:
+        homes = {FOLDER, *(glob.escape(each.home) for each in find_folders(visit.root)[0])}
+        return [f"{home}/*/{files}" for home in homes for files in ("*.md", ".workflow/index.md")]
 
     def is_at(self, folder: Path) -> bool:
         own = (f"{FOLDER}/", f"{OWN_FOLDER}/")
