@@ -78,7 +78,7 @@ class Watch:
                 self._exchange(now, leaving=True)
             return
         self.has_left = False
-        pause = BATCH_SECONDS if self.state.outbox else POLL_SECONDS
+        pause = BATCH_SECONDS if self._is_pressing() else POLL_SECONDS
         if abs(now - self.tried_at) >= (RETRY_SECONDS if self.trouble else pause):
             self._exchange(now)
         self.state.owes_sync |= self.syncs and self.syncer.has_changed(self.runs.checkout)
@@ -86,6 +86,11 @@ class Watch:
         if self.syncs and is_due and not self.trouble:
             self.state.owes_sync = False
             self.syncer.start(self.runs.checkout, now)
+
+    def _is_pressing(self) -> bool:
+        """What nobody waits for goes with the next poll, so busy runs add no requests."""
+        outbox = self.state.outbox
+        return len(outbox) >= self.batch or not all(map(_is_routine, outbox))
 
     def _save(self) -> None:
         self.file.save(self.state)
@@ -190,6 +195,14 @@ class Watch:
         if self._post(empty):
             logger.warning("The server refused event %s: %s", events[0].number, response.text[:300])
             self.state.outbox.remove(events[0])
+
+
+def _is_routine(event: wire.Event) -> bool:
+    if isinstance(event, wire.ToolEnded):
+        return not (event.claimed or event.let_go)
+    if isinstance(event, wire.TurnEnded):
+        return not event.asks
+    return isinstance(event, wire.ToolBegan | wire.Prompted)
 
 
 def _storable(value: object) -> object:

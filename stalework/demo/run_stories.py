@@ -45,6 +45,7 @@ class Watcher:
         """Send what has happened, and hand the runs their mail."""
         events, self.events, now = self.events, [], self.stage.now
         report = wire.Report(at=now, events=events, allow=self.allow, programs=list(ATTACH))
+        self.machine.refresh_from_db()
         for mail in exchange(self.machine, report, now=now).mail:
             number = next(self.numbers)
             self.events.append(wire.Delivered(number=number, run=mail.run, at=now, message=mail.id))

@@ -42,7 +42,7 @@ class Run(models.Model):
     kind: ClassVar[str] = "run"
 
     project = models.ForeignKey("Project", models.CASCADE, related_name="runs")
-    machine = models.ForeignKey("Machine", models.CASCADE, related_name="runs")
+    machine = models.ForeignKey("Machine", models.CASCADE, related_name="runs", db_index=False)
     key = models.CharField("id", max_length=255, help_text="Its first session id.")
     session = models.CharField(max_length=255, help_text="Its latest. `/clear` gives a new one.")
     version = models.PositiveIntegerField(default=1, help_text="Moves with each decision.")
@@ -95,7 +95,10 @@ class Run(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_run")]
-        indexes = [models.Index(fields=["project", "state"], name="run_state")]
+        indexes = [
+            models.Index(fields=["project", "state"], name="run_state"),
+            models.Index(fields=["machine", "state"], name="run_machine"),
+        ]
 
     def __str__(self) -> str:
         return self.key
@@ -182,7 +185,7 @@ class Step(models.Model):
         EXITED = "exited"
         DIED = "died"
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="steps", db_index=False)
     kind = models.CharField(max_length=16, choices=Kind)
     at = models.DateTimeField()
     tool = models.CharField(max_length=255, blank=True)
@@ -192,6 +195,9 @@ class Step(models.Model):
     failed = models.BooleanField(null=True, blank=True)
     failure = models.TextField(blank=True)
     subagent = models.CharField(max_length=255, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "id"], name="step_timeline")]
 
     def __str__(self) -> str:
         return f"{self.tool or self.get_kind_display()} {self.line}".strip()

@@ -4,6 +4,7 @@ A loop tends to vary its input and repeat its result, so the rule looks at resul
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -51,6 +52,8 @@ class Loop(NamedTuple):
 def find_loop(steps: Sequence[Step]) -> Loop | None:
     """The loop that these steps end in. Give one agent's, oldest first, since a person's prompt."""
     whole = list(steps[-WINDOW:])
+    if not _repeats_enough(whole):
+        return None
     window = _since_progress(whole)
     waits = [index for index, step in enumerate(window) if is_waiting(step)]
     polls = {*waits, *(index + 1 for index in waits)}
@@ -62,6 +65,14 @@ def find_loop(steps: Sequence[Step]) -> Loop | None:
 
 def is_waiting(step: Step) -> bool:
     return bool(_WAITING_TOOL.search(step.tool) or _WAITING_COMMAND.search(step.line))
+
+
+def _repeats_enough(steps: list[Step]) -> bool:
+    """A quick count that every loop passes, and most work does not."""
+    results = Counter([step.output_hash for step in steps if step.output_hash])
+    if max(results.values(), default=0) >= REPEATS:
+        return True
+    return results.total() - len(results) >= CIRCLING and any(map(_has_failed, steps))
 
 
 def _since_progress(steps: list[Step]) -> list[Step]:

@@ -1,10 +1,12 @@
 """Removes old logs. Decisions, escalations and the history are never removed."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.sessions.models import Session
-from django.db.models import Q, QuerySet
+from django.db import connection
+from django.db.models import Model, Q, QuerySet
 from django_q.models import Task
 
 from stalework.models import Alert, Claim, Command, Delivery, Escalation, Heartbeat, Run, Step
@@ -18,6 +20,22 @@ RUNS_KEPT = timedelta(days=30)
 BATCH = 500
 
 
+def append_to_log(rows: Sequence[Model], *, keep: int, of_each: Sequence[str]) -> None:
+    """Store the rows, and drop all but the latest of those that are alike in the columns named.
+
+    A log that is cut as it is written is bounded however fast it comes.
+    """
+    if not rows:
+        return
+    model = type(rows[0])
+    model._default_manager.bulk_create(rows)
+    table, alike = model._meta.db_table, " AND ".join(f"{name} = %s" for name in of_each)
+    surplus = f"SELECT id FROM {table} WHERE {alike} ORDER BY id DESC LIMIT {BATCH} OFFSET {keep}"
+    groups = {tuple(getattr(row, name) for name in of_each) for row in rows}
+    with connection.cursor() as cursor:
+        cursor.executemany(f"DELETE FROM {table} WHERE id IN ({surplus})", list(groups))
+
+
 def prune(*, now: datetime) -> None:
     old = now - DELIVERIES_KEPT
     _delete(Heartbeat.objects.filter(at__lt=now - HEARTBEATS_KEPT))
@@ -29,15 +47,20 @@ def prune(*, now: datetime) -> None:
 
 
 def _prune_runs(now: datetime) -> None:
-    """A run stays while it holds a bead or needs a person. Commands are also in the history."""
+    """A run stays while it holds a bead or needs a person, and an alert never goes with it.
+
+    Replies and commands are also in the history.
+    """
     holding = Claim.objects.standing().exclude(confirmed_at=None).values("run")
     unresolved = Escalation.objects.unresolved()
     spare = Run.objects.exclude(pk__in=holding).exclude(
         pk__in=unresolved.exclude(run=None).values("run")
     )
     old = now - RUNS_KEPT
-    _delete(Step.objects.filter(run__in=spare.ended().filter(active_at__lt=now - STEPS_KEPT)))
-    _delete(spare.filter(Q(state__in=ENDED) | Q(machine__heard_at__lt=old), active_at__lt=old))
+    over = spare.filter(Q(state__in=ENDED) | Q(is_lost=True) | Q(machine__heard_at__lt=old))
+    _delete(Step.objects.filter(run__in=over.filter(active_at__lt=now - STEPS_KEPT)))
+    _delete(over.filter(active_at__lt=old).exclude(consultations__alerts__isnull=False))
+    _delete(Claim.objects.filter(ended_at__lt=old))
     carrying = unresolved.exclude(command=None).values("command")
     _delete(Command.objects.filter(at__lt=old).exclude(pk__in=carrying))
 

@@ -27,6 +27,7 @@ class MachineAPIView(ProjectAPIView):
 
     def own_machine(self) -> Machine:
         if machine := self.caller.machine:
+            machine.project = self.project
             return machine
         raise PermissionDenied("This needs a machine's own token. `stalework connect` gets one.")
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from django.db import connection, transaction
 
-from stalework.models import Agent, Message, Project
+from stalework.models import Agent, Heartbeat, Message, Project
 from stalework.rules.liveness import HEARTBEAT_STATES, Presence, Signs, assess
 from stalework.rules.runs import Run, hear
 from stalework.services import history
@@ -15,8 +15,11 @@ from stalework.services.agents.enlisting import find_agents
 from stalework.services.agents.mailbox import collect_messages
 from stalework.services.agents.verdicts import reconsider_agent
 from stalework.services.batches import assign
+from stalework.services.pruning import append_to_log
 from stalework.services.refusals import RefusedError, lock_project
 
+REPORTS_KEPT = 50
+"""Of each agent. Those that were ignored count apart, so the last that was heeded stays."""
 _WORK = ("branch", "unpushed")
 
 
@@ -123,7 +126,8 @@ def _record_news(
         agent.unpushed = agent.unpushed or report.get("unpushed", False)
     agent.save()
     if not defers:
-        agent.heartbeats.create(
+        heartbeat = Heartbeat(
+            agent=agent,
             at=now,
             run=run,
             state=report["state"],
@@ -131,6 +135,7 @@ def _record_news(
             note=report.get("note", ""),
             ignored=not speaks,
         )
+        append_to_log([heartbeat], keep=REPORTS_KEPT, of_each=("agent_id", "ignored"))
     if _evidence(agent, now) != before:
         # That a working agent is still there changes no verdict but a stale one.
         stale = project.beads.stale().filter(assignee=name)

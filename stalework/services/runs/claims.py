@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q
 
 from stalework.models import Bead, Claim, Project, Run
 from stalework.rules.claims import Standing, Tracked, judge_asked, judge_held
-from stalework.rules.run_states import State
+from stalework.rules.run_states import State, Wait
 from stalework.rules.verdict import latest
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
@@ -21,10 +21,21 @@ LOOK_AGAIN_AFTER = (timedelta(0), timedelta(seconds=10), timedelta(seconds=61))
 """When the tracker is read for a claim that it does not show yet. Then the patrols take over."""
 
 
-def follow_claims(project: Project, *, now: datetime) -> list[Bead]:
-    """Returns the beads that changed hands, which are left due."""
+def follow_claims(
+    project: Project, *, now: datetime, of: Sequence[Run] | None = None
+) -> list[Bead]:
+    """Returns the beads that changed hands, which are left due.
+
+    With `of`, only the beads that those runs claim or hold are looked at.
+    """
     standing = Claim.objects.standing().filter(run__project=project)
-    if not (standing.exists() or Bead.objects.held_by_runs(project).exists()):
+    held = Bead.objects.held_by_runs(project) if of is None else Bead.objects.filter(run__in=of)
+    if of is not None:
+        theirs = Claim.objects.standing().filter(run__in=of).values_list("bead_key", flat=True)
+        if not (keys := {*theirs, *held.values_list("key", flat=True)}):
+            return []
+        standing = standing.filter(bead_key__in=keys)
+    elif not (standing.exists() or held.exists()):
         return []
     with transaction.atomic():
         lock_project(project.pk)
@@ -32,7 +43,8 @@ def follow_claims(project: Project, *, now: datetime) -> list[Bead]:
         by_key = defaultdict(list)
         for claim in claims:
             by_key[claim.bead_key].append(claim)
-        keys = {*by_key, *Bead.objects.held_by_runs(project).values_list("key", flat=True)}
+        if of is None:
+            keys = {*by_key, *held.values_list("key", flat=True)}
         named = project.beads.filter(key__in=keys).select_related("source")
         beads = {bead.key: bead for bead in named}
         moved = []
@@ -105,10 +117,22 @@ def _hold(bead: Bead, claim: Claim | None, now: datetime) -> bool:
     return has_moved
 
 
+def note_work(runs: Sequence[Run]) -> None:
+    """All that following the claims would do for runs that have only worked on."""
+    adapt, table = connection.ops.adapt_datetimefield_value, Bead._meta.db_table
+    moments = ((run.pk, adapt(_activity(run))) for run in runs)
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"""UPDATE {table} SET run_worked_at = %s
+                WHERE run_id = %s AND (run_worked_at IS NULL OR run_worked_at < %s)""",
+            [(at, run, at) for run, at in moments],
+        )
+
+
 def _activity(run: Run) -> datetime | None:
     """Taking up a turn or ending one counts too, or a long wait would count against its end."""
-    doing = run.run_state(is_known=True)
-    is_free = doing.state == State.WORKING or doing.is_idle
+    is_idle = run.state == State.READY or run.waits_for == Wait.IDLE
+    is_free = is_idle or (run.state == State.WORKING and not run.loop_since)
     return latest(run.worked_at, run.state_since if is_free else None)
 
 

@@ -1,13 +1,22 @@
 """Applies a run's events to it: its state, its steps, its loops and its claims."""
 
-from dataclasses import asdict, fields, replace
+from collections.abc import Collection
+from dataclasses import fields, replace
 from datetime import datetime
+from itertools import takewhile
+from operator import attrgetter
+from typing import Any
+
+from django.db.models import Q, QuerySet
 
 from stalework.connect import wire
 from stalework.models import Message, Run, Step
+from stalework.queries.prepared import Prepared
 from stalework.rules import looping
 from stalework.rules.run_moves import Happening, Move, Standing, advance
-from stalework.services.batches import assign
+from stalework.rules.run_states import State
+from stalework.services.batches import save_rows
+from stalework.services.pruning import append_to_log
 
 STEPS_KEPT = 200
 SUBAGENT_GONE_AFTER = 8
@@ -22,14 +31,25 @@ _STEP_KINDS = {
     Move.TOOL_ENDED: Step.Kind.TOOL,
 }
 _ACTIVITY = (Move.TOOL_BEGAN, Move.TOOL_ENDED, Move.TURN_ENDED, Move.PERMISSION, Move.QUESTION)
+_standing_of = attrgetter(*(each.name for each in fields(Standing)))
+_call_of = attrgetter(*looping.Step._fields)
 
 
 class Timeline:
     """One run, for the length of one exchange."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self.steps = [*run.steps.order_by("-pk")[:STEPS_KEPT]][::-1]
+    def __init__(self, run: Run, *, has_mail: bool, is_in_doubt: bool) -> None:
+        self.run, self.stored, self.has_mail = run, dict(vars(run)), has_mail
+        self.is_in_doubt = is_in_doubt or not _is_working(run)
+        """Its verdict, or that of a bead, may be about to change."""
+        self.steps: list[Step] = []
+        """Those that are not stored yet."""
+        self._calls: dict[str, list[looping.Step]] = {}
+        self._is_afresh = False
+
+    @property
+    def has_only_worked(self) -> bool:
+        return not self.is_in_doubt and _is_working(self.run)
 
     def take(self, event: wire.Event, at: datetime) -> None:
         if not (happening := _read(event, at)):
@@ -38,64 +58,54 @@ class Timeline:
         if kind := _STEP_KINDS.get(happening.move):
             self.steps.append(_step(run, kind, happening, event))
         if kind in _AFRESH:
-            run.loop_since = None
+            run.loop_since, self._calls, self._is_afresh = None, {}, True
         if isinstance(event, wire.ToolEnded):
-            self._look_for_loop(happening.subagent, at)
+            self._look_for_loop(self.steps[-1])
             self._note_claims(event, at)
         elif isinstance(event, wire.Nudged):
             run.claims.standing().filter(bead_key__in=event.beads[:MOST_CLAIMS]).update(
                 nudged_at=at
             )
-        self.move(replace(happening, in_loop=bool(run.loop_since)))
+        self.move(replace(happening, in_loop=True) if run.loop_since else happening)
         run.active_at = max(run.active_at, at)
         if happening.move in (Move.TOOL_BEGAN, Move.TOOL_ENDED) and not run.loop_since:
             run.worked_at = at
-        if happening.move in _ACTIVITY:
+        if self.has_mail and happening.move in _ACTIVITY:
             run.messages.filter(delivered_at__lte=at, acted_at=None).update(acted_at=at)
 
     def move(self, happening: Happening) -> None:
-        was = Standing(**{each.name: getattr(self.run, each.name) for each in fields(Standing)})
-        assign(self.run, **asdict(advance(was, happening)))
+        was = Standing(*_standing_of(self.run))
+        vars(self.run).update(vars(advance(was, happening)))
         if self.run.question_number != was.question_number:
             self.run.messages.queued().filter(kind=Message.Kind.REPLY).update(outdated=True)
 
-    def save(self) -> None:
-        self.run.save()
-        Step.objects.bulk_create([step for step in self.steps[-STEPS_KEPT:] if not step.pk])
-        if len(self.steps) > STEPS_KEPT:
-            self.run.steps.filter(pk__lt=self.steps[-STEPS_KEPT].pk).delete()
-
-    def _look_for_loop(self, subagent: str, at: datetime) -> None:
-        run = self.run
-        calls: list[Step] = []
-        for step in self.steps[-STEPS_KEPT:]:
-            if step.kind in _AFRESH:
-                calls.clear()
-            elif step.kind == Step.Kind.TOOL:
-                calls.append(step)
-        if all(step.subagent != run.loop_subagent for step in calls[-SUBAGENT_GONE_AFTER:]):
-            run.loop_since = None
-        if run.loop_since and subagent != run.loop_subagent:
+    def _look_for_loop(self, step: Step) -> None:
+        run, subagent = self.run, step.subagent
+        if subagent not in self._calls:
+            self._calls[subagent] = [] if self._is_afresh else _stored_calls(run, subagent)
+        self._calls[subagent].append(looping.Step(*_call_of(step)))
+        if run.loop_since and subagent != run.loop_subagent and self._has_looper_called():
             return
-        loop = looping.find_loop(
-            [
-                looping.Step(s.tool, s.line, s.input_hash, s.output_hash, s.failed, s.failure)
-                for s in calls
-                if s.subagent == subagent
-            ]
-        )
-        if not loop:
+        if subagent != run.loop_subagent:
+            run.loop_since = None
+        if not (loop := looping.find_loop(self._calls[subagent])):
             run.loop_since = None
             return
         if not run.loop_since:
-            run.loop_since, run.loops, run.loop_subagent = at, run.loops + 1, subagent
+            run.loop_since, run.loops, run.loop_subagent = step.at, run.loops + 1, subagent
         run.loop_line, run.loop_failure = loop.step.line or loop.step.tool, loop.step.failure
         run.loop_count = loop.times
 
+    def _has_looper_called(self) -> bool:
+        stored = self.run.steps.filter(kind=Step.Kind.TOOL).order_by("-pk")[:SUBAGENT_GONE_AFTER]
+        latest = [*(step for step in self.steps[::-1] if step.kind == Step.Kind.TOOL), *stored]
+        return any(step.subagent == self.run.loop_subagent for step in latest[:SUBAGENT_GONE_AFTER])
+
     def _note_claims(self, event: wire.ToolEnded, at: datetime) -> None:
         """As they were asked for. The tracker has the last word."""
-        if event.failed:
+        if event.failed or not (event.claimed or event.let_go):
             return
+        self.is_in_doubt = True
         standing = self.run.claims.standing()
         for key in event.claimed[:MOST_CLAIMS]:
             earlier = standing.filter(bead_key=key)
@@ -105,6 +115,34 @@ class Timeline:
                 self.run.claims.create(bead_key=key, at=at)
         if event.let_go:
             standing.filter(bead_key__in=event.let_go[:MOST_CLAIMS]).update(ended_at=at)
+
+
+def save_timelines(timelines: Collection[Timeline]) -> None:
+    changed = [
+        field.name
+        for field in Run._meta.fields
+        if any(vars(each.run)[field.attname] != each.stored[field.attname] for each in timelines)
+    ]
+    save_rows([each.run for each in timelines if changed], changed)
+    steps = [step for each in timelines for step in each.steps[-STEPS_KEPT:]]
+    append_to_log(steps, keep=STEPS_KEPT, of_each=("run_id",))
+
+
+def _is_working(run: Run) -> bool:
+    return run.state == State.WORKING and not run.loop_since
+
+
+def _stored_calls(run: Run, subagent: str) -> list[looping.Step]:
+    """Oldest first, since it last began afresh."""
+    rows = takewhile(lambda row: row[0] == "tool", _latest_calls.rows(run.pk, subagent))
+    return [looping.Step._make(row[1:]) for row in rows][::-1]
+
+
+@Prepared
+def _latest_calls(run: int, subagent: str) -> QuerySet[Step, Any]:
+    steps = Step.objects.filter(Q(kind=Step.Kind.TOOL, subagent=subagent) | Q(kind__in=_AFRESH))
+    latest = steps.filter(run=run).order_by("-pk")
+    return latest.values_list("kind", *looping.Step._fields)[: looping.WINDOW]
 
 
 def _read(event: wire.Event, at: datetime) -> Happening | None:
@@ -151,7 +189,11 @@ def _read(event: wire.Event, at: datetime) -> Happening | None:
 def _step(run: Run, kind: Step.Kind, happening: Happening, event: wire.Event) -> Step:
     line = happening.line or happening.text.strip().partition("\n")[0] or happening.error
     step = Step(
-        run=run, kind=kind, at=happening.at, tool=happening.tool, line=line[: wire.LONGEST_LINE]
+        run_id=run.pk,
+        kind=kind,
+        at=happening.at,
+        tool=happening.tool,
+        line=line[: wire.LONGEST_LINE],
     )
     # A request's name is to a permission step what its input is to a call.
     step.input_hash = happening.request[:LONGEST_CODE]

@@ -34,7 +34,7 @@ def review_runs(project: Project, runs: Sequence[Run], *, now: datetime) -> None
     if not runs:
         return
     settle_idle(runs)
-    moved = follow_claims(project, now=now)
+    moved = follow_claims(project, now=now, of=runs)
     ask_tracker(project, runs, now=now)
     ledger, beads = _judge(project, project.runs.filter(pk__in=[run.pk for run in runs]), now)
     ledgers = [ledger, review_staffing(project, now)]
