@@ -16,6 +16,8 @@ SCENARIOS: dict[str, str] = {
     # Bursts
     # Pages
     # Events
+    "events": "benchmarks.company.events",
+    "spread": "benchmarks.company.spread",
 }
 
 

@@ -140,6 +140,12 @@ class Run(models.Model):
         return self.state in ENDED
 
     @property
+    def is_free(self) -> bool:
+        """At work or between turns. Nothing holds it up."""
+        is_idle = self.state == State.READY or self.waits_for == Wait.IDLE
+        return is_idle or (self.state == State.WORKING and not self.loop_since)
+
+    @property
     def open_question_number(self) -> int:
         """0 while it asks nothing."""
         return self.question_number if self.question else 0

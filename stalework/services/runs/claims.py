@@ -9,7 +9,6 @@ from django.db.models import Q
 
 from stalework.models import Bead, Claim, Project, Run
 from stalework.rules.claims import Standing, Tracked, judge_asked, judge_held
-from stalework.rules.run_states import State, Wait
 from stalework.rules.verdict import latest
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
@@ -131,9 +130,7 @@ def note_work(runs: Sequence[Run]) -> None:
 
 def _activity(run: Run) -> datetime | None:
     """Taking up a turn or ending one counts too, or a long wait would count against its end."""
-    is_idle = run.state == State.READY or run.waits_for == Wait.IDLE
-    is_free = is_idle or (run.state == State.WORKING and not run.loop_since)
-    return latest(run.worked_at, run.state_since if is_free else None)
+    return latest(run.worked_at, run.state_since if run.is_free else None)
 
 
 def _read_soon(project: Project, claims: Sequence[Claim], now: datetime) -> None:

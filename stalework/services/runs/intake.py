@@ -8,12 +8,14 @@ from stalework.connect import wire
 from stalework.models import Bead, Claim, Command, Machine, Message, Run, RunSession
 from stalework.queries.prepared import Prepared
 from stalework.rules.run_moves import Happening, Move
+from stalework.rules.run_states import State
 from stalework.rules.verdict import Level
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.agents.mailbox import mark_delivered
 from stalework.services.batches import assign
 from stalework.services.runs import commands, mail
 from stalework.services.runs.claims import note_work
+from stalework.services.runs.idleness import settle_idle
 from stalework.services.runs.timeline import LONGEST_NAME, Timeline, save_timelines
 
 LONGEST_PROGRAM = 32
@@ -66,11 +68,15 @@ class Intake:
         """Gives the runs that have to be judged again. Most have only worked on."""
         timelines = self.timelines.values()
         save_timelines(timelines)
-        note_work([each.run for each in timelines if each.has_only_worked])
         for timeline in timelines:
             if timeline.has_mail:
                 mail.explain_delays(timeline.run)
-        return [each.run.pk for each in timelines if not each.has_only_worked]
+        # A project that expects so many agents at work has to count them again.
+        is_counted = self.has_news and self.project.policy.agents.expected
+        worked = [each.run for each in timelines if each.has_only_worked and not is_counted]
+        settle_idle([run for run in worked if run.state == State.READY])
+        note_work(worked)
+        return [each.run.pk for each in timelines if each.run not in worked]
 
     def _find(self, session: str) -> Run | None:
         if session not in self.sessions:

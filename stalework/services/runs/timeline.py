@@ -14,7 +14,6 @@ from stalework.models import Message, Run, Step
 from stalework.queries.prepared import Prepared
 from stalework.rules import looping
 from stalework.rules.run_moves import Happening, Move, Standing, advance
-from stalework.rules.run_states import State
 from stalework.services.batches import save_rows
 from stalework.services.pruning import append_to_log
 
@@ -40,7 +39,7 @@ class Timeline:
 
     def __init__(self, run: Run, *, has_mail: bool, is_in_doubt: bool) -> None:
         self.run, self.stored, self.has_mail = run, dict(vars(run)), has_mail
-        self.is_in_doubt = is_in_doubt or not _is_working(run)
+        self.is_in_doubt = is_in_doubt or not run.is_free or bool(run.loop_since)
         """Its verdict, or that of a bead, may be about to change."""
         self.steps: list[Step] = []
         """Those that are not stored yet."""
@@ -49,7 +48,8 @@ class Timeline:
 
     @property
     def has_only_worked(self) -> bool:
-        return not self.is_in_doubt and _is_working(self.run)
+        """And perhaps ended or begun a turn. Its beads are fresh, and stay so."""
+        return self.run.is_free and not (self.is_in_doubt or self.run.loop_since)
 
     def take(self, event: wire.Event, at: datetime) -> None:
         if not (happening := _read(event, at)):
@@ -126,10 +126,6 @@ def save_timelines(timelines: Collection[Timeline]) -> None:
     save_rows([each.run for each in timelines if changed], changed)
     steps = [step for each in timelines for step in each.steps[-STEPS_KEPT:]]
     append_to_log(steps, keep=STEPS_KEPT, of_each=("run_id",))
-
-
-def _is_working(run: Run) -> bool:
-    return run.state == State.WORKING and not run.loop_since
 
 
 def _stored_calls(run: Run, subagent: str) -> list[looping.Step]:
