@@ -55,10 +55,10 @@ def measure(lab: Lab) -> Iterator[Row]:
     )
     yield Row(
         "The inbox meanwhile",
-        f"{inbox * 1000:.0f} ms, {inbox / idle:.2f}×; "
+        f"{inbox * 1000:.0f} ms, {inbox / idle:.2f} times; "
         f"9 in 10 within {statistics.quantiles(busy, n=10)[-1] * 1000:.0f} ms",
         f"{idle * 1000:.0f} ms idle",
-        "2×",
+        "2 times",
         inbox <= 2 * idle,
     )
     yield _kept(f"{fleet.taken():,} more events", before, site.call(f"{HERE}:stored", log="Step"))

@@ -78,9 +78,11 @@ class Balancer(httpx.BaseTransport):
 class Machine(Watch):
     """Its runs are scripts, with no hooks or processes."""
 
-    def __init__(self, folder: Path, name: str, token: str, runs: int, ports: Sequence[int]):
-        place = {"root": "/src", "git_dir": "", "url": "http://127.0.0.1", "token": token}
-        checkout = Checkout(id=name, project=name.partition("-")[0], **place)  # type: ignore[arg-type]
+    def __init__(
+        self, folder: Path, name: str, token: str, runs: int, ports: Sequence[int]
+    ) -> None:
+        project, url = name.partition("-")[0], "http://127.0.0.1"
+        checkout = Checkout(id=name, root=name, git_dir="", project=project, url=url, token=token)
         client = httpx.Client(transport=Balancer(ports), trust_env=False)
         super().__init__(folder, checkout, client, time.time())
         self.lock, self.random = threading.RLock(), random.Random(name)

@@ -159,7 +159,7 @@ class Drill:
             "runs' states": (states.items(), f"SELECT key, state FROM {runs}"),
             "timelines": (
                 [(run, min(count, STEPS_KEPT)) for run, count in steps.items()],
-                f"SELECT key, (SELECT count(*) FROM stalework_step WHERE run_id = r.id) FROM {runs}",
+                f"SELECT key, count(*) FROM stalework_step JOIN {runs} ON run_id = r.id GROUP BY 1",
             ),
             "holders": (
                 [(run, run, run) for run in states if run not in self.dead],

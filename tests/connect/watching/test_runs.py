@@ -247,3 +247,15 @@ def test_it_leaves_unless_a_person_could_still_ask_for_something(rig, agent, all
     agent.fire("SessionEnd", reason="other")
     assert rig.step(5).reports[-1].leaving is not stays
     assert rig.step(1, watcher_checkout.STANDBY_SECONDS).reports[-1].leaving
+
+
+def test_a_tool_call_waits_for_the_next_poll_and_a_question_does_not(rig, agent):
+    server = rig.step()
+    agent.ran("pytest")
+    soon = rig.watch.tried_at + 1
+    rig.watch.step(soon)
+    assert not server.of(wire.ToolEnded)
+
+    agent.fire("Stop", last_assistant_message="Which port?")
+    rig.watch.step(soon)
+    assert server.kinds()[-2:] == ["ToolEnded", "TurnEnded"]

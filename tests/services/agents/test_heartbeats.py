@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from stalework.services.agents.heartbeats import REPORTS_KEPT
 from stalework.services.agents.mailbox import reply_to_agent
 from tests.support.work import bead
 
@@ -115,3 +116,17 @@ def test_a_new_question_is_heard_while_its_beads_source_is_on_hold(world):
     assert world.escalations(kind="agent") == []
     world.beat(state="waiting", note="May I drop the table?")
     assert "May I drop the table?" in world.escalations(kind="agent")[0].reason
+
+
+def test_only_the_latest_reports_stay_and_ignored_ones_push_out_none_that_was_heeded(world):
+    world.beat("Birch", note="Another's")
+    world.beat(run="old")
+    for number in range(REPORTS_KEPT + 2):
+        world.beat(run="new", note=str(number))
+    for _ in range(REPORTS_KEPT + 2):
+        world.beat(run="old")
+
+    amber, birch = (each.heartbeats for each in world.project.agents.order_by("name"))
+    heeded = amber.filter(ignored=False).order_by("pk")
+    assert [each.note for each in heeded] == [str(n) for n in range(2, REPORTS_KEPT + 2)]
+    assert (amber.count(), birch.count()) == (2 * REPORTS_KEPT, 1)
