@@ -9,6 +9,7 @@ from typing import Any
 from django.template import Context, Template
 from django.template.base import VariableNode, render_value_in_context
 from django.template.loaders import cached
+from django.utils.safestring import SafeString
 
 LONGEST_SHOWN = 24_000
 """More than a form or an agent's report may hold, so none of those is ever cut."""
@@ -25,6 +26,8 @@ class _Variable(VariableNode):
         value = self.filter_expression.resolve(context)
         if type(value) is str and context.autoescape:
             return escape(excerpt(value))
+        if isinstance(value, SafeString) or type(value) is int:  # Django would try to localise it.
+            return str(value)
         return render_value_in_context(value, context)
 
 

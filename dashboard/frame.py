@@ -7,10 +7,10 @@ from hashlib import blake2b
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import reverse
 from django.utils import timezone
 
 from dashboard.views.access import user_of, visible_projects
+from dashboard.views.panels import address
 from stalework.models import Machine, Project, Role
 from stalework.queries.alerts import MailHealth, mail_health
 from stalework.queries.projects.health import Health, health_of, total_counts
@@ -114,7 +114,7 @@ class Frame:
         match = self.request.resolver_match
         here = (match.url_name or "") if match else ""
         return [
-            Section(reverse(route), label, counts[count], here.startswith((route, *others)))
+            Section(address(route), label, counts[count], here.startswith((route, *others)))
             for route, label, count, others in SECTIONS
         ]
 

@@ -33,8 +33,11 @@ def page_shown(request: HttpRequest) -> str:
     """The page on which the answer to this request appears, as a GET would fetch it."""
     if request.method == "POST":
         return page_of_form(request)
-    around = request.headers.get("HX-Current-URL", "")
-    return without_result(around if is_own(request, around) else request.get_full_path())
+    if "_page_shown" not in vars(request):  # Each row of a list may have a form.
+        around = request.headers.get("HX-Current-URL", "")
+        page = around if is_own(request, around) else request.get_full_path()
+        vars(request)["_page_shown"] = without_result(page)
+    return str(vars(request)["_page_shown"])
 
 
 def page_of_form(request: HttpRequest) -> str:

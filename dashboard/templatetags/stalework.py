@@ -6,6 +6,7 @@ import shutil
 import sysconfig
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from html import escape
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,12 @@ from urllib.parse import urlsplit
 
 from django import template
 from django.conf import settings
+from django.forms import BoundField, Select
+from django.forms.utils import flatatt
 from django.template import RequestContext
 from django.utils import timezone
 from django.utils.html import format_html
-from django.utils.safestring import mark_safe
+from django.utils.safestring import SafeString, mark_safe
 
 from dashboard.excerpts import excerpt
 from stalework.models import Event
@@ -55,14 +58,10 @@ def duration(length: timedelta | None) -> str:
 
 
 def _time(moment: datetime, text: str, style: str) -> str:
+    """`text` and `style` are this module's own, and need no escaping."""
+    stamp = moment.isoformat(timespec="seconds")
     exact = timezone.localtime(moment).strftime("%Y-%m-%d %H:%M:%S %Z")
-    return format_html(
-        '<time datetime="{}" title="{}" data-{}>{}</time>',
-        moment.isoformat(timespec="seconds"),
-        exact,
-        style,
-        text,
-    )
+    return SafeString(f'<time datetime="{stamp}" title="{exact}" data-{style}>{text}</time>')
 
 
 @register.filter
@@ -83,7 +82,7 @@ def age(moment: datetime | None) -> str:
 @register.simple_tag
 def state_tag(state: str, label: str = "") -> str:
     text = label or words(str(state))
-    return format_html('<span class="tag {}">{}</span>', TONE_OF.get(state, "grey"), text)
+    return SafeString(f'<span class="tag {TONE_OF.get(state, "grey")}">{escape(str(text))}</span>')
 
 
 @register.simple_tag
@@ -123,6 +122,29 @@ def sort_header(context: RequestContext, key: str, label: str) -> str:
     query["sort"] = f"-{key}" if direction == "ascending" else key
     return format_html(
         '<th aria-sort="{}"><a href="?{}">{}</a></th>', direction, query.urlencode(), label
+    )
+
+
+@register.filter
+def control(field: BoundField) -> str:
+    """A filter's widget. Django renders two templates for each option of a menu."""
+    widget = field.field.widget
+    if type(widget) is not Select:
+        return str(field)
+    chosen = str(field.value() or "")
+
+    def options(choices: Iterable[Any]) -> str:
+        return "".join(
+            f'<optgroup label="{escape(value)}">{options(label)}</optgroup>'
+            if isinstance(label, list | tuple)
+            else f'<option value="{escape(str(value))}"{" selected" * (str(value) == chosen)}>'
+            f"{escape(str(label))}</option>"
+            for value, label in choices
+        )
+
+    attributes = field.build_widget_attrs({"name": field.html_name, "id": field.auto_id})
+    return mark_safe(
+        f"<select{flatatt(attributes | widget.attrs)}>{options(widget.choices)}</select>"
     )
 
 

@@ -3,15 +3,18 @@
 from typing import Any, TypeVar
 
 from django.core.exceptions import BadRequest, PermissionDenied
-from django.db.models import Model, QuerySet
+from django.db.models import F, Model, QuerySet, Value
 from django.http import Http404, HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
 
 from stalework.models import Project, Role, User
+from stalework.queries.prepared import Ids, prepared
 
 Row = TypeVar("Row", bound=Model)
 LONGEST_ID = 18
 """More digits than this overflow the database's integers."""
+_NOT_LISTED = ("environment", "replay", "created_at", "next_patrol_at", "next_replay_at")
+"""What no page needs of each of the user's projects."""
 
 
 def user_of(request: HttpRequest) -> User:
@@ -20,22 +23,26 @@ def user_of(request: HttpRequest) -> User:
     return request.user
 
 
-def _roles(request: HttpRequest) -> dict[Project, str]:
-    """The user's role in each project, read once for a request."""
-    if "_roles" not in vars(request):
-        user = user_of(request)
-        if user.is_superuser:
-            vars(request)["_roles"] = dict.fromkeys(Project.objects.all(), Role.ADMIN)
-        else:
-            memberships = user.memberships.select_related("project").order_by("project__slug")
-            vars(request)["_roles"] = {each.project: each.role for each in memberships}
-    roles: dict[Project, str] = vars(request)["_roles"]
-    return roles
+@prepared
+def _projects_of(user: Ids) -> QuerySet[Project]:
+    theirs = Project.objects.filter(memberships__user__in=user).defer(*_NOT_LISTED)
+    return theirs.annotate(role=F("memberships__role"))
+
+
+@prepared
+def _all_projects() -> QuerySet[Project]:
+    return Project.objects.defer(*_NOT_LISTED).annotate(role=Value(Role.ADMIN.value))
 
 
 def visible_projects(request: HttpRequest, role: str = Role.VIEWER) -> list[Project]:
+    """They are read once for a request."""
+    if "_projects" not in vars(request):
+        user = user_of(request)
+        vars(request)["_projects"] = (
+            _all_projects() if user.is_superuser else _projects_of([user.pk])
+        )
     enough = Role.at_least(role)
-    return [project for project, own in _roles(request).items() if own in enough]
+    return [project for project in vars(request)["_projects"] if project.role in enough]
 
 
 def has_role(request: HttpRequest, project_id: int, role: str) -> bool:

@@ -1,6 +1,6 @@
 """List pages, whose filters, search, order and page all live in the URL."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -12,6 +12,7 @@ from django.views.generic import TemplateView
 
 from dashboard.views.access import deciding, visible_projects
 from stalework.models import Project
+from stalework.queries.prepared import ids
 from stalework.rules.verdict import Level
 
 Row = TypeVar("Row")
@@ -53,8 +54,12 @@ def page_number(request: HttpRequest) -> int:
 def paginate(
     request: HttpRequest, rows: "QuerySet[Any, Row] | Sequence[Row]", size: int = PAGE_SIZE
 ) -> Page[Row]:
+    return read_page(request, lambda span: list(rows[span]), size)
+
+
+def read_page(request: HttpRequest, read: Callable[[slice], list[Row]], size: int) -> Page[Row]:
     number = page_number(request)
-    found = list(rows[(number - 1) * size : number * size + 1])
+    found = read(slice((number - 1) * size, number * size + 1))
     return Page(found[:size], number, size, has_next=len(found) > size)
 
 
@@ -126,7 +131,7 @@ class ListPage(TemplateView):
         data = self.request.GET.copy()
         for name, value in self.defaults.items():
             data.setdefault(name, value)
-        rows = self.get_queryset().filter(project__in=visible_projects(self.request))
+        rows = self.get_queryset().filter(project__in=ids(visible_projects(self.request)))
         return self.filterset_class(data, queryset=rows, request=self.request)
 
     def get_sort(self) -> str:

@@ -213,7 +213,8 @@ class Escalation(About):
                 name="escalation_decided",
             ),
             models.Index(
-                fields=["state", "severity", "-holds_up", "stalled_since"], name="escalation_rank"
+                fields=["project", "state", "severity", "-holds_up", "stalled_since"],
+                name="escalation_rank",
             ),
             models.Index(
                 fields=["carried_at"],

@@ -12,6 +12,8 @@ from stalework.models.sources import Source as Source
 from stalework.rules.incidents import Incident
 from stalework.rules.policy import Policy, find_faults
 
+_DEFAULTS = Policy()
+
 
 class ProjectQuerySet(models.QuerySet["Project"]):
     def visible_to(self, user: User, role: str = Role.VIEWER) -> Self:
@@ -66,10 +68,12 @@ class Project(models.Model):
     def policy(self) -> Policy:
         """The defaults, under the page's settings, under the file's."""
         overrides = self.settings | self.file_settings
+        if not overrides:
+            return _DEFAULTS
         if self.__dict__.get("_overrides") != overrides:
             unusable = self.unusable_settings
             usable = {key: value for key, value in overrides.items() if key not in unusable}
-            self._overrides, self._policy = overrides, Policy().overridden(usable)
+            self._overrides, self._policy = overrides, _DEFAULTS.overridden(usable)
         return self._policy
 
     @property

@@ -1,8 +1,9 @@
 """Whether alerts are reaching people."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from stalework.models import Alert, Delivery, Project
 from stalework.models.alerts import WORTH_SAYING
+from stalework.queries.prepared import Ids, as_one, ids, prepared
 from stalework.rules.verdict import Severity
 
 OVERDUE_AFTER = timedelta(minutes=4)
@@ -33,16 +35,8 @@ def mail_health(projects: Iterable[Project]) -> MailHealth:
     """The worst that can be said about the alerts of these projects."""
     now = timezone.now()
     overdue_at = now - OVERDUE_AFTER - timedelta(seconds=settings.STALEWORK_EMAIL_INTERVAL)
-    pending, by_mail = Q(state=Delivery.State.PENDING), Q(channel=None)
-    refused = Q(state=Delivery.State.REFUSED, due_at__gt=now - REFUSAL_SHOWN_FOR)
-    found = Delivery.objects.filter(pending | refused, project__in=projects).aggregate(
-        mail=Count("pk", filter=pending & by_mail),
-        failing_mail=Count("pk", filter=pending & by_mail & Q(tries__gt=0)),
-        failing=Count("pk", filter=pending & Q(tries__gt=0)),
-        refused=Count("pk", filter=refused & ~Q(kind=Delivery.Kind.TEST)),
-        overdue=Count("pk", filter=pending & Q(due_at__lt=overdue_at)),
-        under_way=Count("pk", filter=pending & Q(due_at__lte=now)),
-    )
+    keys = ids(projects)
+    found = Counter(*_deliveries(keys, now, overdue_at, now - REFUSAL_SHOWN_FOR))
     if not settings.STALEWORK_EMAIL_CONFIGURED:
         text = "Alerts not sent: no mail server" if found["mail"] else "No mail server is set up"
         is_failing = found["failing"] > found["failing_mail"] or found["refused"]
@@ -50,19 +44,36 @@ def mail_health(projects: Iterable[Project]) -> MailHealth:
     for trouble, text in _TROUBLES.items():
         if found[trouble]:
             return MailHealth(False, text)
-    if _without_recipient(projects).exists():
+    if _without_recipient(keys):
         return MailHealth(False, "Alerts not sent: no recipient")
     return MailHealth(True, "Sending alerts" if found["under_way"] else "All alerts delivered")
 
 
-def _without_recipient(projects: Iterable[Project]) -> QuerySet[Alert]:
+@prepared
+def _deliveries(
+    projects: Ids, now: datetime, overdue_at: datetime, refused_since: datetime
+) -> QuerySet[Delivery, dict[str, int]]:
+    pending, by_mail = Q(state=Delivery.State.PENDING), Q(channel=None)
+    refused = Q(state=Delivery.State.REFUSED, due_at__gt=refused_since)
+    return as_one(Delivery.objects.filter(pending | refused, project__in=projects)).annotate(
+        mail=Count("pk", filter=pending & by_mail),
+        failing_mail=Count("pk", filter=pending & by_mail & Q(tries__gt=0)),
+        failing=Count("pk", filter=pending & Q(tries__gt=0)),
+        refused=Count("pk", filter=refused & ~Q(kind=Delivery.Kind.TEST)),
+        overdue=Count("pk", filter=pending & Q(due_at__lt=overdue_at)),
+        under_way=Count("pk", filter=pending & Q(due_at__lte=now)),
+    )
+
+
+@prepared
+def _without_recipient(projects: Ids) -> QuerySet[Alert, tuple[int]]:
     return Alert.objects.filter(
         WORTH_SAYING,
         project__in=projects,
         addressed_at=None,
         announced_at__isnull=False,
         severity__lt=Severity.LOW,
-    )
+    ).values_list("pk")[:1]
 
 
 def delivery_log(project: Project) -> QuerySet[Delivery]:

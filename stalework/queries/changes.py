@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from stalework.models import Change, Project
+from stalework.queries.prepared import Ids, as_one, ids, prepared
 
 REFUSAL_SHOWN_FOR = timedelta(days=7)
 
@@ -24,5 +25,10 @@ def undelivered_decisions() -> QuerySet[Change]:
 
 
 def recent_refusals(projects: Sequence[Project], *, now: datetime) -> int:
+    return sum(each["size"] for each in _refusals(ids(projects), now - REFUSAL_SHOWN_FOR))
+
+
+@prepared
+def _refusals(projects: Ids, since: datetime) -> QuerySet[Change, dict[str, int]]:
     refused = undelivered_decisions().filter(project__in=projects, state=Change.State.REFUSED)
-    return refused.filter(settled_at__gt=now - REFUSAL_SHOWN_FOR).count()
+    return as_one(refused.filter(settled_at__gt=since)).annotate(size=Count("pk"))

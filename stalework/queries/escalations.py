@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from django.db.models import (
     Case,
@@ -28,6 +29,7 @@ from django.db.models.functions import Cast
 
 from stalework.models import Attempt, Bead, Escalation, Iteration, Project, Run
 from stalework.models.escalations import BACKLOG
+from stalework.queries.prepared import Ids, as_one, ids, prepared
 from stalework.rules.causes import Cause
 from stalework.rules.incidents import Incident
 from stalework.rules.proposals import Suggestion
@@ -48,9 +50,12 @@ NAMED = 3
 PROPOSAL_ORDER = (Suggestion.CLOSE, Suggestion.RELEASE, Suggestion.REASSIGN)
 """Finished work first. What has no proposal comes after them all."""
 
+_links = attrgetter("gap_id", "goal_id", "run_id", "assigned_to_id", "carried_until")
+"""A row with none of these shows only what its escalation holds."""
 _SUMMARY = ("newest", "size", "worst", "held_up", "since")
 _OF_ONE = {
     "newest": F("pk"),
+    "in_project": F("project"),
     "size": Value(1),
     "worst": F("severity"),
     "held_up": F("holds_up"),
@@ -75,6 +80,7 @@ _OF_ONE = {
 }
 _OF_HOLDER = {
     "newest": Max("pk"),
+    "in_project": F("project"),
     "size": Count("pk"),
     "worst": Min("severity"),
     "held_up": Sum("holds_up"),
@@ -125,23 +131,48 @@ class _Group:
     newest: int = 0
 
 
+class Listed(NamedTuple):
+    """The escalations of a list. Without `rows` they are all that are open, whose SQL is kept."""
+
+    rows: QuerySet[Escalation] | None
+    projects: Ids
+    now: datetime | None
+    """None if no decision is known to be under way, which spares asking about each."""
+
+    def all(self) -> QuerySet[Escalation]:
+        if self.rows is not None:
+            return self.rows
+        theirs = Escalation.objects.filter(project__in=self.projects)
+        return theirs.open(self.now) if self.now else theirs.filter(state=Escalation.State.OPEN)
+
+
 def rank(
-    escalations: QuerySet[Escalation], order: Sequence[str], *, grouped: bool = True
-) -> QuerySet[Any, Any]:
+    listed: Listed, order: Sequence[str], span: slice, *, grouped: bool = True
+) -> list[dict[str, Any]]:
     """A summary of each row. It reads the index alone, so only a page's rows are ever loaded."""
-    columns = list(dict.fromkeys([*_SUMMARY, *(name.removeprefix("-") for name in order)]))
+    return _ranked(tuple(order), span.start, span.stop, grouped, *listed)
+
+
+@prepared
+def _ranked(
+    order: Sequence[str], start: int, stop: int, grouped: bool, *listed: Any
+) -> QuerySet[Any, Any]:
+    escalations = Listed(*listed).all()
+    columns = list(
+        dict.fromkeys([*_SUMMARY, "in_project", *(name.removeprefix("-") for name in order)])
+    )
 
     def summed(rows: QuerySet[Any, Any], how: dict[str, Any]) -> QuerySet[Any, Any]:
         found: QuerySet[Any, Any] = rows.annotate(**{name: how[name] for name in columns})
         return found.values(*columns)
 
     if not grouped:
-        return summed(escalations, _OF_ONE).order_by(*order)
+        return summed(escalations, _OF_ONE).order_by(*order)[start:stop]
     apart, shared = escalations.filter(bundle=""), _shared_by_group(escalations)
     holdings = summed(apart.filter(holder__gt="").values(*shared, "holder"), _OF_HOLDER)
     bundles = summed(escalations.filter(bundle__gt="").values(*shared), _OF_BUNDLE)
     singles = summed(apart.filter(holder=""), _OF_ONE)
-    return singles.union(holdings, bundles, all=True).order_by(*order)
+    return singles.union(holdings, bundles, all=True).order_by(*order)[start:stop]
 
 
 def _shared_by_group(escalations: QuerySet[Escalation]) -> tuple[str, ...]:
@@ -152,22 +183,18 @@ def _shared_by_group(escalations: QuerySet[Escalation]) -> tuple[str, ...]:
 
 def load_rows(
     summaries: Sequence[dict[str, Any]],
-    escalations: QuerySet[Escalation],
+    listed: Listed,
     projects: Sequence[Project],
+    now: datetime,
 ) -> list[Row]:
-    groups = _groups([each["newest"] for each in summaries if each["size"] > 1], escalations)
+    grouped = [each for each in summaries if each["size"] > 1]
+    theirs = listed._replace(projects=[*{each["in_project"] for each in grouped}])
+    groups = _groups([each["newest"] for each in grouped], theirs)
     leads = {each["newest"]: each["newest"] for each in summaries}
     leads |= {newest: group.lead for newest, group in groups.items() if newest in leads}
-    loaded = (
-        Escalation.objects.with_standing()
-        .with_carrier()
-        .select_related("gap__spec", "goal", "assigned_to", "run")
-        .prefetch_related(
-            Prefetch("gap__attempts", Attempt.objects.only("gap")),
-            Prefetch("goal__iterations", Iteration.objects.only("goal", "value")),
-        )
-        .in_bulk(leads.values())
-    )
+    loaded = {each.pk: each for each in _plain([*leads.values()])}
+    if linked := [pk for pk, each in loaded.items() if any(_links(each))]:
+        loaded |= {each.pk: each for each in _with_links(linked, now)}
     set_projects(loaded.values(), projects)
     rows = []
     for summary in summaries:
@@ -182,6 +209,25 @@ def load_rows(
     return rows
 
 
+@prepared
+def _plain(escalations: Ids) -> QuerySet[Escalation]:
+    return Escalation.objects.filter(pk__in=escalations)
+
+
+@prepared
+def _with_links(escalations: Ids, now: datetime) -> QuerySet[Escalation]:
+    return (
+        Escalation.objects.filter(pk__in=escalations)
+        .with_standing(now)
+        .with_carrier()
+        .select_related("gap__spec", "goal", "assigned_to", "run")
+        .prefetch_related(
+            Prefetch("gap__attempts", Attempt.objects.only("gap")),
+            Prefetch("goal__iterations", Iteration.objects.only("goal", "value")),
+        )
+    )
+
+
 def set_projects(rows: Iterable[Escalation | Bead], projects: Sequence[Project]) -> None:
     """Saves reading again the projects that a page has."""
     known = {project.pk: project for project in projects}
@@ -189,24 +235,19 @@ def set_projects(rows: Iterable[Escalation | Bead], projects: Sequence[Project])
         row.project = known[row.project_id]
 
 
-def _groups(newest: Sequence[int], escalations: QuerySet[Escalation]) -> dict[int, _Group]:
+def _groups(newest: Ids, listed: Listed) -> dict[int, _Group]:
     """By the key of its newest member. A bundle may be huge, so its members are only counted."""
     if not newest:
         return {}
-    shared, found = _shared_by_group(escalations), dict[tuple[object, ...], _Group]()
-    holders = Escalation.objects.filter(pk__in=newest, bundle="").values("holder")
-    held = escalations.filter(bundle="", holder__in=holders)
-    columns = ("pk", "subject", "question_number", "suggestion", *shared, "holder")
-    in_index_order = held.order_by("project_id", "state", "holder", *Escalation.RANK)
-    for pk, subject, asked, suggestion, *key in in_index_order.values_list(*columns):
+    found: dict[tuple[object, ...], _Group] = {}
+    for pk, subject, asked, suggestion, *key in _held(newest, *listed):
         group = found.get(tuple(key)) or found.setdefault(tuple(key), _Group(pk))
         group.newest, group.asked = max(group.newest, pk), max(group.asked, asked)
         group.proposals[suggestion] += 1
         if len(group.subjects) < NAMED:
             group.subjects.append(subject)
     if {*newest} - {group.newest for group in found.values()}:
-        bundled = escalations.filter(bundle__gt="").values_list("suggestion", *shared)
-        for suggestion, *key, size, pk in bundled.annotate(Count("pk"), Max("pk")):
+        for suggestion, *key, size, pk in _bundled(*listed):
             group = found.setdefault(tuple(key), _Group(pk))
             group.lead = group.newest = max(group.newest, pk)
             group.proposals[suggestion] = size
@@ -215,12 +256,30 @@ def _groups(newest: Sequence[int], escalations: QuerySet[Escalation]) -> dict[in
     return {group.newest: group for group in found.values()}
 
 
+@prepared
+def _held(newest: Ids, *listed: Any) -> QuerySet[Escalation, Any]:
+    escalations = Listed(*listed).all()
+    own = Escalation.objects.filter(pk__in=newest, bundle="")
+    held = escalations.filter(bundle="", holder__in=own.values("holder"))
+    shared = _shared_by_group(escalations)
+    return held.order_by("project_id", "state", "holder", *Escalation.RANK).values_list(
+        "pk", "subject", "question_number", "suggestion", *shared, "holder"
+    )
+
+
+@prepared
+def _bundled(*listed: Any) -> QuerySet[Escalation, Any]:
+    bundled = Listed(*listed).all().filter(bundle__gt="")
+    alike = bundled.values_list("suggestion", *_shared_by_group(bundled))
+    return alike.annotate(Count("pk"), Max("pk"))
+
+
 def held_in(incident: Incident, name: str = "assignee") -> Q:
     """The beads of its agents and runs. With `holder`, their escalations."""
     return Q(run__in=incident.runs) | Q(run=None, **{f"{name}__in": incident.agents})
 
 
-def unescalated_beads(projects: Sequence[Project]) -> QuerySet[Bead]:
+def unescalated_beads(projects: Sequence[Project] | Ids) -> QuerySet[Bead]:
     """Stale, but still in the patrol's hands."""
     escalated = Escalation.objects.unresolved().filter(bead=OuterRef("pk"))
     carried = Escalation.objects.unresolved().filter(kind=Run.kind, run=OuterRef("run"))
@@ -228,7 +287,17 @@ def unescalated_beads(projects: Sequence[Project]) -> QuerySet[Bead]:
     return stale.order_by("-stalled_since")
 
 
-def under_way_summary(projects: Sequence[Project]) -> dict[str, Any]:
+@prepared
+def latest_unescalated(projects: Ids, most: int) -> QuerySet[Bead]:
+    return unescalated_beads(projects)[:most]
+
+
+def under_way_summary(projects: Sequence[Project], now: datetime) -> dict[str, Any]:
     """How many decisions are under way, and the first of their deadlines."""
-    going = Escalation.objects.under_way().filter(project__in=projects)
-    return going.aggregate(size=Count("pk"), until=Min("carried_until"))
+    return next(iter(_under_way(ids(projects), now)), {"size": 0})
+
+
+@prepared
+def _under_way(projects: Ids, now: datetime) -> QuerySet[Escalation, dict[str, Any]]:
+    going = Escalation.objects.under_way(now).filter(project__in=projects)
+    return as_one(going).annotate(size=Count("pk"), until=Min("carried_until"))

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from math import ceil
 from statistics import median
+from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from stalework.models import Bead, Change, Consultation, Escalation, Project, Tally
+from stalework.queries.prepared import Ids, as_one, ids, prepared
 
 KINDS = ("gaps", "goals", "beads")
 FINISHED_SAMPLE = 1_000
@@ -26,13 +28,17 @@ def stalled_by_day(
     projects: Sequence[Project], days: Sequence[date]
 ) -> dict[str, list[int | None]]:
     """Each day's peak by kind, or None for a day on which no patrol ran."""
-    tallies = Tally.objects.filter(project__in=projects, day__gte=days[0])
-    sums = tallies.values_list("day").annotate(*(Sum(kind) for kind in KINDS))
-    by_day = {row[0]: row[1:] for row in sums}
+    by_day = {row[0]: row[1:] for row in _tallies(ids(projects), days[0])}
     return {
         kind: [by_day[day][place] if day in by_day else None for day in days]
         for place, kind in enumerate(KINDS)
     }
+
+
+@prepared
+def _tallies(projects: Ids, first: date) -> QuerySet[Tally, Any]:
+    tallies = Tally.objects.filter(project__in=projects, day__gte=first)
+    return tallies.values_list("day").annotate(*(Sum(kind) for kind in KINDS))
 
 
 @dataclass(frozen=True)
@@ -49,15 +55,18 @@ def decision_times(
 ) -> DecisionTimes:
     """From an escalation to a person's first decision."""
     start = datetime.combine(days[0], datetime.min.time(), UTC)
-    decided = Escalation.objects.filter(project__in=projects, decided_at__gte=start)
     waits: dict[date, list[float]] = defaultdict(list)
-    times = decided.order_by("-decided_at").values_list("opened_at", "decided_at")[:most]
-    for opened_at, decided_at in times:
-        if decided_at:
-            waits[decided_at.date()].append((decided_at - opened_at).total_seconds())
+    for opened_at, decided_at in _decided(ids(projects), start, most):
+        waits[decided_at.date()].append((decided_at - opened_at).total_seconds())
     every = [wait for day in waits.values() for wait in day]
     by_day = [_median(waits[day]) for day in days]
     return DecisionTimes(len(every), _median(every), by_day, is_sample=len(every) == most)
+
+
+@prepared
+def _decided(projects: Ids, since: datetime, most: int) -> QuerySet[Escalation, Any]:
+    decided = Escalation.objects.filter(project__in=projects, decided_at__gte=since)
+    return decided.order_by("-decided_at").values_list("opened_at", "decided_at")[:most]
 
 
 def _median(seconds: Sequence[float]) -> timedelta | None:
@@ -78,14 +87,29 @@ class Ageing:
         return sum(age > self.p85 for age in self.ages) if self.p85 is not None else 0
 
 
-def ageing(project: Project, *, now: datetime) -> Ageing:
+def with_work_in_progress(projects: Sequence[Project]) -> list[Project]:
+    work = Bead.objects.in_progress(*projects).values_list("project")
+    found = {pk for (pk,) in work.distinct()}
+    return [project for project in projects if project.pk in found]
+
+
+def ageings(projects: Sequence[Project], *, now: datetime) -> list[Ageing]:
+    ages, took = defaultdict(list), defaultdict(list)
     began = Coalesce("started_at", "created_at", "updated_at")
-    ages = [
-        now - start for start in Bead.objects.in_progress(project).values_list(began, flat=True)
-    ]
-    closed = project.beads.filter(status="closed", is_work=True).order_by("-updated_at")
-    spans = closed.values_list(Coalesce("started_at", "created_at"), "closed_at")[:FINISHED_SAMPLE]
-    took = sorted(end - start for start, end in spans if start and end and end >= start)
+    for pk, start in Bead.objects.in_progress(*projects).values_list("project", began):
+        ages[pk].append(now - start)
+    latest = Q(pk__in=[])
+    for project in projects:
+        closed = project.beads.filter(status="closed", is_work=True).order_by("-updated_at")
+        latest |= Q(pk__in=closed.values("pk")[:FINISHED_SAMPLE])
+    spans = ("project", Coalesce("started_at", "created_at"), "closed_at")
+    for pk, start, end in Bead.objects.filter(latest).values_list(*spans):
+        if start and end and end >= start:
+            took[pk].append(end - start)
+    return [_ageing(each, ages[each.pk], sorted(took[each.pk])) for each in projects]
+
+
+def _ageing(project: Project, ages: list[timedelta], took: list[timedelta]) -> Ageing:
     if len(took) < FEWEST_FINISHED:
         return Ageing(project, ages, len(took), None, None)
     p50, p85 = (took[ceil(len(took) * percent / 100) - 1] for percent in (50, 85))
@@ -136,4 +160,10 @@ def advice_record(consultations: QuerySet[Consultation]) -> AdviceRecord:
 
 
 def consultations_waiting(projects: Sequence[Project]) -> int:
-    return Consultation.objects.needing_person().filter(project__in=projects).count()
+    return sum(each["size"] for each in _waiting(ids(projects)))
+
+
+@prepared
+def _waiting(projects: Ids) -> QuerySet[Consultation, dict[str, int]]:
+    waiting = Consultation.objects.needing_person().filter(project__in=projects)
+    return as_one(waiting).annotate(size=Count("pk"))

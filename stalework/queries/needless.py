@@ -30,13 +30,13 @@ def needless_by_cause(
         .filter(Q(resolved_at__isnull=False) | Q(opened_at__lt=now - NEEDLESS_WITHIN))
         .exclude(Q(cause__in=QUESTIONS) | Q(bundle=BACKLOG))
     )
-    needless = dict(_needless(known).values_list("cause").annotate(Count("pk")))
+    needless = dict(_needless(known, since).values_list("cause").annotate(Count("pk")))
     totals = known.values_list("cause").annotate(Count("pk"))
     found = [Needless(cause, count, needless.get(cause, 0)) for cause, count in totals]
     return sorted(found, key=lambda each: (-each.needless, -each.escalations, each.cause))
 
 
-def _needless(escalations: QuerySet[Escalation]) -> QuerySet[Escalation]:
+def _needless(escalations: QuerySet[Escalation], since: datetime) -> QuerySet[Escalation]:
     """Nobody decided, the patrol took nothing, it did not vanish, and no other row took over."""
     began, ended = OuterRef("opened_at"), OuterRef("resolved_at")
     taken = Change.objects.filter(bead=OuterRef("bead"), at__gte=began, at__lte=ended)
@@ -47,6 +47,7 @@ def _needless(escalations: QuerySet[Escalation]) -> QuerySet[Escalation]:
         ~Exists(taken.filter(state=Change.State.APPLIED)),
         ~Exists(successor),
         decided_at=None,
+        resolved_at__gte=since,
         resolved_at__lte=F("opened_at") + NEEDLESS_WITHIN,
     )
     for model in WATCHED:

@@ -1,10 +1,24 @@
-"""Queries that are asked many times a second. Building one costs several times running it."""
+"""Queries whose SQL is made once. Making it takes the ORM longer than the database takes to answer.
 
-from collections.abc import Callable
-from typing import Any
+Only SQL is kept, never an answer, and it holds no id and no time.
+"""
 
-from django.db import connection
-from django.db.models import QuerySet
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from copy import copy
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache, wraps
+from typing import Any, TypeVar
+
+from django.core.exceptions import EmptyResultSet
+from django.db import connection, connections
+from django.db.models import Model, QuerySet, Value
+
+Row = TypeVar("Row")
+Ids = list[int]
+_FIRST_ID, _FIRST_TIME = 10**15, datetime(1901, 1, 1, tzinfo=UTC)
+"""Stand-ins begin here, where no constant of a query lies."""
+_TIME = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Prepared:
@@ -39,3 +53,84 @@ class Prepared:
         model, sql, values, marks = self._compiled[connection.vendor]
         given = dict(zip(marks, arguments, strict=True))
         return model, sql, [given.get(value, value) for value in values]
+
+
+def ids(rows: Iterable[Model]) -> Ids:
+    return [row.pk for row in rows]
+
+
+def as_one(rows: QuerySet[Any]) -> QuerySet[Any, Any]:
+    """Its annotations are over all rows, as `aggregate`'s are, but it has not run yet."""
+    return rows.annotate(one=Value(1)).values("one").order_by()
+
+
+def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
+    """The rows of the query that `build` returns, which must follow from its arguments alone.
+
+    `build` is given stand-ins for times and for lists of ids, so it may only put those into
+    conditions. Each value of another argument has its own SQL. Given a QuerySet, it runs as it is.
+    """
+
+    @lru_cache(maxsize=64)
+    def compiled(*shape: Hashable) -> Callable[[Sequence[Any]], list[Row]]:
+        stand_ins = [_stand_in(place, each) for place, each in enumerate(shape)]
+        return _compile(build(*stand_ins), stand_ins)
+
+    @wraps(build)
+    def run(*arguments: Any) -> list[Row]:
+        if any(isinstance(each, QuerySet) for each in arguments):
+            return list(build(*arguments))
+        return compiled(*map(_shape, arguments))(arguments)
+
+    return run
+
+
+def _shape(argument: Any) -> Hashable:
+    if isinstance(argument, date):
+        return datetime if isinstance(argument, datetime) else date
+    return range(len(argument)) if isinstance(argument, list) else argument
+
+
+def _stand_in(place: int, shape: Hashable) -> object:
+    if isinstance(shape, range):
+        return [(place + 1) * _FIRST_ID + number for number in shape]
+    moment = _FIRST_TIME + timedelta(days=place)
+    return moment if shape is datetime else moment.date() if shape is date else shape
+
+
+def _parameters(arguments: Sequence[Any], database: str) -> list[Any]:
+    """The ids and times among them, as the database is given them."""
+    operations, found = connections[database].ops, list[Any]()
+    for each in arguments:
+        if isinstance(each, list):
+            found += each
+        elif isinstance(each, datetime):
+            found.append(operations.adapt_datetimefield_value(each))
+        elif isinstance(each, date):
+            found.append(operations.adapt_datefield_value(each))
+    return found
+
+
+def _compile(
+    rows: QuerySet[Any, Row], stand_ins: Sequence[Any]
+) -> Callable[[Sequence[Any]], list[Row]]:
+    database = rows.db
+    compiler = rows.query.get_compiler(database)
+    try:
+        sql, parameters = compiler.as_sql()
+    except EmptyResultSet:
+        return lambda _: []
+    places = {value: place for place, value in enumerate(_parameters(stand_ins, database))}
+    slots = [(places.get(each), each) for each in parameters]
+    if any(place is None and _TIME.match(str(each)) for place, each in slots):
+        raise TypeError("A prepared query must take each of its times as an argument.")
+
+    def run(arguments: Sequence[Any]) -> list[Row]:
+        given = _parameters(arguments, database)
+        bound = tuple(each if place is None else given[place] for place, each in slots)
+        ready, own = copy(compiler), rows.all()
+        vars(ready).update(connection=connections[database], as_sql=lambda: (sql, bound))
+        vars(own.query).update(get_compiler=lambda *_, **__: ready)
+        return list(own)
+
+    return run

@@ -10,6 +10,7 @@ from django.db.models import CharField, Count, Exists, Max, OuterRef, Q, QuerySe
 from stalework.models import WATCHED, Change, Escalation, Event, Project, User
 from stalework.models.escalations import BACKLOG
 from stalework.models.history import PATROL
+from stalework.queries.prepared import Ids, ids, prepared
 from stalework.queries.projects.health import total_counts
 from stalework.rules.causes import Cause
 from stalework.rules.verdict import Level, counted
@@ -57,13 +58,8 @@ class Recap:
     def __init__(self, projects: Sequence[Project], since: datetime, now: datetime) -> None:
         self.since, self.now = since, now
         self._projects = {project.pk: project for project in projects}
-        self._escalations = Escalation.objects.filter(project__in=projects)
-        self._deeds = Event.objects.filter(
-            project__in=projects, action__in=DEEDS, at__gte=since, by=PATROL
-        )
-        others = (_tally(self._stalled(), "stalled"), _tally(self._recovered(), "recovered"))
-        deeds = self._deeds.values_list("action").annotate(Count("pk"))
-        self._counts = Counter(dict(deeds.union(*others, all=True)))
+        self._ids = ids(projects)
+        self._counts = Counter(dict(_figures(self._ids, since)))
         self.stalled, self.recovered = self._counts["stalled"], self._counts["recovered"]
         totals = total_counts(projects)
         self.rows = totals["inbox"]
@@ -84,16 +80,17 @@ class Recap:
         return self._counts.total() > 0
 
     def parts(self) -> list[Part]:
+        scope = self._ids, self.since
         deeds = [
             Line(event.subject, event.action.capitalize(), bead=event.bead_id)
-            for event in self._deeds.order_by("-at", "-pk")[:NAMED]
+            for event in _deeds(*scope).order_by("-at", "-pk")[:NAMED]
         ]
         done = sum(self._counts[action] for action in DEEDS)
-        waiting = self._escalations.open(self.now)
+        waiting = Escalation.objects.filter(project__in=self._ids).open(self.now)
         return [
-            self._part("What stalled", self._stalled().order_by("-pk")),
+            self._part("What stalled", _stalled(*scope).order_by("-pk")),
             Part("What the patrol did", done, deeds, done - len(deeds), self.deeds.capitalize()),
-            self._part("What recovered by itself", self._recovered().order_by("-resolved_at")),
+            self._part("What recovered by itself", _recovered(*scope).order_by("-resolved_at")),
             self._part("What waits", waiting.order_by(*Escalation.RANK)),
         ]
 
@@ -113,24 +110,40 @@ class Recap:
         lines += [Line(*row) for row in named]
         return Part(heading, size, lines, max(0, apart - NAMED))
 
-    def _stalled(self) -> QuerySet[Escalation]:
-        return self._escalations.filter(opened_at__gte=self.since).exclude(bundle=BACKLOG)
 
-    def _recovered(self) -> QuerySet[Escalation]:
-        """Nobody decided, the patrol took nothing, and the item is there and no longer stale."""
-        taken = Change.objects.filter(
-            bead=OuterRef("bead"), at__gte=OuterRef("opened_at"), at__lte=OuterRef("resolved_at")
+@prepared
+def _figures(projects: Ids, since: datetime) -> QuerySet[Event, tuple[str, int]]:
+    stalled, recovered = _stalled(projects, since), _recovered(projects, since)
+    deeds = _deeds(projects, since).values_list("action").annotate(Count("pk"))
+    return deeds.union(_tally(stalled, "stalled"), _tally(recovered, "recovered"), all=True)
+
+
+def _deeds(projects: Ids, since: datetime) -> QuerySet[Event]:
+    return Event.objects.filter(project__in=projects, action__in=DEEDS, at__gte=since, by=PATROL)
+
+
+def _stalled(projects: Ids, since: datetime) -> QuerySet[Escalation]:
+    return Escalation.objects.filter(project__in=projects, opened_at__gte=since).exclude(
+        bundle=BACKLOG
+    )
+
+
+def _recovered(projects: Ids, since: datetime) -> QuerySet[Escalation]:
+    """Nobody decided, the patrol took nothing, and the item is there and no longer stale."""
+    taken = Change.objects.filter(
+        bead=OuterRef("bead"), at__gte=OuterRef("opened_at"), at__lte=OuterRef("resolved_at")
+    )
+    found = Escalation.objects.filter(
+        ~Exists(taken.filter(state=Change.State.APPLIED)),
+        project__in=projects,
+        resolved_at__gte=since,
+        decided_at=None,
+    )
+    for kind in (model.kind for model in WATCHED):
+        found = found.exclude(
+            Q(**{f"{kind}__gone_at__isnull": False}) | Q(**{f"{kind}__level": Level.STALE})
         )
-        found = self._escalations.filter(
-            ~Exists(taken.filter(state=Change.State.APPLIED)),
-            resolved_at__gte=self.since,
-            decided_at=None,
-        )
-        for kind in (model.kind for model in WATCHED):
-            found = found.exclude(
-                Q(**{f"{kind}__gone_at__isnull": False}) | Q(**{f"{kind}__level": Level.STALE})
-            )
-        return found
+    return found
 
 
 def _tally(rows: QuerySet[Escalation], name: str) -> QuerySet[Escalation, tuple[str, int]]:

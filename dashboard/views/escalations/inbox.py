@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
@@ -17,20 +18,23 @@ from dashboard.views.escalations.recap import recap_for
 from dashboard.views.escalations.rows import ShownRow, panel_url
 from dashboard.views.escalations.selection import group_url
 from dashboard.views.escalations.views import controls_context, reviewers_of
-from dashboard.views.lists import ListPage, Page, matching, paginate
+from dashboard.views.lists import ListPage, Page, ProjectFilterSet, matching, paginate, read_page
 from dashboard.views.panels import render_panel
 from stalework.models import Bead, Escalation, Project
 from stalework.models.escalations import UNDER_WAY
 from stalework.queries import insights
 from stalework.queries.escalations import (
     ORDERS,
+    Listed,
     held_in,
+    latest_unescalated,
     load_rows,
     rank,
     set_projects,
     under_way_summary,
     unescalated_beads,
 )
+from stalework.queries.prepared import ids, prepared
 from stalework.queries.projects.health import outlook_of, total_counts
 
 TREND_DAYS = 14
@@ -45,6 +49,7 @@ HEADINGS = {
     UNRESOLVED: "Everything unresolved",
 }
 NARROWING = ("q", "kind", "cause", "severity", "mine")
+_reviewers = prepared(reviewers_of)
 
 
 class EscalationList(ListPage):
@@ -64,9 +69,16 @@ class EscalationList(ListPage):
 
     def get_queryset(self) -> QuerySet[Escalation]:
         rows = Escalation.objects.all()
-        if self.state == UNRESOLVED:
-            return rows.with_standing()
-        return rows if self.request.GET.get("state") else rows.open()
+        return rows.with_standing() if self.state == UNRESOLVED else rows
+
+    @cached_property
+    def under_way(self) -> dict[str, Any]:
+        return under_way_summary(self.projects, timezone.now())
+
+    def get_filterset(self) -> ProjectFilterSet:
+        filterset = super().get_filterset()
+        filterset.data["state"] = self.state
+        return filterset
 
     def get_sort(self) -> str:
         usual = "latest" if self.state == Escalation.State.RESOLVED else "rank"
@@ -76,9 +88,13 @@ class EscalationList(ListPage):
         if rows.query.is_empty():
             return paginate(self.request, [])
         grouped = self.is_grouped and self.state != Escalation.State.RESOLVED
-        ranked = rank(rows, self.ordering(sort), grouped=grouped)
-        page = paginate(self.request, ranked, self.page_size)
-        loaded = load_rows(page.rows, rows, visible_projects(self.request))
+        now = timezone.now()
+        listed = Listed(rows, [], now)
+        if self.is_grouped and self.state == Escalation.State.OPEN and not self.narrowing:
+            listed = Listed(None, ids(self.projects), now if self.under_way["size"] else None)
+        ranked = partial(rank, listed, self.ordering(sort), grouped=grouped)
+        page = read_page(self.request, ranked, self.page_size)
+        loaded = load_rows(page.rows, listed, visible_projects(self.request), now)
         return replace(page, rows=[ShownRow(row, self.narrowing) for row in loaded])
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -88,7 +104,7 @@ class EscalationList(ListPage):
         return context | {
             "opened": None,
             "shows_state": self.state == UNRESOLVED,
-            "people": reviewers_of(context["deciding"] & {each.pk for each in self.projects}),
+            "people": _reviewers([*context["deciding"] & {*ids(self.projects)}]),
             "snoozes": SNOOZES,
         }
 
@@ -110,7 +126,7 @@ class Inbox(EscalationList):
         }
         if is_main_list:
             context |= self.get_unescalated(projects, context["filter"], context["page"])
-            context |= {"under_way": under_way_summary(projects), "recap": recap_for(self.request)}
+            context |= {"under_way": self.under_way, "recap": recap_for(self.request)}
         if is_main_list and not (context["page"].rows or self.narrowing):
             context |= {"outlook": outlook_of(projects, now=timezone.now())}
         if "pk" in kwargs:
@@ -125,18 +141,21 @@ class Inbox(EscalationList):
         asked = filters.form.cleaned_data
         if asked["mine"] or asked["severity"] or asked["kind"] not in ("", Bead.kind):
             return {}
-        fields = ("title", "key", "assignee", "reason", "labels")
-        beads = matching(unescalated_beads(projects), asked["q"], fields)
-        beads = beads.filter(cause=asked["cause"]) if asked["cause"] else beads
         listed = {(each.row.lead.project_id, each.incident.key) for each in page if each.incident}
-        incidents = []
+        conditions, incidents = [Q(cause=asked["cause"])] if asked["cause"] else [], []
         for project in () if asked["q"] or asked["cause"] else projects:
             for each in project.incidents:
-                beads = beads.exclude(held_in(each), project=project)
+                conditions.append(~(held_in(each) & Q(project=project)))
                 if each.unescalated and (project.pk, each.key) not in listed:
                     url = group_url("", project=project.slug, bundle=each.key)
                     incidents.append((project, each, url))
-        found = list(beads.prefetch_related("run")[: UNESCALATED_SHOWN + 1])
+        if conditions or asked["q"]:
+            fields = ("title", "key", "assignee", "reason", "labels")
+            beads = matching(unescalated_beads(projects), asked["q"], fields)
+            found = list(beads.filter(*conditions)[: UNESCALATED_SHOWN + 1])
+        else:
+            found = latest_unescalated(ids(projects), UNESCALATED_SHOWN + 1)
+        prefetch_related_objects([bead for bead in found if bead.run_id], "run")
         set_projects(found, projects)
         return {
             "unescalated": found[:UNESCALATED_SHOWN],

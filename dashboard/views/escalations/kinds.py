@@ -36,6 +36,10 @@ class Words:
     def iterations(self) -> int:
         return 0
 
+    @cached_property
+    def values(self) -> list[Measure]:
+        return []
+
 
 class GapWords(Words):
     @property

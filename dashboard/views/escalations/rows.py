@@ -11,6 +11,7 @@ from dashboard.templatetags.stalework import duration, truncatechars
 from dashboard.views.escalations.kinds import Words, words_for
 from dashboard.views.escalations.offers import Offer, offers_for
 from dashboard.views.escalations.selection import group_url
+from dashboard.views.panels import address
 from stalework.models import Escalation
 from stalework.models.escalations import PROJECT, UNDER_WAY
 from stalework.queries.escalations import TIMED_CAUSES, Row
@@ -29,9 +30,9 @@ INCIDENT_WORDING = Wording("red", "Incident", "Inspect")
 def panel_url(escalation: Escalation) -> str:
     """Its item's panel, or nothing if the item has been deleted."""
     if escalation.kind == PROJECT:
-        return reverse("escalation-staffing", args=[escalation.pk])
+        return address("escalation-staffing", escalation.pk)
     item_id = getattr(escalation, f"{escalation.kind}_id", None)
-    return reverse(escalation.kind, args=[item_id]) if item_id else ""
+    return address(escalation.kind, item_id) if item_id else ""
 
 
 @dataclass

@@ -5,10 +5,10 @@ from urllib.parse import quote, urlencode
 from django.core.exceptions import BadRequest
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, QueryDict
-from django.urls import reverse
 
 from dashboard.views.access import permitted, submitted, submitted_ids, visible_projects
 from dashboard.views.escalations.forms import GroupFilter
+from dashboard.views.panels import address
 from stalework.models import Escalation, Role
 
 MOST_GROUPS = 100
@@ -29,8 +29,7 @@ def accept_url(group: str, *suggestions: str) -> str:
 
 
 def _address(route: str, group: str) -> str:
-    """Several times quicker than `reverse` with a query, which each row of a page would call."""
-    return f"{reverse(route)}?group={quote(group, safe='')}"
+    return f"{address(route)}?group={quote(group, safe='')}"
 
 
 def group_members(request: HttpRequest, group: str) -> QuerySet[Escalation]:

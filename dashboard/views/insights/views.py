@@ -16,7 +16,7 @@ from dashboard.templatetags.stalework import duration
 from dashboard.views.access import fetch_project, visible_projects
 from dashboard.views.escalations.causes import CAUSE_LABELS
 from dashboard.views.insights.charts import Chart, Datum, Shape, bars, columns
-from stalework.models import Bead, Consultation
+from stalework.models import Consultation
 from stalework.queries import insights
 from stalework.queries.needless import Needless, needless_by_cause
 from stalework.rules.durations import parse_duration
@@ -46,8 +46,8 @@ def show(request: HttpRequest) -> HttpResponse:
     decisions = insights.decision_times(projects, days, most=DECISIONS_READ)
     stalls = insights.stalls_by_agent(projects, since=now - timedelta(days=DAYS))
     advice = insights.advice_record(Consultation.objects.filter(project__in=projects))
-    with_beads = [project for project in projects if Bead.objects.in_progress(project).exists()]
-    ageings = [insights.ageing(project, now=now) for project in with_beads[:PROJECTS_SHOWN]]
+    with_beads = insights.with_work_in_progress(projects)
+    ageings = insights.ageings(with_beads[:PROJECTS_SHOWN], now=now)
     needless = needless_by_cause(projects, since=now - timedelta(days=DAYS), now=now)
     context = {
         "days": DAYS,

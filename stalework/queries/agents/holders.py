@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache, partial
 
 from django.db.models import F, Func, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from stalework.models import Agent, Bead, Project, Run
-from stalework.queries.agents.roster import Roster
+from stalework.queries.agents.roster import Roster, listening_at, signs_of
 from stalework.rules.liveness import Liveness, Presence, Signs, assess
 from stalework.rules.verdict import counted
 
@@ -114,14 +115,13 @@ def liveness_of(agents: Sequence[Agent], now: datetime) -> list[Liveness]:
     """`agent_liveness` for a page of agents that came through `with_beads_held`."""
     freshest = {agent: vars(agent)["freshest"] for agent in agents}
     beads = Bead.objects.in_bulk([pk for pk in freshest.values() if pk])
-    rosters = {
-        project: Roster(project, (agent.name for agent in agents), now)
-        for project in {agent.project for agent in agents}
-    }
+    listening = cache(partial(listening_at, now))
     found = []
     for agent in agents:
-        roster, bead = rosters[agent.project], beads.get(freshest[agent])
-        own = assess(agent.holder(), Signs(), roster.policy, now)
-        is_unsure = own.presence in (Presence.UNKNOWN, Presence.DEAD)
-        found.append(roster.liveness(bead) if bead and is_unsure else own)
+        policy, bead = agent.project.policy.patrol, beads.get(freshest[agent])
+        liveness = assess(agent.holder(), Signs(), policy, now)
+        if bead and liveness.presence in (Presence.UNKNOWN, Presence.DEAD):
+            site = listening(policy.heartbeat_window) if agent.through_site else None
+            liveness = assess(agent.holder(), signs_of(bead, agent.project, site), policy, now)
+        found.append(liveness)
     return found

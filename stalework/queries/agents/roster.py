@@ -23,6 +23,29 @@ ON_THE_PROJECT = timedelta(days=1)
 """An agent without beads counts toward "half of the project's" for this long after a heartbeat."""
 
 
+def signs_of(bead: Bead, project: Project, listening: Listening | None) -> Signs:
+    last_activity, pinged_at = bead.state().last_activity, bead.pinged_at
+    answered_at = max(last_activity, bead.ping_answered_at or last_activity)
+    return Signs(
+        last_activity=last_activity,
+        lease_expires_at=bead.lease_expires_at,
+        lease_renewed_at=bead.heartbeat_at,
+        unanswered_ping_at=pinged_at if pinged_at and pinged_at > answered_at else None,
+        watching_since=project.watching_since,
+        handed_over_at=bead.state().handed_over_at,
+        listening=listening,
+    )
+
+
+def listening_at(now: datetime, heartbeat_window: timedelta) -> Listening:
+    # A long patrol's `now` lags behind the site's, but one far ahead is from a wrong clock.
+    lately = (now - LAPSE, now + heartbeat_window)
+    shifts = Shift.objects.filter(until__range=lately)
+    return Listening(
+        **shifts.aggregate(since=Min("since", default=now), until=Max("until", default=now))
+    )
+
+
 class Roster:
     def __init__(self, project: Project, names: Iterable[str], now: datetime) -> None:
         self.project, self.policy, self.now = project, project.policy.patrol, now
@@ -41,17 +64,7 @@ class Roster:
         return agent.holder() if agent else Holder(name=bead.assignee)
 
     def liveness(self, bead: Bead) -> Liveness:
-        last_activity, pinged_at = bead.state().last_activity, bead.pinged_at
-        answered_at = max(last_activity, bead.ping_answered_at or last_activity)
-        signs = Signs(
-            last_activity=last_activity,
-            lease_expires_at=bead.lease_expires_at,
-            lease_renewed_at=bead.heartbeat_at,
-            unanswered_ping_at=pinged_at if pinged_at and pinged_at > answered_at else None,
-            watching_since=self.project.watching_since,
-            handed_over_at=bead.state().handed_over_at,
-            listening=self._site_for(bead),
-        )
+        signs = signs_of(bead, self.project, self._site_for(bead))
         if run := self.runs.holder(bead):
             return assess_run(self._state_of(run), signs, self.policy, self.now)
         return assess(self.holder(bead), signs, self.policy, self.now)
@@ -174,14 +187,7 @@ class Roster:
 
     @cached_property
     def _listening(self) -> Listening:
-        # A long patrol's `now` lags behind the site's, but one far ahead is from a wrong clock.
-        lately = (self.now - LAPSE, self.now + self.policy.heartbeat_window)
-        shifts = Shift.objects.filter(until__range=lately)
-        return Listening(
-            **shifts.aggregate(
-                since=Min("since", default=self.now), until=Max("until", default=self.now)
-            )
-        )
+        return listening_at(self.now, self.policy.heartbeat_window)
 
     def _waits_at(self, bead: Bead) -> bool:
         """An agent that names none of its own beads waits at all of them."""

@@ -1,15 +1,27 @@
 """How far the pages can be trusted, and whether "nothing is stalled" is known."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import (
+    Count,
+    DateTimeField,
+    Exists,
+    ExpressionWrapper,
+    F,
+    Min,
+    OuterRef,
+    Q,
+    QuerySet,
+)
 
 from stalework.models import WATCHED, Escalation, Project, Source
 from stalework.models.changes import FAILING
-from stalework.queries.runs.staffing import Shortage, find_standstill
+from stalework.queries.prepared import Ids, ids, prepared
+from stalework.queries.runs.staffing import Shortage, find_standstills
 from stalework.queries.sources import SourceHealth, judge_sources
 from stalework.rules.verdict import counted, earliest
 
@@ -44,15 +56,18 @@ class Health:
 
 
 def total_counts(projects: Sequence[Project]) -> Counter[str]:
-    totals: Counter[str] = Counter()
+    totals: dict[str, int] = defaultdict(int)
     for project in projects:
-        totals.update(project.counts)
-    return totals
+        for name, count in project.counts.items():
+            totals[name] += count
+    return Counter(totals)
 
 
 def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
     by_id = {project.pk: project for project in projects}
-    sources = list(Source.objects.filter(project__in=projects))
+    summaries = _sources_by_project(ids(projects), now)
+    sound = [(size, late_at) for _, size, late_at, troubles in summaries if not troubles]
+    sources = _sources([pk for pk, _, _, troubles in summaries if troubles])
     judged = judge_sources(sources, now=now)
     doubts = [
         Doubt(by_id[each.source.project_id], text, each.source)
@@ -60,9 +75,12 @@ def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
         if (text := each.trouble(by_id[each.source.project_id]))
     ]
     found = _counted_sources(judged)
-    deadlines = [patrol_deadline(project) for project in projects] + [
-        source.synced_at + source.period for source in sources if source.synced_at and source.period
+    deadlines = [
+        *map(patrol_deadline, projects),
+        *(late_at for _, late_at in sound),
+        *(each.synced_at + each.period for each in sources if each.synced_at and each.period),
     ]
+    current = sum(size for size, _ in sound)
     patrols = [None if clock_was_set_back(each, now) else each.patrolled_at for each in projects]
     return Health(
         patrolled_at=earliest(*patrols) if all(patrols) else None,
@@ -75,10 +93,29 @@ def health_of(projects: Sequence[Project], *, now: datetime) -> Health:
             for each in projects
             if (size := each.counts.get(FAILING))
         ],
-        sources=len(found),
-        current_sources=sum(each.is_current for each in found),
+        sources=current + len(found),
+        current_sources=current + sum(each.is_current for each in found),
         changes_at=earliest(*(moment for moment in deadlines if moment and moment >= now)),
     )
+
+
+@prepared
+def _sources_by_project(projects: Ids, now: datetime) -> QuerySet[Source, Any]:
+    """How many were found, when the first is late, and how many `SourceHealth` may doubt."""
+    late_at = ExpressionWrapper(F("synced_at") + F("period"), DateTimeField())
+    theirs = Source.objects.filter(project__in=projects).alias(late_at=late_at)
+    is_found = ~Q(key=Source.Part.REPOSITORY) & ~Q(state=Source.State.ABSENT)
+    is_troubled = Q(state__in=Source.FAILING) | Q(late_at__lte=now) | Q(problems__0__isnull=False)
+    return theirs.values_list("project").annotate(
+        size=Count("pk", filter=is_found),
+        first_late_at=Min("late_at"),
+        troubles=Count("pk", filter=is_troubled),
+    )
+
+
+@prepared
+def _sources(projects: Ids) -> QuerySet[Source]:
+    return Source.objects.filter(project__in=projects)
 
 
 def _counted_sources(judged: Sequence[SourceHealth]) -> list[SourceHealth]:
@@ -159,5 +196,5 @@ def outlook_of(projects: Sequence[Project], *, now: datetime) -> Outlook:
         if project.pk in waiting and project not in doubted
     ]
     unwatched = [project for project in projects if project.pk not in watched]
-    standstills = [each for project in projects if (each := find_standstill(project, now))]
+    standstills = find_standstills(projects, now)
     return Outlook(doubts, unwatched, bool(watched), stale, standstills)

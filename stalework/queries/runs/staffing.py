@@ -1,28 +1,33 @@
 """Whether there is work to take, and anyone at it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery
 
-from stalework.models import Bead, Project
+from stalework.models import Agent, Bead, Project, Run
 from stalework.rules.causes import Cause
 from stalework.rules.run_states import AT_WORK, ENDED, State
 from stalework.rules.verdict import Level, Verdict, counted
 
 MOST_COUNTED = 100
 AT_ONCE = 500
+MOST_STANDSTILLS = 10
 
 
 def count_ready(project: Project, now: datetime) -> int:
     """Open beads that nothing blocks or defers, nor their parents. It stops past `MOST_COUNTED`."""
     unfinished = project.beads.present().unfinished()
-    candidates = unfinished.filter(status="open", is_work=True).exclude(issue_type="epic")
-    keys, ready = candidates.values_list("key", flat=True).iterator(AT_ONCE), 0
+    keys, ready = _candidates(unfinished).values_list("key", flat=True).iterator(AT_ONCE), 0
     while ready <= MOST_COUNTED and (batch := set(islice(keys, AT_ONCE))):
         ready += len(batch - _held_back(unfinished, batch, now))
     return ready
+
+
+def _candidates(unfinished: QuerySet[Bead]) -> QuerySet[Bead]:
+    return unfinished.filter(status="open", is_work=True).exclude(issue_type="epic")
 
 
 def _held_back(unfinished: QuerySet[Bead], keys: set[str], now: datetime) -> set[str]:
@@ -61,12 +66,29 @@ class Shortage:
         return f"{self.project} has {beads}, and {agents} at work"
 
 
-def find_standstill(project: Project, now: datetime) -> Shortage | None:
-    """Ready beads, and nobody known to be at work."""
-    if not (ready := count_ready(project, now)):
-        return None
-    is_worked = project.runs.known(now).filter(state__in=AT_WORK).exists()
-    return None if is_worked or _beating(project, now) else Shortage(project, ready)
+def find_standstills(projects: Sequence[Project], now: datetime) -> list[Shortage]:
+    """The first few that have ready beads, and nobody known to be at work."""
+    own = {"project": OuterRef("pk")}
+    beats = Agent.objects.filter(
+        state="working", is_person=False, heartbeat_at__isnull=False, **own
+    )
+    unworked = Project.objects.filter(
+        Exists(_candidates(Bead.objects.present().unfinished().filter(**own))),
+        ~Exists(Run.objects.known(now).filter(state__in=AT_WORK, **own)),
+        pk__in=[project.pk for project in projects],
+    )
+    last_beat = Subquery(beats.order_by("-heartbeat_at").values("heartbeat_at")[:1])
+    heard = dict(unworked.values_list("pk", last_beat))
+    found = (
+        Shortage(project, ready)
+        for project in projects
+        if project.pk in heard
+        and not (
+            heard[project.pk] and heard[project.pk] >= now - project.policy.patrol.heartbeat_window
+        )
+        and (ready := count_ready(project, now))
+    )
+    return list(islice(found, MOST_STANDSTILLS))
 
 
 def judge_staffing(project: Project, now: datetime) -> Verdict:
@@ -88,6 +110,6 @@ def judge_staffing(project: Project, now: datetime) -> Verdict:
     return verdict
 
 
-def _beating(project: Project, now: datetime, besides: object = ()) -> int:
+def _beating(project: Project, now: datetime, besides: object) -> int:
     fresh = Q(state="working", heartbeat_at__gte=now - project.policy.patrol.heartbeat_window)
     return project.agents.filter(fresh, is_person=False).exclude(pk__in=besides).count()
