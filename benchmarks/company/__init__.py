@@ -15,6 +15,8 @@ SCENARIOS: dict[str, str] = {
     "timeliness": "benchmarks.company.timeliness",
     # Bursts
     # Pages
+    "pages": "benchmarks.company.pages",
+    "specs": "benchmarks.company.specs",
     # Events
     "events": "benchmarks.company.events",
     "spread": "benchmarks.company.spread",

@@ -6,8 +6,9 @@ from typing import Any
 
 from django.apps import apps
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection, connections, transaction
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from benchmarks.repository import SEED, WORDS
@@ -34,19 +35,42 @@ def seed(teams: int, projects: int) -> dict[str, str]:
     return {"all": _cookie("lead", made, now), "first": _cookie("member", made[:1], now)}
 
 
-def _insert(name: str, rows: list[dict[str, Any]], **shared: Any) -> list[Any]:
-    model = apps.get_model("stalework", name)
-    known = {field.name for field in model._meta.fields}
-    made = [model(**{k: v for k, v in (shared | row).items() if k in known}) for row in rows]
-    return list(model.objects.bulk_create(made))
+def count_queries(cookie: str, paths: list[str]) -> dict[str, int]:
+    client, counts = Client(SERVER_NAME="127.0.0.1", HTTP_COOKIE=cookie), {}
+    for path in paths:
+        with CaptureQueriesContext(connection) as queries:
+            client.get(path)
+        counts[path] = len(queries)
+    return counts
+
+
+def _insert(name: str, rows: list[dict[str, Any]], **shared: Any) -> list[int]:
+    """Their ids. `bulk_create` would prepare every default of every row."""
+    model, database = apps.get_model("stalework", name), connections["default"]
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    usual = {f: f.get_db_prep_save(shared.get(f.name, f.get_default()), database) for f in fields}
+    values = [
+        [
+            f.get_db_prep_save(row[f.name], database) if f.name in row else v
+            for f, v in usual.items()
+        ]
+        for row in rows
+    ]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    marks = ", ".join(["%s"] * len(fields))
+    with database.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})", values
+        )
+    return sorted(model.objects.order_by("-pk").values_list("pk", flat=True)[: len(rows)])
 
 
 def _project(number: int, now: datetime) -> Project:
     project = Project.objects.create(slug=f"app-{number}", name=f"App {number}", patrolled_at=now)
     sources = [{"key": part, "part": part} for part in PARTS]
-    _insert("Source", sources, project=project, state="current", synced_at=now, read_at=now)
+    _insert("Source", sources, project=project.pk, state="current", synced_at=now, read_at=now)
     days = [{"day": now.date() - timedelta(days=back), "beads": back} for back in range(1, 30)]
-    _insert("Tally", days, project=project)
+    _insert("Tally", days, project=project.pk)
     return project
 
 
@@ -54,7 +78,7 @@ def _team(project: Project, team: int, dice: random.Random, now: datetime) -> No
     """Half of its beads are stalled: seven in ten with an agent that has gone, the rest alone."""
     names = [f"agent-{number}-{team}" for number in range(AGENTS)]
     gone = {"state": "exited", "heartbeat_at": now - timedelta(hours=3), "through_site": True}
-    agents = _insert("Agent", [{"name": name} for name in names], project=project, **gone)
+    agents = _insert("Agent", [{"name": name} for name in names], project=project.pk, **gone)
     rows = []
     for number in range(BEADS):
         idle = now - timedelta(hours=dice.uniform(4, 140))
@@ -71,28 +95,28 @@ def _team(project: Project, team: int, dice: random.Random, now: datetime) -> No
         else:
             row |= {"status": "closed", "closed_at": idle}
         rows.append(row)
-    source = project.sources.get(key="beads")
-    beads = _insert("Bead", rows, project=project, source=source, due_at=None)
-    escalations = [_escalation(bead, dice) for bead in beads[:STALLED]]
-    _insert("Escalation", escalations, project=project, kind="bead")
+    source = project.sources.get(key="beads").pk
+    beads = _insert("Bead", rows, project=project.pk, source=source, due_at=None)
+    escalations = [_escalation(beads[at], rows[at], dice) for at in range(STALLED)]
+    _insert("Escalation", escalations, project=project.pk, kind="bead")
     if HAS_RUNS:
-        place = {"project": project, "folder": f"/srv/team-{team}"}
+        place = {"project": project.pk, "folder": f"/srv/team-{team}"}
         # Ahead of the clock, so that it stays in touch while the pages are measured.
         [machine] = _insert("Machine", [{"name": "ci"}], heard_at=now + timedelta(hours=1), **place)
-        runs = [{"key": f"run-{each.name}", "agent": each} for each in agents[:RUNS]]
+        runs = [{"key": f"run-{each}", "agent": each} for each in agents[:RUNS]]
         step = {"state": "working", "tool": "shell", "line": "make test", "tool_since": now}
         _insert("Run", runs, machine=machine, program="codex", **place, **step)
 
 
-def _escalation(bead: Any, dice: random.Random) -> dict[str, Any]:
-    opened_at = bead.stalled_since + timedelta(hours=1)
+def _escalation(pk: int, bead: dict[str, Any], dice: random.Random) -> dict[str, Any]:
+    opened_at = bead["stalled_since"] + timedelta(hours=1)
     return {
-        **{name: getattr(bead, name) for name in ("title", "cause", "reason", "stalled_since")},
-        "bead": bead,
-        "subject": bead.key,
-        "holder": bead.assignee,
+        **{name: bead[name] for name in ("title", "cause", "reason", "stalled_since")},
+        "bead": pk,
+        "subject": bead["key"],
+        "holder": bead["assignee"],
         "severity": dice.randrange(3),
-        "holds_up": dice.randrange(4 if bead.assignee else 16),
+        "holds_up": dice.randrange(4 if bead["assignee"] else 18),
         "opened_at": opened_at,
         "decided_at": opened_at + timedelta(hours=dice.random()) if dice.random() < 0.1 else None,
         "suggestion": "release",
@@ -110,7 +134,9 @@ def _recount(project: Project, now: datetime) -> None:
 
 def _cookie(name: str, projects: list[Project], now: datetime) -> str:
     user = User.objects.create_user(f"{name}@example.com", joined_at=now - timedelta(days=1))
-    _insert("Membership", [{"project": each} for each in projects], user=user, role="reviewer")
+    _insert(
+        "Membership", [{"project": each.pk} for each in projects], user=user.pk, role="reviewer"
+    )
     client = Client()
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     return f"{settings.SESSION_COOKIE_NAME}={client.session.session_key}"
