@@ -37,18 +37,18 @@ def measure(lab: Lab) -> Iterator[Row]:
             ratio, counts = taken["many"] / taken["one"], [each[path] for each in queries]
             yield Row(
                 f"{name} with {TEAMS} projects",
-                f"{taken['many']:.0f} ms, {ratio:.2f}×, {counts[0]} queries",
+                f"{taken['many']:.0f} ms, {ratio:.2f} times, {counts[0]} queries",
                 f"{taken['one']:.0f} ms and {counts[1]} queries for one project with all the data;"
                 f" {taken['one of many']:.0f} ms for one of the {TEAMS}",
-                "1.5×, fixed queries",
+                "1.5 times, fixed queries",
                 ratio <= 1.5 and counts[0] == counts[1],
             )
         taken = _in_turns("/", {"now": readers["one"], "then": (ports[2], people[2]["all"])})
         yield Row(
             "Inbox with 10,000 stalled items",
-            f"{taken['now']:.0f} ms, {taken['now'] / taken['then']:.2f}×",
+            f"{taken['now']:.0f} ms, {taken['now'] / taken['then']:.2f} times",
             f"{taken['then']:.0f} ms in 0.1.0",
-            "0.5×",
+            "0.5 times",
             taken["now"] <= taken["then"] / 2,
         )
 

@@ -32,8 +32,8 @@ def measure(lab: Lab) -> Iterator[Row]:
     growth = times[-1] / times[0]
     yield Row(
         f"First patrol with `--write`, {' / '.join(f'{gaps:,}' for gaps in GAPS)} gaps",
-        f"{' / '.join(f'{each:.1f}' for each in times)} s, {growth:.1f}×",
-        f"{GAPS[-1] // GAPS[0]}× the gaps",
+        f"{' / '.join(f'{each:.1f}' for each in times)} s, {growth:.1f} times",
+        f"{GAPS[-1] // GAPS[0]} times the gaps",
         "Linear",
         growth <= NEARLY_LINEAR * GAPS[-1] / GAPS[0],
     )
