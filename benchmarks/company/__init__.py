@@ -14,6 +14,7 @@ SCENARIOS: dict[str, str] = {
     # Timeliness
     "timeliness": "benchmarks.company.timeliness",
     # Bursts
+    "bursts": "benchmarks.company.bursts",
     # Pages
     "pages": "benchmarks.company.pages",
     "specs": "benchmarks.company.specs",

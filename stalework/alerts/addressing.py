@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from stalework.alerts.audience import Listener, listeners, wanted_by_any
@@ -13,9 +13,8 @@ from stalework.models.alerts import AlertQuerySet
 from stalework.models.escalations import BACKLOG
 from stalework.rules.verdict import Severity
 
-BATCH = 2000
-Addressed = tuple[Delivery, list[int]]
-"""A delivery that is not saved yet, and the ids of its alerts."""
+Addressed = tuple[Delivery, QuerySet[Alert]]
+"""A delivery that is not saved yet, and its alerts."""
 
 _CAN_WAIT = Q(severity=Severity.LOW) & ~Q(kind=Alert.Kind.ASSIGNED) & Q(decided_by="")
 _OF_BACKLOG = Q(escalation__bundle=BACKLOG)
@@ -51,14 +50,11 @@ def _address(
     Project.objects.filter(pk=project.pk).touch()
     waiting.exclude(pk__in=waiting.worth_saying()).update(addressed_at=now)
     unannounced = waiting.filter(announced_at=None)
-    to_people = list(_to_people(project, waiting, audience, now))
-    to_channels = list(_to_channels(project, unannounced, now))
-    _store([*to_people, *to_channels])
+    to_people = _store(_to_people(project, waiting, audience, now))
+    to_channels = _store(_to_channels(project, unannounced, now))
     unannounced.update(announced_at=now)
-    for batch in _batches(to_people):
-        batch.update(addressed_at=now)
-    for batch in _batches([*to_people, *to_channels]):
-        _schedule_reminders(project, batch, now)
+    alerts_of(to_people).update(addressed_at=now)
+    _schedule_reminders(project, alerts_of([*to_people, *to_channels]), now)
 
 
 def _to_people(
@@ -70,9 +66,9 @@ def _to_people(
         # A backlog is one message, which goes when its most urgent item would.
         is_backlog_urgent = wanted.filter(_OF_BACKLOG).exclude(_CAN_WAIT).exists()
         can_wait = _CAN_WAIT & ~_OF_BACKLOG if is_backlog_urgent else _CAN_WAIT
-        if urgent := _ids(wanted.exclude(can_wait)):
+        if (urgent := wanted.exclude(can_wait)).exists():
             yield Delivery(project=project, user=user, at=now, due_at=now), urgent
-        if low := _ids(wanted.filter(can_wait)):
+        if (low := wanted.filter(can_wait)).exists():
             due_at = next_summary(now, hour=hour, time_zone=user.time_zone)
             kind = Delivery.Kind.SUMMARY
             yield Delivery(project=project, user=user, kind=kind, at=now, due_at=due_at), low
@@ -81,17 +77,28 @@ def _to_people(
 def _to_channels(project: Project, alerts: QuerySet[Alert], now: datetime) -> Iterator[Addressed]:
     for channel in project.channels.all():
         wanted = alerts.filter(severity__lte=channel.least_severity)
-        if ids := _ids(wanted.exclude(kind=Alert.Kind.ASSIGNED)):
-            yield Delivery(project=project, channel=channel, at=now, due_at=now), ids
+        if (wanted := wanted.exclude(kind=Alert.Kind.ASSIGNED)).exists():
+            yield Delivery(project=project, channel=channel, at=now, due_at=now), wanted
 
 
-def _store(addressed: Sequence[Addressed]) -> None:
-    Delivery.objects.bulk_create(delivery for delivery, _ in addressed)
-    link = Delivery.alerts.through
-    link.objects.bulk_create(
-        (link(delivery_id=delivery.pk, alert_id=pk) for delivery, ids in addressed for pk in ids),
-        batch_size=BATCH,
-    )
+def _store(addressed: Iterable[Addressed]) -> list[Delivery]:
+    """The database links the alerts by itself, since thousands may go to each of many people."""
+    links, stored = Delivery.alerts.through._meta.db_table, []
+    for delivery, alerts in addressed:
+        delivery.save()
+        keys, parameters = alerts.values("id").query.sql_with_params()
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"INSERT INTO {links} (delivery_id, alert_id) SELECT %s, id FROM ({keys}) AS alert",
+                [delivery.pk, *parameters],
+            )
+        stored.append(delivery)
+    return stored
+
+
+def alerts_of(deliveries: Sequence[Delivery]) -> AlertQuerySet:
+    links = Delivery.alerts.through.objects.filter(delivery__in=deliveries)
+    return Alert.objects.filter(pk__in=links.values("alert"))
 
 
 def _schedule_reminders(project: Project, alerts: QuerySet[Alert], now: datetime) -> None:
@@ -99,13 +106,3 @@ def _schedule_reminders(project: Project, alerts: QuerySet[Alert], now: datetime
     told = told.filter(state=Escalation.State.OPEN)
     told.update(timed_from=now)
     told.retime(project.policy.alerts)
-
-
-def _ids(alerts: QuerySet[Alert]) -> list[int]:
-    return list(alerts.values_list("pk", flat=True))
-
-
-def _batches(addressed: Iterable[Addressed]) -> Iterator[QuerySet[Alert]]:
-    unique = sorted({pk for _, ids in addressed for pk in ids})
-    for start in range(0, len(unique), BATCH):
-        yield Alert.objects.filter(pk__in=unique[start : start + BATCH])

@@ -7,7 +7,6 @@ message again, since a duplicate is better than a loss.
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -15,7 +14,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from stalework import locks
-from stalework.alerts.addressing import compose, readdress
+from stalework.alerts.addressing import alerts_of, compose, readdress
 from stalework.alerts.audience import still_wanted
 from stalework.alerts.channels.transport import Destination, SendError
 from stalework.alerts.digest import build_digest
@@ -54,7 +53,7 @@ def send_now(deliveries: Sequence[Delivery], *, now: datetime) -> int:
     for destination, bundle in bundles.items():
         alerts = _still_to_say(destination, bundle)
         if needed := _drop_needless(bundle, alerts):
-            digest = build_digest(needed, alerts.filter(pk__in=_alerts_of(needed)), now=now)
+            digest = build_digest(needed, alerts & alerts_of(needed), now=now)
             # Its last alert may have been dealt with this instant. The next round drops it.
             if digest.sections or digest.is_test:
                 bundles[destination], digests[destination] = needed, digest
@@ -122,10 +121,6 @@ def _drop_needless(bundle: Sequence[Delivery], alerts: AlertQuerySet) -> list[De
     if needless := [each for each in bundle if each.pk not in needed]:
         _record(needless, state=Delivery.State.DROPPED, error=NOT_NEEDED)
     return [each for each in bundle if each.pk in needed]
-
-
-def _alerts_of(bundle: Sequence[Delivery]) -> QuerySet[Any]:
-    return Delivery.alerts.through.objects.filter(delivery__in=bundle).values("alert")
 
 
 def _record_try(bundle: Sequence[Delivery], error: SendError | None, now: datetime) -> None:

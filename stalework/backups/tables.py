@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
 from pathlib import Path
 
 from django.apps import apps
@@ -12,7 +11,8 @@ from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, DataError, IntegrityError, connections, router, transaction
 from django.db.models import Model
 
-BATCH = 2000
+from stalework.rows import BATCH, batches
+
 FILE_ALIAS = "backup"
 
 
@@ -94,5 +94,5 @@ def _copy_table(model: type[Model], source: str, target: str) -> None:
         for row in values.order_by("pk").iterator(BATCH)
     )
     with database.cursor() as cursor:
-        while batch := list(islice(rows, BATCH)):
+        for batch in batches(rows):
             cursor.executemany(insert, batch)

@@ -22,6 +22,7 @@ from stalework.rules.beads import (
 )
 from stalework.rules.causes import Cause
 from stalework.rules.verdict import Severity
+from stalework.rules.work import UNKNOWN
 
 FINISHED = models.Q(status__in=FINISHED_STATUSES) | models.Q(category=DONE)
 
@@ -229,6 +230,6 @@ class Bead(Watched):
                 self.latest_comments, self.commented_at, self.notes, self.description
             ),
             committed_at=self.committed_at,
-            whereabouts=self.evidence.whereabouts(self.started_at),
+            whereabouts=self.evidence.whereabouts(self.started_at) if self.sightings else UNKNOWN,
             is_released=self.is_released,
         )

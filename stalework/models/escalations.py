@@ -221,6 +221,15 @@ class Escalation(About):
                 condition=models.Q(carried_at__isnull=False),
                 name="escalation_carried",
             ),
+            # Without these, deleting one message or command reads every escalation.
+            *(
+                models.Index(
+                    fields=[name],
+                    condition=models.Q(**{f"{name}__isnull": False}),
+                    name=f"escalation_{name}",
+                )
+                for name in ("message", "command")
+            ),
             models.Index(
                 fields=["carried_until"],
                 condition=models.Q(carried_until__isnull=False),

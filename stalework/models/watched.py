@@ -74,7 +74,7 @@ class AboutQuerySet(models.QuerySet[Row]):
         """The rows about these items, which are of one kind."""
         if not items:
             return self.none()
-        found = self.filter(**{f"{items[0].kind}__in": items})
+        found = self.filter(**{f"{items[0].kind}__in": [item.pk for item in items]})
         # A row about a bead may name the run that holds it.
         return found.filter(kind="run") if items[0].kind == "run" else found
 

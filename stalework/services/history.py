@@ -6,6 +6,7 @@ from datetime import datetime
 from stalework.models import Agent, Bead, Escalation, Event, Gap, Goal, Project, Run, Source, Spec
 from stalework.models.history import PATROL as PATROL
 from stalework.models.watched import about
+from stalework.rows import draft, insert_rows
 
 Subject = Gap | Goal | Bead | Spec | Source | Agent | Run | Project
 STALEWORK = "Stalework"
@@ -22,7 +23,9 @@ def event(
     escalation: Escalation | None = None,
 ) -> Event:
     """An event that is not saved yet. `by` is a user, a token or a name."""
-    return Event(**about(item), action=action, text=text, by=str(by), at=now, escalation=escalation)
+    return draft(
+        Event, **about(item), action=action, text=text, by=str(by), at=now, escalation=escalation
+    )
 
 
 def record(
@@ -32,7 +35,7 @@ def record(
 
 
 def record_all(events: Sequence[Event]) -> None:
-    Event.objects.bulk_create(events)
+    insert_rows(events)
     for project_id in {each.project_id for each in events}:
         touch(project_id)
 

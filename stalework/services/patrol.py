@@ -1,10 +1,10 @@
 """One patrol of one project: sync, check the agents, sweep, write back, address the alerts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
 
 import msgspec
 from django.conf import settings
@@ -35,8 +35,13 @@ FAILURES_SHOWN = 10
 class Report:
     ran: bool = True
     """False when another process was already at the project."""
-    events: list[Event] = field(default_factory=list)
+    recorded: Iterable[Event] = ()
     problems: list[Problem] = field(default_factory=list)
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """Read only when asked for, which a worker never does."""
+        return list(self.recorded)
 
 
 def patrol(
@@ -125,7 +130,8 @@ def _rehearse(project: Project, now: datetime, progress: Progress) -> Report:
         if project.write_back and is_read_here(project):
             for change in project.changes.pending().order_by("pk"):
                 history.record(change.item or project, "written", str(change), now=now)
-        return _report(project, last_event)
+        report = _report(project, last_event)
+        return replace(report, recorded=report.events)  # Before they are rolled back.
 
 
 @contextmanager
@@ -193,4 +199,5 @@ def _report(project: Project, last_event: int) -> Report:
         Problem(path=project.slug, message=f"{each} cannot be written: {each.reason}", warning=True)
         for each in project.changes.failing().order_by("pk")[:FAILURES_SHOWN]
     ]
-    return Report(True, list(project.events.filter(pk__gt=last_event).order_by("pk")), problems)
+    recorded = project.events.filter(pk__gt=last_event, pk__lte=_last_event())
+    return Report(True, recorded.order_by("pk"), problems)

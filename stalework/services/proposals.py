@@ -5,17 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db import transaction
-
 from stalework.models import Change, Escalation, Source
 from stalework.queries.agents.holders import holdings
 from stalework.queries.agents.newcomers import doubts_about
 from stalework.rules.proposals import Suggestion
-from stalework.services.batches import batches
+from stalework.services.batches import AT_ONCE, batch_transaction, batches
 from stalework.services.beads.decisions import decide
 from stalework.services.beads.moves import Move
 from stalework.services.beads.verdicts import review_beads
-from stalework.services.refusals import lock_project
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,6 @@ def mark_of(escalation: Escalation) -> str:
     return hashlib.blake2b(shown.encode(), digest_size=6).hexdigest()
 
 
-@transaction.atomic
 def accept(
     escalations: Sequence[Escalation],
     *,
@@ -67,10 +63,10 @@ def accept(
     marks = {each.pk: mark_of(each) for each in escalations} | dict(seen or {})
     results = {each.pk: Acceptance(each, "It has been deleted") for each in escalations}
     for project_id in sorted({each.project_id for each in escalations}):
-        lock_project(project_id)
         keys = {each.pk for each in escalations if each.project_id == project_id}
-        for batch in batches(sorted(keys)):
-            results |= {each.escalation.pk: each for each in _accept(batch, marks, by, now)}
+        for batch in batches(sorted(keys), AT_ONCE):
+            with batch_transaction(project_id):
+                results |= {each.escalation.pk: each for each in _accept(batch, marks, by, now)}
     return [*results.values()]
 
 

@@ -1,27 +1,53 @@
-import sqlite3
-from contextlib import closing
+"""Long work is a run of short transactions."""
 
 import pytest
-from django.db import connection
+from django.db import connections
+from django.utils import timezone
 
-from stalework.services import batches
-from tests.support.work import bead
+from stalework.models import Bead, Change, Escalation
+from stalework.repository.edits import Outcome
+from stalework.services.beads import decisions
+from stalework.services.changes import outcomes
+from tests.support.work import bead, link
 
 
-@pytest.mark.django_db(transaction=True)
-def test_another_writer_gets_a_turn_between_the_batches_of_a_patrol(world, monkeypatch):
-    seen = []
+@pytest.fixture
+def commits(transactional_db, monkeypatch):
+    """Starts to note how many of the rows there are at each commit."""
 
-    def write_without_waiting(seconds):
-        with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0)) as other:
-            other.execute("BEGIN IMMEDIATE")
-            seen.append(other.execute("SELECT count(*) FROM stalework_escalation").fetchone()[0])
+    def watch(rows):
+        database = connections["default"]
+        seen, commit = [], database.commit
+        monkeypatch.setattr(database, "commit", lambda: (seen.append(rows.count()), commit()))
+        return seen
 
-    world.enter(*(bead(f"app-{n}", "2h", "") for n in range(3)))
-    monkeypatch.setattr("stalework.services.escalations.review.AT_ONCE", 1)
-    monkeypatch.setattr(batches, "TURN_SECONDS", 0)
-    monkeypatch.setattr(batches.time, "sleep", write_without_waiting)
+    return watch
+
+
+def test_a_patrol_a_decision_and_its_outcomes_commit_each_batch(commits, world, monkeypatch):
+    monkeypatch.setattr("stalework.services.escalations.review.JUDGED_AT_ONCE", 1)
+    monkeypatch.setattr(decisions, "AT_ONCE", 1)
+    monkeypatch.setattr(outcomes, "AT_ONCE", 1)
+    world.export(*(bead(f"app-{n}", "2h", "") for n in range(3)))
+    escalated = commits(Escalation.objects.all())
     world.patrol()
+    assert {1, 2, 3} <= set(escalated)
 
-    # PostgreSQL queues those who wait for a lock, and needs no pause.
-    assert seen == ([1, 2, 3] if connection.vendor == "sqlite" else [])
+    decided = commits(Change.objects.all())
+    results = decisions.reassign(Bead.objects.all(), assignee="Birch", by="me", now=timezone.now())
+    assert decided == [1, 2, 3]
+
+    moved = commits(Bead.objects.filter(assignee="Birch"))
+    written = [Outcome(change=each.change.pk, result="written") for each in results]
+    outcomes.record_outcomes(world.project, written, now=timezone.now(), lasting=True)
+    assert moved == [1, 2, 3]
+
+
+def test_a_blocker_is_closed_first_even_in_another_batch(world, monkeypatch):
+    monkeypatch.setattr(decisions, "AT_ONCE", 1)
+    world.export(bead("app-1", dependencies=link("app-1", "app-2", "blocks")), bead("app-2"))
+    world.patrol()
+    beads = list(Bead.objects.order_by("key"))
+    results = decisions.close(beads, reason="Done", by="me", now=timezone.now())
+    assert [each.bead for each in results] == beads
+    assert [each.subject for each in Change.objects.order_by("pk")] == ["app-2", "app-1"]

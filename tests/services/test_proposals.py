@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from stalework.models import Escalation, Message
+from stalework.services.batches import AT_ONCE, batches
 from stalework.services.proposals import accept, mark_of
 from tests.support.bead_pages import add_beads, add_source, numbered
 from tests.support.work import bead
@@ -96,5 +97,5 @@ def test_over_a_thousand_are_accepted_in_few_queries(project, clock, django_asse
     add_beads(project, *numbered(1_001), source=add_source(project))
     project.beads.update(due_at=None)
     project.escalations.update(suggestion="close", suggestion_reason="Landed")
-    with django_assert_max_num_queries(150):
+    with django_assert_max_num_queries(50 * len([*batches(range(1_001), AT_ONCE)])):
         assert accepted(*project.escalations.all()) == [""] * 1_001

@@ -122,6 +122,7 @@ def liveness_of(agents: Sequence[Agent], now: datetime) -> list[Liveness]:
         liveness = assess(agent.holder(), Signs(), policy, now)
         if bead and liveness.presence in (Presence.UNKNOWN, Presence.DEAD):
             site = listening(policy.heartbeat_window) if agent.through_site else None
-            liveness = assess(agent.holder(), signs_of(bead, agent.project, site), policy, now)
+            signs = signs_of(bead, bead.state(), agent.project, site)
+            liveness = assess(agent.holder(), signs, policy, now)
         found.append(liveness)
     return found

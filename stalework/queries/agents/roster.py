@@ -12,6 +12,7 @@ from stalework.queries.runs.evidence import RunEvidence
 from stalework.queries.sources import judge_sources
 from stalework.rules.absence import find_absence
 from stalework.rules.bead_proposals import conclude
+from stalework.rules.beads import BeadState
 from stalework.rules.listening import LAPSE, Listening
 from stalework.rules.liveness import THERE, Holder, Liveness, Presence, Signs, assess, is_outage
 from stalework.rules.recovery import Plan, Situation, counts_as_dead, plan_recovery
@@ -23,8 +24,8 @@ ON_THE_PROJECT = timedelta(days=1)
 """An agent without beads counts toward "half of the project's" for this long after a heartbeat."""
 
 
-def signs_of(bead: Bead, project: Project, listening: Listening | None) -> Signs:
-    last_activity, pinged_at = bead.state().last_activity, bead.pinged_at
+def signs_of(bead: Bead, facts: BeadState, project: Project, listening: Listening | None) -> Signs:
+    last_activity, pinged_at = facts.last_activity, bead.pinged_at
     answered_at = max(last_activity, bead.ping_answered_at or last_activity)
     return Signs(
         last_activity=last_activity,
@@ -32,7 +33,7 @@ def signs_of(bead: Bead, project: Project, listening: Listening | None) -> Signs
         lease_renewed_at=bead.heartbeat_at,
         unanswered_ping_at=pinged_at if pinged_at and pinged_at > answered_at else None,
         watching_since=project.watching_since,
-        handed_over_at=bead.state().handed_over_at,
+        handed_over_at=facts.handed_over_at,
         listening=listening,
     )
 
@@ -50,6 +51,7 @@ class Roster:
     def __init__(self, project: Project, names: Iterable[str], now: datetime) -> None:
         self.project, self.policy, self.now = project, project.policy.patrol, now
         self.agents = {agent.name: agent for agent in project.agents.filter(name__in=set(names))}
+        self._holders = {name: agent.holder() for name, agent in self.agents.items()}
         self.sources = project.sources.in_bulk()
         judged = judge_sources(self.sources.values(), now=now)
         self._current = {health.source for health in judged if health.is_current}
@@ -60,14 +62,16 @@ class Roster:
         """A run holds the bead that it claimed, whatever the assignee says."""
         if run := self.runs.holder(bead):
             return self._state_of(run).holder()
-        agent = self.agents.get(bead.assignee)
-        return agent.holder() if agent else Holder(name=bead.assignee)
+        return self._holders.get(bead.assignee) or Holder(name=bead.assignee)
 
     def liveness(self, bead: Bead) -> Liveness:
-        signs = signs_of(bead, self.project, self._site_for(bead))
+        return self._liveness(bead, bead.state(), self.holder(bead))
+
+    def _liveness(self, bead: Bead, facts: BeadState, holder: Holder) -> Liveness:
+        signs = signs_of(bead, facts, self.project, self._site_for(bead))
         if run := self.runs.holder(bead):
             return assess_run(self._state_of(run), signs, self.policy, self.now)
-        return assess(self.holder(bead), signs, self.policy, self.now)
+        return assess(holder, signs, self.policy, self.now)
 
     def situation(self, bead: Bead, liveness: Liveness) -> Situation:
         source = self.sources.get(bead.source_id)
@@ -95,10 +99,11 @@ class Roster:
         return not bead.source_id or self.project.write_back
 
     def plan(self, bead: Bead) -> Plan:
-        liveness = self.liveness(bead)
+        facts, holder = bead.state(), self.holder(bead)
+        liveness = self._liveness(bead, facts, holder)
         situation = self.situation(bead, liveness)
-        plan, holder = self._plan(bead, liveness, situation), self.holder(bead)
-        plan = conclude(plan, bead.state(), holder, liveness, situation, self.policy, self.now)
+        plan = self._plan(bead, facts, holder, liveness, situation)
+        plan = conclude(plan, facts, holder, liveness, situation, self.policy, self.now)
         if bead.wake_at and bead.is_deferred_here:
             plan = end_deferral(plan, situation)
             # Only a mark from after its end can be about a deferral that was not woken.
@@ -106,18 +111,19 @@ class Roster:
                 return plan
         if bead.ignored_at and not (bead.is_finished or bead.gone_at):
             ignoring = Ignoring(bead.ignored_by, bead.ignored_cause, bead.ignored_activity)
-            return heed_ignoring(plan, bead.state(), ignoring, self.now)
+            return heed_ignoring(plan, facts, ignoring, self.now)
         return plan
 
-    def _plan(self, bead: Bead, liveness: Liveness, situation: Situation) -> Plan:
+    def _plan(
+        self, bead: Bead, facts: BeadState, holder: Holder, liveness: Liveness, situation: Situation
+    ) -> Plan:
         if run := self.runs.holder(bead):
             state, policy = self._state_of(run), self.project.policy
             escalated = self.runs.escalated(run)
             return plan_holding(
-                bead.state(), state, liveness, situation, policy, self.now, escalated=escalated
+                facts, state, liveness, situation, policy, self.now, escalated=escalated
             )
-        holder = self.holder(bead)
-        return plan_recovery(bead.state(), holder, liveness, situation, self.policy, self.now)
+        return plan_recovery(facts, holder, liveness, situation, self.policy, self.now)
 
     def sign_of_life(self, bead: Bead) -> Liveness | None:
         """Whatever shows that someone is still there for the bead."""

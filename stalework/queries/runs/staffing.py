@@ -8,6 +8,7 @@ from itertools import islice
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery
 
 from stalework.models import Agent, Bead, Project, Run
+from stalework.rows import batches
 from stalework.rules.causes import Cause
 from stalework.rules.run_states import AT_WORK, ENDED, State
 from stalework.rules.verdict import Level, Verdict, counted
@@ -21,8 +22,10 @@ def count_ready(project: Project, now: datetime) -> int:
     """Open beads that nothing blocks or defers, nor their parents. It stops past `MOST_COUNTED`."""
     unfinished = project.beads.present().unfinished()
     keys, ready = _candidates(unfinished).values_list("key", flat=True).iterator(AT_ONCE), 0
-    while ready <= MOST_COUNTED and (batch := set(islice(keys, AT_ONCE))):
+    for batch in map(set, batches(keys, AT_ONCE)):
         ready += len(batch - _held_back(unfinished, batch, now))
+        if ready > MOST_COUNTED:
+            break
     return ready
 
 

@@ -1,25 +1,24 @@
 """What people decide about beads, and the pings that the patrol sends too."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
-from django.db import transaction
-
-from stalework.models import Bead, Change, Message, Project
+from stalework.models import Agent, Bead, Change, Message, Project
 from stalework.repository.snapshot import LONGEST_KEY
+from stalework.rows import draft, insert_rows
 from stalework.rules.durations import format_duration
 from stalework.rules.verdict import counted
 from stalework.services import history
 from stalework.services.agents.enlisting import find_agents
-from stalework.services.batches import batches, save_rows
+from stalework.services.batches import AT_ONCE, batch_transaction, batches, save_rows
 from stalework.services.beads.handover import address
 from stalework.services.beads.moves import Move, move_beads
 from stalework.services.beads.verdicts import review_beads
-from stalework.services.refusals import RefusedError, lock_project
+from stalework.services.refusals import RefusedError
 from stalework.services.schedule import request_patrol
 
 SeenVersions = Mapping[int, int] | None
@@ -97,15 +96,15 @@ def wake(
     return decide(moves, by=by, now=now, seen_versions=seen_versions)
 
 
-@transaction.atomic
 def decide(
     moves: Sequence[Move], *, by: object, now: datetime, seen_versions: SeenVersions = None
 ) -> list[Result]:
     """Make each move that the bead, as it is now, allows."""
-    wanted, results = {move.bead: move for move in moves}, []
-    for project, batch in locked([*wanted]):
-        allowed = []
-        for bead in _awaited_first(batch):
+    wanted = {move.bead: move for move in moves}
+
+    def step(project: Project, batch: list[Bead]) -> list[Result]:
+        allowed, results = [], []
+        for bead in batch:
             move, seen_version = (
                 replace(wanted[bead], bead=bead),
                 (seen_versions or {}).get(bead.pk),
@@ -118,29 +117,11 @@ def decide(
         results += [_result(project, m.bead, c) for m, c in zip(allowed, changes, strict=True)]
         if any(change.state == Change.State.APPLIED for change in changes):
             request_patrol(project.pk, now=now)  # It runs the ping command.
-    return in_order([*wanted], results)
+        return results
+
+    return each_locked([*wanted], step)
 
 
-def in_order(beads: Sequence[Bead], results: Sequence[Result]) -> list[Result]:
-    found = {result.bead: result for result in results}
-    return [found[bead] for bead in dict.fromkeys(beads) if bead in found]
-
-
-def _awaited_first(beads: Sequence[Bead]) -> Sequence[Bead]:
-    """A tracker closes no bead before its blockers and its children."""
-    by_key = {bead.key: bead for bead in beads}
-    order = TopologicalSorter[str](dict.fromkeys(by_key, ()))
-    for bead in beads:
-        order.add(bead.key, *bead.blockers)
-        for parent in bead.parents:
-            order.add(parent, bead.key)
-    try:
-        return [by_key[key] for key in order.static_order() if key in by_key]
-    except CycleError:
-        return beads
-
-
-@transaction.atomic
 def ping(
     beads: Sequence[Bead],
     *,
@@ -149,33 +130,33 @@ def ping(
     text: str = "",
     seen_versions: SeenVersions = None,
 ) -> list[Result]:
-    results = []
-    for project, batch in locked(beads):
+    def step(project: Project, batch: list[Bead]) -> list[Result]:
         obstacles = {
             bead: _ping_obstacle(bead, (seen_versions or {}).get(bead.pk)) for bead in batch
         }
         held = [bead for bead in batch if not obstacles[bead]]
-        send_pings(project, held, by=by, now=now, text=text)
+        agents = find_agents(project, (bead.assignee for bead in held))
+        send_pings(held, agents, by=by, now=now, text=text)
         review_beads(held, now=now)
         request_patrol(project.pk, now=now)
-        results += [
+        return [
             Result(bead, "refused", obstacle)
             if obstacle
             else Result(bead, "queued", f"In the mailbox of {_holder(bead)}")
             for bead, obstacle in obstacles.items()
         ]
-    return results
+
+    return each_locked(beads, step)
 
 
 def send_pings(
-    project: Project,
     beads: Sequence[Bead],
+    agents: Mapping[str, Agent],
     *,
     by: object = history.PATROL,
     now: datetime,
     text: str = "",
 ) -> None:
-    agents = find_agents(project, (bead.assignee for bead in beads))
     messages = []
     for bead in beads:
         bead.pinged_at = now
@@ -183,7 +164,8 @@ def send_pings(
         since = counted(idle.days, "day") if idle.days > 1 else format_duration(idle)
         question = text.strip() or (_TO_RUN if bead.run_id else _TO_AGENT)
         messages.append(
-            Message(
+            draft(
+                Message,
                 **address(bead.run or agents[bead.assignee]),
                 bead=bead,
                 kind=Message.Kind.PING,
@@ -192,23 +174,46 @@ def send_pings(
                 at=now,
             )
         )
-    Message.objects.bulk_create(messages)
+    insert_rows(messages)
     save_rows(beads, ("pinged_at",))
     history.record_all([history.event(b, "pinged", _holder(b), by=by, now=now) for b in beads])
 
 
-def locked(beads: Sequence[Bead]) -> Iterator[tuple[Project, list[Bead]]]:
-    """The beads as they are now, in batches of one project."""
-    keys = defaultdict(list)
-    for bead in dict.fromkeys(beads):
-        keys[bead.project_id].append(bead.pk)
+def each_locked(
+    beads: Sequence[Bead], step: Callable[[Project, list[Bead]], list[Result]]
+) -> list[Result]:
+    """Take the step for the beads as they are now, and give the results in the beads' order.
+
+    Each batch is a transaction of its own, so an error leaves the earlier ones decided.
+    """
+    keys, found = defaultdict(set), {}
+    for bead in beads:
+        keys[bead.project_id].add(bead.pk)
     for project in Project.objects.filter(pk__in=keys).order_by("pk"):
-        lock_project(project.pk)
-        for batch in batches(keys[project.pk]):
-            yield (
-                project,
-                list(project.beads.filter(pk__in=batch).prefetch_related("source").order_by("pk")),
-            )
+        for batch in batches(_awaited_first(keys[project.pk]), AT_ONCE):
+            with batch_transaction(project.pk):
+                current = project.beads.prefetch_related("source").in_bulk(batch)
+                results = step(project, [current[pk] for pk in batch if pk in current])
+            found |= {result.bead: result for result in results}
+    return [found[bead] for bead in dict.fromkeys(beads) if bead in found]
+
+
+def _awaited_first(keys: set[int]) -> list[int]:
+    """A tracker closes no bead before its blockers and its children."""
+    order, by_key = TopologicalSorter[str](), {}
+    links = Bead.objects.order_by("pk").values_list("pk", "key", "blockers", "parents")
+    rows = [row for batch in batches(sorted(keys)) for row in links.filter(pk__in=batch)]
+    for pk, key, *_ in rows:
+        by_key[key] = pk
+        order.add(key)
+    for _, key, blockers, parents in rows:
+        order.add(key, *blockers)
+        for parent in parents:
+            order.add(parent, key)
+    try:
+        return [by_key[key] for key in order.static_order() if key in by_key]
+    except CycleError:
+        return [*by_key.values()]
 
 
 def _holder(bead: Bead) -> str:

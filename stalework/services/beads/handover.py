@@ -1,5 +1,6 @@
 """What follows when a reassignment has reached the tracker, or never will."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -12,11 +13,12 @@ from stalework.models import Agent, Alert, Bead, Change, Claim, Message, Project
 from stalework.queries.agents.roster import Roster
 from stalework.queries.runs.reach import taker
 from stalework.repository.edits import PRECISION, ReassignBead
+from stalework.rows import draft, insert_rows
 from stalework.rules.policy import PatrolPolicy
 from stalework.rules.verdict import Severity
 from stalework.rules.work import Work
 from stalework.services.agents.enlisting import find_agents
-from stalework.services.batches import save_rows
+from stalework.services.batches import AT_ONCE, batch_transaction, batches, save_rows
 from stalework.services.beads.verdicts import review_beads
 from stalework.services.changes.queue import settle, settle_overtaken
 from stalework.services.refusals import lock_project
@@ -43,8 +45,9 @@ def hand_over(project: Project, changes: Sequence[Change], now: datetime) -> Non
     unread = list(replies.filter(theirs).order_by("pk"))
     named, messages = {edit.assignee for *_, edit in moves} & agents.keys(), []
     takers = {name: taker(agents[name], now) or agents[name] for name in named}
+    runs = last_runs(project, changes)
     for change, bead, edit in moves:
-        old = last_run(bead, change) or agents.get(edit.seen_assignee)
+        old = runs.get(change) or agents.get(edit.seen_assignee)
         _move(bead, edit, automatic=change.automatic, now=now)
         new = takers.get(edit.assignee)
         if bead.run_id or isinstance(new, Run):
@@ -54,14 +57,14 @@ def hand_over(project: Project, changes: Sequence[Change], now: datetime) -> Non
             (new, Message.Kind.HANDOVER, _handover_note(bead, edit, old, unread)),
         )
         messages += [
-            Message(**address(to), bead=bead, kind=kind, text=text, by=change.by, at=now)
+            draft(Message, **address(to), bead=bead, kind=kind, text=text, by=change.by, at=now)
             for to, kind, text in letters
             if to
         ]
     beads = [bead for _, bead, _ in moves]
     save_rows(beads, _MOVED)
     Message.objects.queued().filter(kind=Message.Kind.PING, bead__in=beads).delete()
-    Message.objects.bulk_create(messages)
+    insert_rows(messages)
     Alert.objects.bulk_create(
         _notice(change, bead, now) for change, bead, _ in moves if change.automatic
     )
@@ -73,14 +76,20 @@ def address(to: Agent | Run) -> dict[str, Any]:
     return {"agent": to.agent, "run": to} if isinstance(to, Run) else {"agent": to}
 
 
-def last_run(bead: Bead, change: Change) -> Run | None:
-    """A sync may have shown the move, and ended the claim, before word of the writing came."""
-    if bead.run:
-        return bead.run
-    claims = Claim.objects.filter(run__project=bead.project_id, bead_key=bead.key)
-    held = claims.filter(confirmed_at__lte=change.at, ended_at__gte=change.at)
-    claim = held.order_by("at", "pk").last()
-    return claim.run if claim else None
+def last_runs(project: Project, changes: Sequence[Change]) -> dict[Change, Run]:
+    """A sync may have shown a move, and ended the claim, before word of the writing came."""
+    found, ended = {}, defaultdict(list)
+    keys = [each.bead.key for each in changes if each.bead and not each.bead.run_id]
+    claims = Claim.objects.filter(run__project=project, bead_key__in=keys)
+    for claim in claims.select_related("run").order_by("at", "pk"):
+        if claim.confirmed_at and claim.ended_at:
+            ended[claim.bead_key].append((claim.confirmed_at, claim.ended_at, claim.run))
+    for change in changes:
+        if bead := change.bead:
+            held = [run for since, until, run in ended[bead.key] if since <= change.at <= until]
+            if run := bead.run or (held[-1] if held else None):
+                found[change] = run
+    return found
 
 
 def _notice(change: Change, bead: Bead, now: datetime) -> Alert:
@@ -89,14 +98,16 @@ def _notice(change: Change, bead: Bead, now: datetime) -> Alert:
     return Alert(project_id=bead.project_id, change=change, kind=kind, severity=severity, at=now)
 
 
-def call_off(bead: Bead, *, retry: bool, now: datetime) -> None:
-    """The bead stays where it is. Unless `retry`, the patrol leaves the next try to a person."""
-    bead.refresh_from_db()
-    bead.pending_assignee, bead.pending_status, bead.version = None, "", bead.version + 1
-    if not retry:
-        bead.change_failed_at = now
-    bead.save(update_fields=["pending_assignee", "pending_status", "version", "change_failed_at"])
-    review_beads([bead], now=now)
+def call_off(changes: Sequence[Change], *, retry: bool, now: datetime) -> None:
+    """The beads stay where they are. Unless `retry`, the patrol leaves the next try to a person."""
+    beads = [change.bead for change in changes if change.bead]
+    for bead in beads:
+        bead.refresh_from_db()
+        bead.pending_assignee, bead.pending_status, bead.version = None, "", bead.version + 1
+        if not retry:
+            bead.change_failed_at = now
+    save_rows(beads, ("pending_assignee", "pending_status", "version", "change_failed_at"))
+    review_beads(beads, now=now)
 
 
 def _move(bead: Bead, edit: ReassignBead, *, automatic: bool, now: datetime) -> None:
@@ -146,15 +157,18 @@ def _about(reply: Message) -> str:
     return f', to "{reply.question}"' if reply.question else ""
 
 
-@transaction.atomic
 def withdraw_unfounded(project: Project, *, now: datetime, only: int | None = None) -> None:
     """Cancel the patrol's reassignments, and accepted proposals, that have lost their evidence."""
     founded = Q(automatic=True, action="reassign") | Q(payload__unless_alive=True)
     pending = project.changes.pending().filter(founded, bead__isnull=False)
-    lock_project(project.pk)
-    changes = list((pending.filter(pk=only) if only else pending).select_related("bead"))
-    if not changes:
-        return
+    keys = list((pending.filter(pk=only) if only else pending).values_list("pk", flat=True))
+    for batch in batches(keys, AT_ONCE):
+        with batch_transaction(project.pk):
+            _withdraw(project, list(pending.filter(pk__in=batch).select_related("bead")), now)
+
+
+def _withdraw(project: Project, changes: Sequence[Change], now: datetime) -> None:
+    unfounded = []
     roster = Roster(project, (change.payload["seen_assignee"] for change in changes), now)
     for change in changes:
         bead = change.bead
@@ -162,7 +176,9 @@ def withdraw_unfounded(project: Project, *, now: datetime, only: int | None = No
         is_unmoved = bead and bead.assignee == change.payload["seen_assignee"]
         if bead and is_unmoved and (why := _why_unfounded(roster, change, bead)):
             settle(change, Change.State.CANCELLED, f"Called off. {why}", now=now)
-            call_off(bead, retry=True, now=now)
+            unfounded.append(change)
+    if unfounded:
+        call_off(unfounded, retry=True, now=now)
 
 
 def _why_unfounded(roster: Roster, change: Change, bead: Bead) -> str:
@@ -213,5 +229,4 @@ def notice_overtaken(project: Project, *, now: datetime) -> None:
 
 def leave_to_people(change: Change, now: datetime) -> None:
     """After a reassignment was refused or cancelled."""
-    if change.bead:
-        call_off(change.bead, retry=False, now=now)
+    call_off([change], retry=False, now=now)

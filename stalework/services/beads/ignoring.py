@@ -3,13 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
-from django.db import transaction
-
-from stalework.models import Bead
+from stalework.models import Bead, Project
 from stalework.rules.causes import OF_THE_AGENT, Cause
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
-from stalework.services.beads.decisions import Result, in_order, locked, why_undecidable
+from stalework.services.beads.decisions import Result, each_locked, why_undecidable
 from stalework.services.beads.verdicts import review_beads
 
 _SAVED = ("ignored_at", "ignored_by", "ignored_cause", "ignored_activity", "version")
@@ -59,7 +57,6 @@ def _cause_seen(bead: Bead) -> str:
     return bead.ignored_cause if bead.cause == Cause.IGNORED else bead.cause
 
 
-@transaction.atomic
 def _decide(
     beads: Sequence[Bead],
     change: Callable[[Bead], str],
@@ -70,9 +67,9 @@ def _decide(
     seen_versions: Mapping[int, int],
 ) -> list[Result]:
     """`change` alters a bead, or says why it cannot."""
-    results = []
-    for _, batch in locked(beads):
-        decided = []
+
+    def step(project: Project, batch: list[Bead]) -> list[Result]:
+        decided, results = [], []
         for bead in batch:
             if obstacle := why_undecidable(bead, seen_versions.get(bead.pk)) or change(bead):
                 results.append(Result(bead, "refused", obstacle))
@@ -83,4 +80,6 @@ def _decide(
         save_rows(decided, _SAVED)
         history.record_all([history.event(bead, deed, text, by=by, now=now) for bead in decided])
         review_beads(decided, now=now, by=by, resolution=f"{deed.capitalize()} by {by}")
-    return in_order(beads, results)
+        return results
+
+    return each_locked(beads, step)

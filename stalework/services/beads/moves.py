@@ -8,6 +8,7 @@ from typing import Any, Literal
 from stalework.models import Agent, Bead, Change, Project
 from stalework.models.carriers import OF_BEAD_CHANGES
 from stalework.repository.edits import CloseBead, DeferBead, ReassignBead, StatusEdit, WakeBead
+from stalework.rows import insert_rows
 from stalework.services import history
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import save_rows
@@ -46,7 +47,7 @@ def move_beads(
         events.append(history.event(bead, deed, edit.comment, by=by, now=now))
         bead.pending_assignee, bead.version = edit.assignee, bead.version + 1
         bead.pending_status = edit.status if isinstance(edit, StatusEdit) else ""
-    Change.objects.bulk_create(changes.values())
+    insert_rows([*changes.values()])
     save_rows([*changes], ("pending_assignee", "pending_status", "version"))
     history.record_all(events)
     for action in () if automatic else {move.action for move in moves}:

@@ -10,7 +10,7 @@ from stalework.models import Bead, Change, Message, Project
 from stalework.repository.edits import PRECISION, CloseBead, DeferBead, StatusEdit, WakeBead, tag_of
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import assign, save_rows
-from stalework.services.beads.handover import address, hand_over, last_run
+from stalework.services.beads.handover import address, hand_over, last_runs
 from stalework.services.beads.relations import outdate_relations
 from stalework.services.beads.verdicts import review_beads
 from stalework.services.changes.queue import settle_overtaken
@@ -49,8 +49,9 @@ def _set_statuses(
     now: datetime,
 ) -> None:
     agents, notices = find_agents(project, (edit.seen_assignee for *_, edit in changes)), []
+    runs = last_runs(project, [change for change, *_ in changes])
     for change, bead, edit in changes:
-        holder = last_run(bead, change) or agents.get(edit.seen_assignee)
+        holder = runs.get(change) or agents.get(edit.seen_assignee)
         if holder and not isinstance(edit, WakeBead):
             text, kind = f"Stop work on {bead.key}. {edit.comment}", Message.Kind.NOTICE
             notices.append(

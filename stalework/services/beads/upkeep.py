@@ -46,7 +46,7 @@ def _sweep(project: Project, beads: list[Bead], now: datetime) -> None:
     reconcile(findings, now=now)
     planned = list(zip(beads, plans, strict=True))
     if pinged := [bead for bead, plan in planned if plan.ping]:
-        send_pings(roster.project, pinged, now=roster.now)
+        send_pings(pinged, roster.agents, now=roster.now)
     if reported := [bead for bead, plan in planned if plan.notify]:
         _notify_orchestrators(roster, reported)
     if orphans := [bead for bead, plan in planned if plan.reassign]:

@@ -69,7 +69,10 @@ def _judge_unescalated(project: Project, beads: list[Bead], now: datetime) -> No
 
 def enlist_holders(project: Project, beads: Sequence[Bead]) -> None:
     policy = project.policy.patrol
-    find_agents(project, (bead.assignee for bead in beads if bead.state().is_in_progress(policy)))
+    known = project.agents.filter(name__in={bead.assignee for bead in beads})
+    names = {"", *known.values_list("name", flat=True)}
+    unknown = (bead for bead in beads if bead.assignee not in names)
+    find_agents(project, (bead.assignee for bead in unknown if bead.state().is_in_progress(policy)))
 
 
 review_beads = partial(review, judge_ahead)

@@ -2,23 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db import transaction
-
-from stalework.models import Change, Escalation, Project
+from stalework.models import Change, Escalation, Event, Project
 from stalework.repository.edits import Outcome, PendingEdit
 from stalework.rules.causes import Cause
 from stalework.services import history
-from stalework.services.batches import assign, save_rows
-from stalework.services.changes.queue import PROGRESS, settle, settle_overtaken
+from stalework.services.batches import AT_ONCE, assign, batch_transaction, batches, save_rows
+from stalework.services.changes.queue import PROGRESS, settle, settle_all, settle_overtaken
 from stalework.services.escalations.under_way import bring_back
 from stalework.services.kinds import KINDS, kind_of
 from stalework.services.projects.counts import recount
-from stalework.services.refusals import lock_project
 from stalework.services.schedule import request_patrol
 
 State = Change.State
+
+
+@dataclass
+class _Taken:
+    """The usual outcomes, gathered to be saved together."""
+
+    applied: list[Change] = field(default_factory=list)
+    waiting: set[Change] = field(default_factory=set)
+    events: list[Event] = field(default_factory=list)
 
 
 def pending_orders(project: Project) -> list[PendingEdit]:
@@ -26,7 +33,6 @@ def pending_orders(project: Project) -> list[PendingEdit]:
     return [PendingEdit(change=change.pk, edit=change.edit) for change in pending]
 
 
-@transaction.atomic
 def record_outcomes(
     project: Project,
     outcomes: Sequence[Outcome],
@@ -42,9 +48,21 @@ def record_outcomes(
     pending until a later sync finds it. One that is not `believed` cannot refuse a file's change.
     A branch may never be merged, so a decision found there waits, with `unmerged` as its reason.
     """
-    lock_project(project.pk)
+    for batch in batches(outcomes, AT_ONCE):
+        with batch_transaction(project.pk):
+            _record(project, batch, now, lasting, believed, unmerged)
+
+
+def _record(
+    project: Project,
+    outcomes: Sequence[Outcome],
+    now: datetime,
+    lasting: bool,
+    believed: bool,
+    unmerged: str,
+) -> None:
     changes = project.changes.select_related("bead").in_bulk([each.change for each in outcomes])
-    applied = defaultdict(list)
+    applied, taken = defaultdict(list), _Taken()
     before = {pk: (each.state, each.failing) for pk, each in changes.items()}
     for outcome in outcomes:
         change = changes.get(outcome.change)
@@ -56,8 +74,13 @@ def record_outcomes(
             outcome = Outcome(change=change.pk, result="waiting", reason=unmerged, only_looked=True)
         # A tracker is the same for every checkout, so what it says is final.
         final = not kind.in_files
-        if _take(project, change, outcome, now, lasting or final, believed or final):
+        if _take(project, change, outcome, now, lasting or final, believed or final, taken):
             applied[kind].append(change)
+    settle_all(taken.applied, State.APPLIED, "", now=now)
+    if taken.waiting:
+        save_rows([*taken.waiting], PROGRESS)
+        history.record_all(taken.events)
+        history.touch(project.pk)
     for kind, theirs in applied.items():
         if kind.applied:
             kind.applied(project, theirs, now)
@@ -88,7 +111,13 @@ def _is_escalated(change: Change) -> bool:
 
 
 def _take(
-    project: Project, change: Change, outcome: Outcome, now: datetime, lasting: bool, believed: bool
+    project: Project,
+    change: Change,
+    outcome: Outcome,
+    now: datetime,
+    lasting: bool,
+    believed: bool,
+    taken: _Taken,
 ) -> bool:
     """Record one outcome, and say whether it applied the change."""
     result = outcome.result
@@ -99,17 +128,18 @@ def _take(
     if overtook_cancel:
         settle_overtaken(change, now=now)
     elif result == "present" or (result == "written" and lasting):
-        settle(change, State.APPLIED, "", now=now)
+        change.state = State.APPLIED
+        taken.applied.append(change)
     elif result == "refused" and believed:
         settle(change, State.REFUSED, outcome.reason, now=now)
         kind_of(change.kind).refused(change, now)
     else:
-        _keep_waiting(project, change, outcome, now, believed)
+        _keep_waiting(project, change, outcome, now, believed, taken)
     return change.state == State.APPLIED
 
 
 def _keep_waiting(
-    project: Project, change: Change, outcome: Outcome, now: datetime, believed: bool
+    project: Project, change: Change, outcome: Outcome, now: datetime, believed: bool, taken: _Taken
 ) -> None:
     reason, failing = outcome.reason, False
     if outcome.result == "written":
@@ -119,8 +149,8 @@ def _keep_waiting(
     elif project.write_back and change.failing and not change.written_at:
         return  # This checkout says nothing about the one in which writing fails.
     if failing and not change.failing:
-        history.record(change.item or project, "change failing", f"{change}: {reason}", now=now)
+        item, text = change.item or project, f"{change}: {reason}"
+        taken.events.append(history.event(item, "change failing", text, now=now))
     is_news = assign(change, reason=reason, failing=failing)
     if is_news or now in (change.offered_at, change.written_at):
-        save_rows([change], PROGRESS)
-        history.touch(change.project_id)
+        taken.waiting.add(change)

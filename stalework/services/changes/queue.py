@@ -1,5 +1,6 @@
 """Stores changes, and records how each one ends."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -14,8 +15,9 @@ from stalework.models import (
 )
 from stalework.models.watched import about
 from stalework.repository.edits import Edit
+from stalework.rows import draft
 from stalework.services import history
-from stalework.services.batches import assign
+from stalework.services.batches import assign, save_rows
 
 State = Change.State
 PROGRESS = ("state", "reason", "reverted", "failing", "offered_at", "written_at", "settled_at")
@@ -32,7 +34,8 @@ def draft_change(
     """A change that is not saved yet. An item without a source has nobody else to wait for."""
     edit = msgspec.structs.replace(edit, format=item.source.key if item.source else "")
     payload = msgspec.json.decode(msgspec.json.encode(edit))
-    return Change(
+    return draft(
+        Change,
         **about(item),
         action=payload["kind"],
         payload=payload,
@@ -66,10 +69,24 @@ def queue_change(
 def settle(
     change: Change, state: State, reason: str, *, by: object = history.PATROL, now: datetime
 ) -> None:
-    assign(change, state=state, reason=reason, failing=False, settled_at=now)
-    change.save(update_fields=PROGRESS)
-    text = f"{change}: {reason}" if reason else str(change)
-    history.record(change.item or change.project, f"change {state}", text, by=by, now=now)
+    settle_all([change], state, reason, by=by, now=now)
+
+
+def settle_all(
+    changes: Sequence[Change],
+    state: State,
+    reason: str,
+    *,
+    by: object = history.PATROL,
+    now: datetime,
+) -> None:
+    events = []
+    for change in changes:
+        assign(change, state=state, reason=reason, failing=False, settled_at=now)
+        item, text = change.item or change.project, f"{change}: {reason}" if reason else str(change)
+        events.append(history.event(item, f"change {state}", text, by=by, now=now))
+    save_rows(changes, PROGRESS)
+    history.record_all(events)
 
 
 def settle_overtaken(change: Change, *, now: datetime) -> None:

@@ -17,7 +17,7 @@ from stalework.models import (
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.rules.policy import AlertPolicy
-from stalework.services.batches import batch_transaction, batches
+from stalework.services.batches import AT_ONCE, batch_transaction, batches
 from stalework.services.escalations.ledger import NO_CARRIER, Ledger
 from stalework.services.projects.counts import recount
 from stalework.services.refusals import ConflictError, RefusedError, lock_project
@@ -103,7 +103,7 @@ def follow_up(project: Project, *, now: datetime) -> int:
         for model in WATCHED:
             due = due.exclude(**{f"{model.kind}__source__in": on_hold})
     keys = list(due.values_list("pk", flat=True))
-    for batch in batches(keys):
+    for batch in batches(keys, AT_ONCE):
         with batch_transaction(project.pk):
             ledger = Ledger(now)
             for each in due.filter(pk__in=batch):

@@ -1,13 +1,14 @@
 """Keeps escalations in step with verdicts: one open for each stalled subject, none for others."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from stalework.models import Agent, Alert, Bead, Escalation, Event, Gap, Goal, Run, Source
 from stalework.models.escalations import BACKLOG
 from stalework.models.watched import Watched, about
+from stalework.rows import draft, insert_rows, read_rows
 from stalework.rules.causes import Cause
 from stalework.rules.incidents import INCIDENT_CAUSES
 from stalework.rules.verdict import DORMANT_AFTER, Level, Severity, Verdict
@@ -74,9 +75,11 @@ class Finding:
     @property
     def facts(self) -> dict[str, object]:
         held_by = {"run_id": self.item.run_id} if isinstance(self.item, Bead) else {}
-        proposal = astuple(self.verdict.proposal) if self.verdict.proposal else ("", "", "")
+        proposal = self.verdict.proposal
         return held_by | {
-            **dict(zip(_PROPOSAL, map(str, proposal), strict=True)),
+            "suggestion": str(proposal.suggestion) if proposal else "",
+            "suggestion_reason": proposal.reason if proposal else "",
+            "suggested_assignee": proposal.assignee if proposal else "",
             "title": self.title or self.item.title,
             "holder": self.holder,
             "holds_up": self.holds_up,
@@ -101,8 +104,12 @@ class Ledger:
 
     def open(self, finding: Finding) -> None:
         since = finding.verdict.since or self.now
-        escalation = Escalation(
-            **about(finding.item), **finding.facts, stalled_since=since, opened_at=self.now
+        escalation = draft(
+            Escalation,
+            **about(finding.item),
+            **finding.facts,
+            stalled_since=since,
+            opened_at=self.now,
         )
         escalation.bundle = BACKLOG if finding.is_backlog(self.now) else ""
         self.opened.append(escalation)
@@ -134,7 +141,8 @@ class Ledger:
     def note(self, escalation: Escalation, action: str, text: str = "") -> None:
         kind = escalation.kind
         self.events.append(
-            Event(
+            draft(
+                Event,
                 escalation=escalation,
                 kind=kind,
                 subject=escalation.subject,
@@ -148,7 +156,8 @@ class Ledger:
 
     def alert(self, escalation: Escalation, kind: Alert.Kind, decided_by: str = "") -> None:
         self.alerts.append(
-            Alert(
+            draft(
+                Alert,
                 project_id=escalation.project_id,
                 escalation=escalation,
                 kind=kind,
@@ -159,12 +168,12 @@ class Ledger:
         )
 
     def save(self) -> None:
-        Escalation.objects.bulk_create(self.opened)
+        insert_rows(self.opened)
         others = ("came_back", "timed_from", "assigned_to", "run", "bundle")
         saved = (*_FACTS, *_PROPOSAL, *_LIFE, *NO_CARRIER, *others)
         save_rows(list(self.changed.values()), saved)
         history.record_all(self.events)
-        Alert.objects.bulk_create(self.alerts)
+        insert_rows(self.alerts)
 
 
 def reconcile(
@@ -176,7 +185,9 @@ def reconcile(
         return ledger
     kind = findings[0].item.kind
     unresolved = Escalation.objects.unresolved().about(*(finding.item for finding in findings))
-    standing = {getattr(escalation, f"{kind}_id"): escalation for escalation in unresolved}
+    standing = {
+        getattr(escalation, f"{kind}_id"): escalation for escalation in read_rows(unresolved)
+    }
     for finding in findings:
         escalation = standing.get(finding.item.pk)
         if escalation is None:

@@ -15,9 +15,10 @@ from stalework.models import (
     Project,
 )
 from stalework.models.watched import WatchedQuerySet
+from stalework.rows import read_rows
 from stalework.rules.verdict import Level
 from stalework.services import history
-from stalework.services.batches import assign, batch_transaction, batches, save_rows
+from stalework.services.batches import batch_transaction, batches, save_rows
 from stalework.services.escalations.ledger import Finding, reconcile
 from stalework.services.projects.counts import recount
 from stalework.services.refusals import lock_project
@@ -26,7 +27,7 @@ from stalework.services.schedule import request_patrol
 Judge = Callable[[Project, list[Any], datetime], list[Finding]]
 """Stores the verdicts on items of one kind, and leaves due what only the patrol can act on."""
 
-AT_ONCE = 1000
+JUDGED_AT_ONCE = 500
 _VERDICT = ("level", "reason", "detail", "cause", "stalled_since", "due_at")
 
 
@@ -65,10 +66,10 @@ def each_due(
     """Take the step for what is due and not on hold, a batch at a time. Says how many were due."""
     keys = list(items.due(now).values_list("pk", flat=True))
     on_hold = list(project.sources.on_hold()) if keys else []
-    for batch in batches(keys, AT_ONCE):
+    for batch in batches(keys, JUDGED_AT_ONCE):
         with batch_transaction(project.pk):
             due = items.model.objects.filter(pk__in=batch).exclude(source__in=on_hold)
-            if found := list(due.order_by("pk")):
+            if found := read_rows(due.order_by("pk")):
                 step(project, found, now)
     return len(keys)
 
@@ -92,14 +93,9 @@ def keep_verdicts(
         if verdict.level not in (Level.OK, item.level) and not verdict.escalate:
             events.append(history.event(item, verdict.level.value, verdict.reason, now=now))
         since = verdict.since or (item.stalled_since if verdict.level == item.level else None)
-        assign(
-            item,
-            level=verdict.level.value,
-            reason=verdict.reason,
-            detail=verdict.detail,
-            cause=str(verdict.cause),
-            stalled_since=None if verdict.level is Level.OK else since or now,
-            due_at=verdict.changes_at,
-        )
+        item.level, item.cause = verdict.level.value, str(verdict.cause)
+        item.reason, item.detail = verdict.reason, verdict.detail
+        item.stalled_since = None if verdict.level is Level.OK else since or now
+        item.due_at = verdict.changes_at
     save_rows(items, (*_VERDICT, *extra))
     history.record_all(events)

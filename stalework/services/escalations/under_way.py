@@ -21,7 +21,7 @@ from stalework.models import (
 )
 from stalework.models.carriers import CARRIERS, Carrier
 from stalework.models.projects import Project
-from stalework.services.batches import assign, batch_transaction, batches
+from stalework.services.batches import AT_ONCE, assign, batch_transaction, batches
 from stalework.services.escalations.ledger import NO_CARRIER, Ledger
 from stalework.services.projects.counts import recount
 from stalework.services.refusals import lock_project
@@ -61,7 +61,7 @@ def follow_carriers(project: Project, *, now: datetime) -> int:
     """Bring back, with the reason and an alert, those whose carrier has ended or is overdue."""
     due = project.escalations.past_carrier(now)
     keys = list(due.values_list("pk", flat=True))
-    for batch in batches(keys):
+    for batch in batches(keys, AT_ONCE):
         with batch_transaction(project.pk):
             ledger = Ledger(now)
             for each in due.filter(pk__in=batch).with_carrier():
