@@ -5,6 +5,7 @@ import json
 import math
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import IO, Any, NoReturn
 
 from django.conf import settings
@@ -23,6 +24,8 @@ from dashboard.settings.api import MEGABYTE
 from stalework.repository.files import UNSTORABLE
 
 DEEPEST = 32
+DROPPED_MB = 256
+"""A body that is further over its limit than this is not waited for."""
 LARGEST_NUMBER = 2**63 - 1
 
 Place = tuple[str | int, ...]
@@ -67,21 +70,30 @@ class StorableJSONParser(BaseParser):
 def read_body(request: Request, *, limit: str) -> bytearray:
     """The body, unpacked. `limit` names the setting that holds its largest size."""
     megabytes = getattr(settings, limit)
-    too_large = TooLarge(f"The body is over {megabytes} MB. The server's {limit} sets the limit.")
     body = bytearray()
     if request.stream is None:
         return body
     if int(request.META["CONTENT_LENGTH"]) > megabytes * MEGABYTE:
-        raise too_large
+        _refuse_size(request, limit)
     stream = _unpacked(request)
     try:
         while chunk := stream.read(MEGABYTE):
             body += chunk
             if len(body) > megabytes * MEGABYTE:
-                raise too_large
+                _refuse_size(request, limit)
     except (OSError, EOFError, zlib.error) as error:
         raise ParseError(f"The body cannot be read: {error}.") from error
     return body
+
+
+def _refuse_size(request: Request, limit: str) -> NoReturn:
+    """Most clients read no answer until they have sent all, so the rest is taken and dropped."""
+    megabytes = getattr(settings, limit)
+    if int(request.META["CONTENT_LENGTH"]) <= (megabytes + DROPPED_MB) * MEGABYTE:
+        with suppress(OSError):
+            while request.stream and request.stream.read(MEGABYTE):
+                pass
+    raise TooLarge(f"The body is over {megabytes} MB. The server's {limit} sets the limit.")
 
 
 def _unpacked(request: Request) -> Any:
