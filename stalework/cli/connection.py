@@ -31,6 +31,10 @@ class TokenRefusedError(CommandError):
     """The server does not know the token, or it was revoked."""
 
 
+class OvertakenError(CommandError):
+    """Something else reached the server first."""
+
+
 class Connection:
     def __init__(self, client: httpx.Client, *, is_local: bool = False) -> None:
         self.client = client
@@ -90,6 +94,8 @@ class Connection:
             raise AwayError(f"{answered}. {why}")
         if response.status_code == httpx.codes.UNAUTHORIZED:
             raise TokenRefusedError(f"{self.place} refused STALEWORK_TOKEN. {why}")
+        if response.status_code == httpx.codes.CONFLICT:
+            raise OvertakenError(why)
         raise CommandError(why)
 
     def _not_the_api(self, response: httpx.Response, answered: str) -> CommandError:

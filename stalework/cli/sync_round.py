@@ -9,6 +9,7 @@ from stalework.repository.snapshot import Part, Problem, Snapshot
 from stalework.rules.verdict import counted
 
 DONE = ("written", "applied")
+_READ = ("read", "changed")
 _WORDS = {"present": "confirmed", "pending": "waiting"}
 
 
@@ -50,7 +51,7 @@ class Round:
 
     def is_news_after(self, last: "Round") -> bool:
         return (
-            any(each.state == "read" for each in self.snapshot.readings.values())
+            any(each.state in _READ for each in self.snapshot.readings.values())
             or bool(self.outcomes - last.outcomes)
             or any(result in DONE for result, _ in self.outcomes)
             or (self.notices, self.problems) != (last.notices, last.problems)
@@ -59,9 +60,9 @@ class Round:
 
 def _describe(part: Part) -> str:
     label = format_.label if (format_ := find_format(part.format)) else part.format
-    if part.reading.state != "read":
+    if part.reading.state not in _READ:
         return f"{label} {part.reading.state}"
-    count = counted(len(part.reading.items), part.kind.removesuffix("s"))
+    count = counted(part.reading.count, part.kind.removesuffix("s"))
     return count if label == part.kind else f"{count} ({label})"
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
-from stalework.cli.connection import AwayError, Connection, route
+from stalework.cli.connection import AwayError, Connection, OvertakenError, route
 from stalework.cli.database import open_database
 from stalework.cli.locating import watched_at
 from stalework.cli.output import CommandError, show_progress
@@ -17,8 +17,10 @@ from stalework.cli.sync_round import Round
 from stalework.repository.delivery import deliver_orders
 from stalework.repository.edits import TAGS, Outcome
 from stalework.repository.formats import checkout_environment
+from stalework.repository.git import find_top
 from stalework.repository.read import read_repository
 from stalework.repository.remote import Known, Outcomes, Push, Reply
+from stalework.repository.snapshot import Base, Snapshot
 from stalework.repository.work.survey import survey, watch_refs
 
 if TYPE_CHECKING:
@@ -87,23 +89,23 @@ def sync_remotely(
     keeps_write_back: bool = False,
 ) -> Round:
     address = route(project, "sync")
-    known = _understood(connection.get(address), Known)
-    with show_progress() as progress:
-        snapshot = read_repository(
-            root,
-            known=known.fingerprints,
-            progress=progress,
-            environment=checkout_environment(),
-            sought=known.sought,
-            looks=known.looks,
+
+    def push(*, whole: bool) -> tuple[Snapshot, Reply]:
+        known = _understood(connection.get(address, work=bool(find_top(root))), Known)
+        snapshot = _read(root, known, {} if whole else known.bases)
+        body = Push(
+            snapshot=snapshot,
+            watch=watch,
+            write=write,
+            keeps_write_back=keeps_write_back,
+            edits=TAGS,
         )
-    for part in snapshot.others:
-        if part.is_unused:
-            part.reading.origin = ""  # A server knows where its formats are sought.
-    push = Push(
-        snapshot=snapshot, watch=watch, write=write, keeps_write_back=keeps_write_back, edits=TAGS
-    )
-    reply = _understood(connection.upload(address, push), Reply)
+        return snapshot, _understood(connection.upload(address, body), Reply)
+
+    try:
+        snapshot, reply = push(whole=False)
+    except OvertakenError:
+        snapshot, reply = push(whole=True)
 
     has_moved = watch_refs(root)
 
@@ -140,6 +142,23 @@ def sync_remotely(
         interval=timedelta(seconds=reply.interval_seconds),
         notice=reply.notice,
     )
+
+
+def _read(root: Path, known: Known, bases: dict[str, Base]) -> Snapshot:
+    with show_progress() as progress:
+        snapshot = read_repository(
+            root,
+            known=known.fingerprints,
+            progress=progress,
+            environment=checkout_environment(),
+            sought=known.sought,
+            looks=known.looks,
+            bases=bases,
+        )
+    for part in snapshot.others:
+        if part.is_unused:
+            part.reading.origin = ""  # A server knows where its formats are sought.
+    return snapshot
 
 
 def _understood(body: object, shape: type[Answer]) -> Answer:

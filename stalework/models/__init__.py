@@ -2,7 +2,7 @@
 
 from stalework.models.agents import Agent, Heartbeat, Message
 from stalework.models.alerts import Alert, Channel, Delivery
-from stalework.models.beads import Bead
+from stalework.models.beads import Bead, Link
 from stalework.models.changes import Change
 from stalework.models.consultations import Consultation
 from stalework.models.escalations import Escalation
@@ -35,6 +35,7 @@ __all__ = [
     "Invitation",
     "Iteration",
     "KnownGap",
+    "Link",
     "Machine",
     "Membership",
     "Message",

@@ -25,6 +25,8 @@ from stalework.rules.verdict import Severity
 from stalework.rules.work import UNKNOWN
 
 FINISHED = models.Q(status__in=FINISHED_STATUSES) | models.Q(category=DONE)
+UNSETTLED = models.Q(digest="", gone_at=None)
+"""A decision has changed it since its source last stated it."""
 
 
 class BeadQuerySet(WatchedQuerySet["Bead"]):
@@ -166,6 +168,7 @@ class Bead(Watched):
                 condition=models.Q(ignored_at__isnull=False),
                 name="bead_ignored",
             ),
+            models.Index(fields=["source"], condition=UNSETTLED, name="bead_unsettled"),
         ]
 
     def __str__(self) -> str:
@@ -233,3 +236,19 @@ class Bead(Watched):
             whereabouts=self.evidence.whereabouts(self.started_at) if self.sightings else UNKNOWN,
             is_released=self.is_released,
         )
+
+
+class Link(models.Model):
+    """The bead `key` has, or once had, `target` as a parent or blocker. It finds the way back."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="links", db_index=False)
+    key = models.CharField(max_length=255)
+    target = models.CharField(max_length=255)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "target", "key"], name="one_link")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.key} to {self.target}"

@@ -59,6 +59,9 @@ class Source(models.Model):
     error = models.TextField(blank=True)
     problems = models.JSONField(default=list, blank=True)
     fingerprint = models.CharField(max_length=255, blank=True)
+    digest = models.CharField(
+        max_length=255, blank=True, help_text="Of the reading that its rows hold."
+    )
     item_count = models.PositiveIntegerField(default=0)
     newest_at = models.DateTimeField(null=True, blank=True, help_text="Its newest bead's time.")
     loss_accepted = models.BooleanField(default=False, help_text="Believe the next, smaller read.")

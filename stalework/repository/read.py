@@ -12,7 +12,7 @@ from stalework.repository.formats import all_formats
 from stalework.repository.formats.base import Format, Visit
 from stalework.repository.git import find_top, read_checkout
 from stalework.repository.settings import read_settings
-from stalework.repository.snapshot import Checkout, Kind, Problem, Reading, Snapshot
+from stalework.repository.snapshot import Base, Checkout, Kind, Problem, Reading, Snapshot
 from stalework.repository.work.facts import Sought
 from stalework.repository.work.survey import sought_after, survey
 
@@ -29,12 +29,14 @@ def read_repository(
     looks: Mapping[str, Checkout] | None = None,
     waiting: Callable[[], AbstractContextManager[None]] = nullcontext,
     skipped: Kind | None = None,
+    bases: Mapping[str, Base] | None = None,
 ) -> Snapshot:
     """Read a checkout. Bad input becomes problems in the snapshot, never an exception.
 
     `known` holds the last fingerprints by source; one that still matches is not parsed again.
     The work on its beads is then found from `sought`. `looks` spare git in the same way.
     Trackers, which may hang, are read within `waiting`. Of a `skipped` kind nothing is said.
+    With `bases`, a source that has changed may yield only a delta.
     """
     snapshot = Snapshot(checkout=Checkout(), beads=Reading(), specs=Reading(), goals=Reading())
     try:
@@ -47,6 +49,7 @@ def read_repository(
             (known or {}).get(name, ""),
             progress,
             environment or {},
+            None if bases is None else bases.get(name, Base()),
         )
         reading: Reading[Any] = Reading()
         if format_.kind == skipped:

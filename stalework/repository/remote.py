@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from stalework.repository.edits import Outcome, PendingEdit
-from stalework.repository.snapshot import Checkout, Problem, Snapshot
+from stalework.repository.snapshot import Base, Checkout, Problem, Snapshot
 from stalework.repository.work.facts import Sought, Survey
 
 FIRST_EDITS = (
@@ -24,6 +24,8 @@ class Known(Fingerprints, kw_only=True, omit_defaults=True):
 
     sought: list[Sought] = []
     looks: dict[str, Checkout] = {}
+    bases: dict[str, Base] = {}
+    """The sources of which it takes a delta."""
 
 
 class Push(Struct, kw_only=True):

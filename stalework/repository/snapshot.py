@@ -6,9 +6,9 @@ Text holds no NUL and no lone surrogate, so that every database can store it.
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, Self, TypeVar
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from stalework.repository.work.facts import Survey
 from stalework.rules.measures import Gauge
@@ -242,15 +242,38 @@ class GoalFacts(Facts, kw_only=True):
 Item = TypeVar("Item", BeadFacts, SpecFacts, GoalFacts)
 
 
+class Base(Facts, kw_only=True):
+    """The reading that a database holds of a source, on which a delta can build."""
+
+    digest: str = ""
+    unsettled: list[str] = []
+    """Items that a decision has changed since. A delta has to state them again."""
+
+
+class Delta(Facts, kw_only=True):
+    """What makes a whole reading of its base and the items that have changed."""
+
+    base: str
+    gone: list[str] = []
+    count: int
+    """The items in the whole."""
+    latest: Annotated[list[datetime], Meta(min_length=1)]
+    """The last few times at which any of them was updated."""
+
+
 class Reading(Facts, Generic[Item], kw_only=True):
     """One source's part of a snapshot."""
 
-    state: Literal["read", "unchanged", "absent", "unreadable"] = "absent"
+    state: Literal["read", "changed", "unchanged", "absent", "unreadable"] = "absent"
     """`unreadable` when it is there but nothing could be read; `problems` says why."""
     origin: str = ""
     """What was read, such as `bd export` or `.beads/issues.jsonl`; if absent, what was sought."""
     fingerprint: str = ""
     """Equal on a later read only if nothing changed. Empty when that cannot be promised."""
+    digest: str = ""
+    """Stands for all of its items, in any clone. Empty if no delta can build on it."""
+    delta: Delta | None = None
+    """Set when it is `changed`: `items` are then only some, but `problems` are all."""
     items: list[Item] = []
     problems: list[Problem] = []
     cut_short: bool = False
@@ -261,6 +284,10 @@ class Reading(Facts, Generic[Item], kw_only=True):
     @property
     def complete(self) -> bool:
         return all(problem.warning for problem in self.problems)
+
+    @property
+    def count(self) -> int:
+        return self.delta.count if self.delta else len(self.items)
 
     def concluded(self) -> Self:
         """Give it the state that its items and problems amount to."""

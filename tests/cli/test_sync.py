@@ -1,17 +1,21 @@
 import gzip
 import json
+import shutil
 from datetime import timedelta
 
 import httpx
 import pytest
 from django.utils import timezone
 
+from stalework.cli.connection import Connection
 from stalework.models import Bead, Change, Project
 from stalework.repository import delivery
 from stalework.repository.edits import Outcome
 from stalework.repository.formats.bd.format import Bd
 from stalework.repository.lookout import Lookout
+from stalework.services.sources import sync as serving
 from tests.support.api_client import api_client, bead_record, ids
+from tests.support.bd import write_export
 from tests.support.checkout import SPEC_PATH
 from tests.support.commands import either, local, remote, run  # noqa: F401
 from tests.support.processes import free_port
@@ -139,6 +143,45 @@ class TestAgainstAServer:
         (body,) = (request.content for request in sent if request.content)
         assert len(body) < 600
         assert b"items" not in gzip.decompress(body)
+
+    @pytest.fixture
+    def uploads(self, shop, monkeypatch):
+        """The readings of beads that are pushed after a first sync of 300."""
+        write_export(shop.root, *(bead_record(f"app-{n}", status="open") for n in range(300)))
+        run(f"sync {shop.root}")
+        readings, upload = [], Connection.upload
+
+        def noting(connection, path, body):
+            readings.append(body.snapshot.beads)
+            return upload(connection, path, body)
+
+        monkeypatch.setattr(Connection, "upload", noting)
+        shop.change(EXPORT_PATH, '"app-7"', '"app-new"')
+        return readings
+
+    def test_only_the_beads_that_changed_are_sent(self, shop, uploads):
+        assert "300 beads" in run(f"sync {shop.root}").stdout
+        (reading,) = uploads
+        assert ([bead.id for bead in reading.items], reading.delta.gone) == (["app-new"], ["app-7"])
+        assert Bead.objects.exclude(gone_at=None).get().key == "app-7"
+
+    def test_a_clone_with_the_same_beads_sends_none(self, shop, uploads, tmp_path):
+        run(f"sync {shop.root}")
+        run(f"sync {shutil.copytree(shop.root, tmp_path / 'job')} --project shop")
+        assert (uploads[-1].state, uploads[-1].items) == ("changed", [])
+
+    def test_a_delta_that_was_overtaken_is_followed_by_the_whole(self, shop, uploads, monkeypatch):
+        bases = serving.bases
+
+        def overtaken(project):
+            found = bases(project)
+            project.sources.update(digest="another")
+            return found
+
+        monkeypatch.setattr(serving, "bases", overtaken)
+        assert run(f"sync {shop.root}").exit_code == 0
+        assert [len(reading.items) for reading in uploads] == [1, 300]
+        assert Bead.objects.exclude(gone_at=None).get().key == "app-7"
 
     def test_a_throwaway_checkout_does_not_swallow_a_decision(self, shop, project, tmp_path):
         run(f"sync {shop.root}")

@@ -130,7 +130,7 @@ class Installation:
         self.folder = folder
         self.home = folder / "home"
         self.program = list(map(str, program))
-        self.env = {"STALEWORK_HOME": str(self.home)}
+        self.env = {"STALEWORK_HOME": str(self.home), "XDG_CACHE_HOME": str(folder / "cache")}
         self.started = []
 
     def run(self, *arguments, env=None, stdin="", check=True):

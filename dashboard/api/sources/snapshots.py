@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from datetime import MAXYEAR, MINYEAR, datetime
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct, json
@@ -18,16 +20,19 @@ from stalework.repository.snapshot import (
     LONGEST_FORMAT_NAME,
     LONGEST_KEY,
     AnyPart,
+    BeadFacts,
     GoalsPart,
     Snapshot,
     SpecsPart,
 )
 from stalework.repository.times import MARGIN_YEARS
 from stalework.rules.policy import Policy, find_faults
+from stalework.services.batches import batches
 
 SHORT_TEXTS = frozenset({
     "id", "status", "issue_type", "assignee", "loop_status",
     "severity", "result", "branch", "default_branch", "fingerprint", "convergence", "confidence",
+    "digest", "base",
 })  # fmt: skip
 LARGEST = {"priority": 4, "change": LARGEST_NUMBER}
 YEARS = range(MINYEAR + MARGIN_YEARS, MAXYEAR - MARGIN_YEARS + 1)
@@ -47,9 +52,9 @@ def check_snapshot(snapshot: Snapshot) -> None:
     _check_formats(snapshot)
     for part in snapshot.parts:
         if part.format == part.kind:
-            _check_items(part, ("snapshot", part.kind, "items"))
+            _check_reading(part, ("snapshot", part.kind))
     for index, part in enumerate(snapshot.others):
-        _check_items(part, ("snapshot", "others", index, "reading", "items"))
+        _check_reading(part, ("snapshot", "others", index, "reading"))
 
 
 def check_replay(done: Replayed) -> None:
@@ -85,6 +90,17 @@ def _check_formats(snapshot: Snapshot) -> None:
         taken.add(part.format)
 
 
+def _check_reading(part: AnyPart, place: Place) -> None:
+    reading, delta = part.reading, part.reading.delta
+    if (reading.state == "changed") != bool(delta) or (delta and part.kind != "beads"):
+        refuse((*place, "delta"), "Give it exactly when the state is `changed`, and only of beads.")
+    if delta and delta.count < max(1, len(reading.items)):
+        refuse((*place, "delta", "count"), "It counts the whole, with the items that are sent.")
+    if delta and (both := {item.id for item in reading.items}.intersection(delta.gone)):
+        refuse((*place, "delta", "gone"), f"{min(both)} is also among the items.")
+    _check_items(part, (*place, "items"))
+
+
 def _check_items(part: AnyPart, items: Place) -> None:
     _check_ids((item.id for item in part.reading.items), items)
     for index, spec in enumerate(part.reading.items if isinstance(part, SpecsPart) else ()):
@@ -103,6 +119,8 @@ def check_facts(facts: Struct, place: Place = ()) -> None:
         if not value:
             continue
         if isinstance(value, tuple | list):
+            if isinstance(value[0], BeadFacts) and all(map(_are_sound, batches(value))):
+                continue
             for index, each in enumerate(value):
                 if isinstance(each, Struct):
                     check_facts(each, (*place, name, index))
@@ -114,6 +132,23 @@ def check_facts(facts: Struct, place: Place = ()) -> None:
             check_facts(value, (*place, name))
         elif isinstance(value, dict):
             check_storable(value, (*place, name))
+
+
+def _are_sound(column: Iterable[Any], name: str = "") -> bool:
+    """Checks many values of one type at once, which is far quicker but names no place."""
+    values = list(filter(None, column))
+    match values[:1]:
+        case [Struct() as first]:
+            columns = zip(*map(astuple, values), strict=True)
+            return all(map(_are_sound, columns, first.__struct_fields__))
+        case [tuple()]:
+            return _are_sound(chain.from_iterable(values), name)
+        case [str()]:
+            return not (_fault("", "".join(values)) or _fault(name, max(values, key=len)))
+        case [datetime()]:
+            years = set(map(attrgetter("year"), values))
+            return all(map(attrgetter("tzinfo"), values)) and all(year in YEARS for year in years)
+    return not any(_fault(name, value) for value in set(values))
 
 
 def _fault(name: str, value: Any) -> str:

@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -24,15 +25,27 @@ from stalework.services.sources import sync
 Body = TypeVar("Body", Push, Outcomes, Replayed)
 
 
+class KnownQuery(serializers.Serializer[Any]):
+    work = serializers.BooleanField(
+        default=True, help_text="False leaves out `sought` and `looks`, which only git can use."
+    )
+
+
 class SyncView(ProjectAPIView):
     write_role = Role.AGENT
 
-    @extend_schema(operation_id="get_fingerprints", responses={200: sync_schema(Known)})
+    @extend_schema(
+        operation_id="get_fingerprints",
+        parameters=[KnownQuery],
+        responses={200: sync_schema(Known)},
+    )
     def get(self, request: Request, slug: str) -> Response:
         """What the server has read already, so that an unchanged source need not be sent."""
         project = self.project
-        sought, looks = sought_beads(project), known_looks(project)
-        return _respond(Known(fingerprints=sync.fingerprints(project), sought=sought, looks=looks))
+        known = Known(fingerprints=sync.fingerprints(project), bases=sync.bases(project))
+        if self.read_query(KnownQuery)["work"]:
+            known.sought, known.looks = sought_beads(project), known_looks(project)
+        return _respond(known)
 
     @extend_schema(
         operation_id="push_snapshot",

@@ -14,7 +14,7 @@ from stalework.repository.edits import BaseEdit, Edit, Result
 from stalework.repository.files import UnreadableError, clean, fingerprint
 from stalework.repository.report import Report, quoted
 from stalework.repository.rewrite import Rewrite, commit
-from stalework.repository.snapshot import LONGEST_KEY, Item, Kind, Problem, Reading
+from stalework.repository.snapshot import LONGEST_KEY, Base, Item, Kind, Problem, Reading
 from stalework.repository.text import list_folder, read_text
 from stalework.rules.replay import Version
 
@@ -33,6 +33,8 @@ class Visit:
     progress: Callable[[int], None] | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
     """The formats' `variables`, as they were for whoever named this checkout."""
+    base: Base | None = None
+    """What the database has, if the reading is for one. A format of beads may give a delta."""
 
 
 @dataclass(frozen=True)

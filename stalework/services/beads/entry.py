@@ -5,7 +5,7 @@ from datetime import datetime
 
 from stalework.models import Bead
 from stalework.services.agents.enlisting import find_agents
-from stalework.services.beads.relations import outdate_relations
+from stalework.services.beads.relations import keep_links, outdate_relations
 from stalework.services.beads.verdicts import review_beads
 from stalework.services.runs.claims import follow_claims
 
@@ -18,5 +18,6 @@ def after_entry(bead: Bead, changed: Sequence[str], now: datetime) -> None:
     find_agents(bead.project, [bead.assignee])
     follow_claims(bead.project, now=now)
     bead.refresh_from_db(fields=["run", "run_worked_at"])
+    keep_links(bead.project_id, ((bead.key, to) for to in (*bead.parents, *bead.blockers)))
     outdate_relations(bead.project_id)
     review_beads([bead], now=now)

@@ -10,7 +10,7 @@ from stalework.repository.work.evidence import Evidence, signed, with_sighting
 from stalework.repository.work.facts import Survey
 from stalework.services import history
 from stalework.services.batches import assign, batch_transaction, batches, save_rows
-from stalework.services.beads.relations import outdate_relations
+from stalework.services.beads.relations import relate_around
 
 MOST_LOOKS = 50
 
@@ -23,7 +23,7 @@ def store_survey(project: Project, found: Survey, checkout: Checkout | None, now
     for batch in batches(found.sightings):
         new = {each.bead: signed(each, found) for each in batch}
         with batch_transaction(project.pk):
-            changed, has_moved = [], False
+            changed, moved = [], []
             for bead in project.beads.filter(key__in=new).only(
                 "key", "project", "sightings", "committed_at"
             ):
@@ -31,7 +31,8 @@ def store_survey(project: Project, found: Survey, checkout: Checkout | None, now
                 committed_at = evidence.committed_at(now)
                 # A commit that is dated ahead has to be looked at again, once its time has come.
                 is_settled &= all(each.at == committed_at for each in evidence.commits[:1])
-                has_moved |= committed_at != bead.committed_at
+                if committed_at != bead.committed_at:
+                    moved.append(bead.key)
                 stored = msgspec.json.decode(msgspec.json.encode(evidence.sightings))
                 if assign(bead, sightings=stored, committed_at=committed_at):
                     bead.due_at = now
@@ -39,8 +40,8 @@ def store_survey(project: Project, found: Survey, checkout: Checkout | None, now
             save_rows(changed, ("sightings", "committed_at", "due_at"))
             if changed:
                 history.touch(project.pk)
-            if has_moved:
-                outdate_relations(project.pk)
+            if moved:
+                relate_around(project, moved, now)
     _remember(project, found, checkout if is_settled else None)
 
 

@@ -90,11 +90,11 @@ def set_path(project: Project, *, path: str, write: bool, by: object, now: datet
     if assign(project, path=path):
         project.environment, project.replay, project.next_replay_at = {}, {}, now
         project.save(update_fields=["path", "environment", "replay", "next_replay_at"])
-        sources.update(fingerprint="")
+        sources.update(fingerprint="", digest="")
         history.record(project, "path changed", path or "None", by=by, now=now)
     # Sources that nothing reads any more have to turn late, like those that are pushed.
     if path:
-        sources.pushed().update(period=None, fingerprint="")
+        sources.pushed().update(period=None, fingerprint="", digest="")
     else:
         sources.filter(period=None).update(period=project.policy.alerts.sync_period)
     set_write_back(project, write, by=by, now=now)

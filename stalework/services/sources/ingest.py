@@ -21,7 +21,7 @@ from stalework.services.kinds import kind_of
 from stalework.services.projects.settings import replace_settings
 from stalework.services.refusals import RefusedError
 from stalework.services.schedule import reconsider
-from stalework.services.sources.intake import Intake, LossError
+from stalework.services.sources.intake import BaseError, Intake, LossError, update_times
 
 State = Source.State
 
@@ -35,6 +35,7 @@ def ingest(
     progress: Callable[[int], None] | None = None,
 ) -> str:
     """Store a snapshot, pushed from elsewhere if it has a `period`. Returns any doubt about it."""
+    check_bases(project, snapshot)
     sources = _sources(project, snapshot)
     repository = sources.pop(Source.Part.REPOSITORY)
     if snapshot.error:
@@ -75,6 +76,13 @@ def ingest(
         if period:
             project.sources.filter(period=None).update(period=period)
     return doubt
+
+
+def check_bases(project: Project, snapshot: Snapshot) -> None:
+    for name, reading in snapshot.readings.items():
+        stored = project.sources.filter(key=name).exclude(digest="")
+        if reading.delta and not stored.filter(digest=reading.delta.base).exists():
+            raise BaseError(f"The delta of {name} does not fit what is stored. Send the whole.")
 
 
 def _catch_up(repository: Source, sources: dict[str, Source], now: datetime) -> None:
@@ -127,7 +135,7 @@ def _doubt_export(sources: dict[str, Source], snapshot: Snapshot) -> str:
     for name, reading in snapshot.readings.items():
         source = sources.get(name)
         if source and source.newest_at and not (reading.cut_short or source.loss_accepted):
-            newest = max((bead.updated_at for bead in reading.items), default=source.newest_at)
+            newest = max(update_times(reading), default=source.newest_at)
             if newest < source.newest_at:
                 return "This copy's beads are older than those that were synced before"
     return ""
@@ -180,7 +188,7 @@ def _take_part(intake: Intake, source: Source, part: Part) -> None:
     # A file that could not be opened, or an id that was taken, may be free without a change here.
     if all(problem.line or problem.warning for problem in problems):
         source.fingerprint = reading.fingerprint
-    assign(source, item_count=len(own.items), loss_accepted=False, read_at=now)
+    assign(source, item_count=own.count, loss_accepted=False, read_at=now)
     state = State.ABSENT if reading.state == "absent" else State.CURRENT
     _set_health(source, state, "", now, problems)
 
@@ -190,7 +198,7 @@ def _failure(source: Source, reading: Reading[Any]) -> tuple[State, str] | None:
     if reading.state == "unreadable":
         causes = (str(problem) for problem in reading.problems if not problem.warning)
         return State.UNREADABLE, next(causes, "It cannot be read")
-    if not reading.items and source.item_count and not _may_be_empty(source):
+    if not reading.count and source.item_count and not _may_be_empty(source):
         had = counted(source.item_count, source.item_kind)
         return State.EMPTY, f"It had {had}, and now has none"
     return None
@@ -216,7 +224,12 @@ def _without_clashes(source: Source, part: Part) -> tuple[Reading[Any], list[Pro
     taken = [item.id for item in reading.items if item.id in keepers]
     own = [item for item in reading.items if item.id not in keepers]
     clashes = [part.clash(id_, keepers[id_]) for id_ in taken[:MOST_PROBLEMS_PER_FILE]]
-    return msgspec.structs.replace(reading, items=own), clashes
+    if taken:  # No later delta would bring an id that has come free.
+        delta = reading.delta and msgspec.structs.replace(
+            reading.delta, count=reading.count - len(taken)
+        )
+        reading = msgspec.structs.replace(reading, items=own, digest="", delta=delta)
+    return reading, clashes
 
 
 def _store_items(intake: Intake, source: Source, reading: Reading[Any]) -> None:

@@ -1,7 +1,7 @@
 """The terms on which one source's items are stored."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -9,7 +9,8 @@ from pathlib import PurePosixPath
 import msgspec
 
 from stalework.models import Project, Source
-from stalework.repository.snapshot import Facts
+from stalework.repository.snapshot import BeadFacts, Facts, Reading
+from stalework.services.refusals import ConflictError
 
 _encode = msgspec.msgpack.Encoder().encode
 
@@ -37,6 +38,15 @@ class Intake:
 
 class LossError(Exception):
     """So much is missing that the source is more likely damaged than changed."""
+
+
+class BaseError(ConflictError):
+    """A delta does not fit what is stored. Nothing was taken, and the whole is needed."""
+
+
+def update_times(reading: Reading[BeadFacts]) -> Iterable[datetime]:
+    """When its beads were updated: the latest of those times, at least."""
+    return reading.delta.latest if reading.delta else (bead.updated_at for bead in reading.items)
 
 
 def digest(facts: Facts) -> str:

@@ -11,12 +11,13 @@ from django.db.models import Min, QuerySet
 
 from stalework.locks import exclusive
 from stalework.models import Bead, Change, Project, Source
+from stalework.models.beads import UNSETTLED
 from stalework.queries.beads.leads import known_looks, sought_beads
 from stalework.repository.delivery import deliver_orders
 from stalework.repository.edits import TAGS, Outcome, PendingEdit, tag_of
 from stalework.repository.git import find_top
 from stalework.repository.read import read_repository
-from stalework.repository.snapshot import Checkout, Snapshot
+from stalework.repository.snapshot import Base, Checkout, Snapshot
 from stalework.repository.work.facts import Survey
 from stalework.repository.work.survey import survey, watch_refs
 from stalework.rules.verdict import counted
@@ -29,7 +30,7 @@ from stalework.services.changes.outcomes import pending_orders, record_outcomes
 from stalework.services.projects.settings import set_write_back
 from stalework.services.refusals import RefusedError, lock_project
 from stalework.services.schedule import request_patrol, turn_at
-from stalework.services.sources.ingest import doubt_checkout, ingest
+from stalework.services.sources.ingest import check_bases, doubt_checkout, ingest
 from stalework.services.sweep import judge_due
 
 Progress = Callable[[int], None] | None
@@ -50,6 +51,14 @@ def fingerprints(project: Project) -> dict[str, str]:
     return dict(project.sources.exclude(fingerprint="").values_list("key", "fingerprint"))
 
 
+def bases(project: Project) -> dict[str, Base]:
+    unsettled = Bead.objects.filter(UNSETTLED).values_list("key", flat=True)
+    return {
+        source.key: Base(digest=source.digest, unsettled=[*unsettled.filter(source=source)])
+        for source in project.sources.exclude(digest="").only("key", "digest", "project")
+    }
+
+
 def is_read_here(project: Project) -> bool:
     """Once a clone elsewhere pushes, the path on the server rests until it is given again."""
     return bool(project.path) and not project.sources.pushed().exists()
@@ -63,6 +72,7 @@ def read_local(project: Project, progress: Progress = None, **options: Any) -> S
         sought=sought_beads(project) if in_git else (),
         looks=known_looks(project) if in_git else None,
         known=fingerprints(project),
+        bases=bases(project),
         progress=progress,
         environment=project.environment,
         **options,
@@ -136,6 +146,7 @@ def receive_snapshot(
     """
     with turn_at(project, wait=True):
         project.refresh_from_db()
+        check_bases(project, snapshot)
         is_watched = watch or bool(project.watched_until and now <= project.watched_until)
         period = _period(project, is_watched)
         notices = []

@@ -32,6 +32,8 @@ def test_a_snapshot_is_stored_and_its_fingerprints_are_kept(agent_api, push):
         ((*BEAD, "id"), "x" * 256),
         ((*BEAD, "title"), "a\x00b"),
         ((*BEAD, "priority"), 70_000),
+        (("beads", "delta"), {"base": "b", "count": 1, "latest": ["2026-01-01T00:00:00Z"]}),
+        (("beads", "digest"), "d" * 256),
         ((*BEAD, "updated_at"), "2026-03-02T10:00:00"),
         ((*BEAD, "updated_at"), "0001-01-01T00:00:00+05:00"),
         ((*GAP, "iteration"), -1),
@@ -42,7 +44,7 @@ def test_a_snapshot_is_stored_and_its_fingerprints_are_kept(agent_api, push):
         (("settings", "patrol.nonsense"), "1m"),
         (("settings", "goals.context"), "a\x00b"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_snapshot_that_no_reader_could_have_made_is_refused_whole(agent_api, push, place, value):
     reduce(getitem, place[:-1], push["snapshot"])[place[-1]] = value
@@ -57,6 +59,28 @@ def test_an_id_cannot_come_twice(agent_api, push, place):
     items = reduce(getitem, place[:-1], push["snapshot"])
     items.append(items[0])
     assert "twice" in agent_api.post("sync/", push).content.decode()
+
+
+@pytest.mark.parametrize(
+    ("delta", "status", "named"),
+    [
+        ({"base": "another"}, 409, "Send the whole"),
+        ({"latest": ["2026-01-01T00:00:00"]}, 400, "offset"),
+        ({"gone": ["app-1"]}, 400, "also among the items"),
+        ({"count": 0}, 400, "counts the whole"),
+    ],
+)
+def test_a_delta_that_does_not_fit_changes_nothing(agent_api, push, delta, status, named):
+    beads = push["snapshot"]["beads"]
+    beads["digest"] = "first"
+    agent_api.post("sync/", push)
+    assert agent_api.get("sync/").json()["bases"] == {"beads": {"digest": "first"}}
+    beads["items"][0]["title"] = "Changed"
+    fitting = {"base": "first", "count": 1, "latest": [beads["items"][0]["updated_at"]]}
+    beads |= {"state": "changed", "delta": fitting | delta}
+    response = agent_api.post("sync/", push)
+    assert (response.status_code, named in response.content.decode()) == (status, True)
+    assert Bead.objects.get().title != "Changed"
 
 
 def test_a_wrong_type_is_named_by_its_path(agent_api, push):

@@ -1,6 +1,6 @@
 """Reads an export. A bad line is reported with its place and costs no other line."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import IO, Generic, TypeVar
@@ -59,19 +59,24 @@ def read_export(
     progress: Progress | None = None,
 ) -> Export[Bead]:
     """Read the newest row of each id. `shortcut` may read lines faster than `convert` would."""
-    reader = _Reader(Report(path), convert, shortcut)
-    beads: dict[str, Bead] = {}
+    reader = Reader(Report(path), convert, shortcut)
     try:
-        for count, bead in enumerate(reader.rows(file), 1):
-            earlier = beads.get(bead.id)
-            if earlier is None or earlier.updated_at <= bead.updated_at:
-                beads[bead.id] = bead
-            if progress and not count % PROGRESS_STEP:
-                progress(count)
+        beads = newest_rows(reader.rows(file), progress)
     except (UnreadableError, OSError) as error:
         # An unread row may be the newer one of any id, so none of those read can be trusted.
         return unreadable(path, cause(error) if isinstance(error, OSError) else str(error))
     return Export(beads, reader.problems(), reader.cut_short)
+
+
+def newest_rows(rows: Iterable[Bead], progress: Progress | None) -> dict[str, Bead]:
+    beads: dict[str, Bead] = {}
+    for count, bead in enumerate(rows, 1):
+        earlier = beads.get(bead.id)
+        if earlier is None or earlier.updated_at <= bead.updated_at:
+            beads[bead.id] = bead
+        if progress and not count % PROGRESS_STEP:
+            progress(count)
+    return beads
 
 
 def unreadable(path: str, why: str) -> Export[Bead]:
@@ -81,10 +86,10 @@ def unreadable(path: str, why: str) -> Export[Bead]:
 
 
 @dataclass
-class _Reader(Generic[Bead]):
+class Reader(Generic[Bead]):
     report: Report
     convert: Callable[[object], Bead]
-    shortcut: Shortcut[Bead] | None
+    shortcut: Shortcut[Bead] | None = None
     bad_lines: int = 0
     conflict_line: int | None = None
     undated: int = 0
@@ -121,11 +126,11 @@ class _Reader(Generic[Bead]):
             beads = None
             if self.shortcut and max(map(len, lines)) <= LONGEST_LINE:
                 beads = self.shortcut(lines)
-            judged = (self._read_line(line, number) for number, line in enumerate(lines, first))
+            judged = (self.read_line(line, number) for number, line in enumerate(lines, first))
             yield beads or [bead for bead in judged if bead is not None]
             first += len(lines)
 
-    def _read_line(self, line: bytes, number: int) -> Bead | None:
+    def read_line(self, line: bytes, number: int) -> Bead | None:
         if len(line) > LONGEST_LINE:
             self._reject(f"The line is longer than {LONGEST_LINE // 2**20} MiB.", number)
             return None

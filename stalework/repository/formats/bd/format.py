@@ -52,7 +52,11 @@ class Bd(Format[BeadFacts]):
     def read(self, visit: Visit) -> Reading[BeadFacts]:
         def read(known: str) -> Reading[BeadFacts]:
             return read_beads(
-                visit.root, known=known, progress=visit.progress, environment=visit.environment
+                visit.root,
+                known=known,
+                progress=visit.progress,
+                environment=visit.environment,
+                base=visit.base,
             )
 
         return read_if_changed(find_source(visit.root, visit.environment), visit.known, read)

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO
 
@@ -12,6 +12,7 @@ import msgspec
 
 from stalework.repository.files import UnreadableError, cause, fingerprint
 from stalework.repository.formats.bd.comments import add_comments, lacks_comments
+from stalework.repository.formats.bd.delta import Comparison
 from stalework.repository.formats.bd.export import Bead, Export, Progress, read_export, unreadable
 from stalework.repository.formats.bd.facts import bead_from_record, is_custom
 from stalework.repository.formats.bd.program import BdError, Tracker
@@ -25,7 +26,7 @@ from stalework.repository.formats.bd.summary import (
 from stalework.repository.formats.bd.workspace import Workspace
 from stalework.repository.programs import ProgramError
 from stalework.repository.report import Report, quoted
-from stalework.repository.snapshot import BeadFacts, Reading
+from stalework.repository.snapshot import Base, BeadFacts, Reading
 
 _Found = tuple[str, Export[BeadFacts] | None]
 """A fingerprint, and what was read unless that fingerprint was already known."""
@@ -39,6 +40,7 @@ def read_beads(
     known: str = "",
     progress: Progress | None = None,
     environment: Mapping[str, str] | None = None,
+    base: Base | None = None,
 ) -> Reading[BeadFacts]:
     """Read every bead. A failing `bd` makes the source unreadable: the file may be long stale."""
     source = find_source(root, environment)
@@ -48,17 +50,20 @@ def read_beads(
             origin=source.origin,
             problems=list(source.problems),
         )
+    is_one = source.tracker or len(source.exports) == 1
+    comparison = Comparison(root, source.path, base if is_one else None)
     try:
         if source.tracker:
-            mark, export = _read_database(source, source.tracker, known, progress)
+            mark, export = _read_database(source, source.tracker, known, progress, comparison)
         else:
-            mark, export = _read_files(source, source.workspace, known, progress)
+            mark, export = _read_files(source, source.workspace, known, progress, comparison)
     except UnreadableError as error:
         mark, export = "", unreadable(source.path, str(error))
+        comparison.memo = None
     if export is None:
         return Reading(state="unchanged", origin=source.origin, fingerprint=mark)
-    is_read = bool(export.beads) or export.complete
-    return Reading(
+    is_read = bool(export.beads) or export.complete or comparison.is_partial
+    reading = Reading(
         state="read" if is_read else "unreadable",
         origin=source.origin,
         fingerprint=mark if is_read else "",
@@ -66,6 +71,9 @@ def read_beads(
         problems=[*source.problems, *export.problems],
         cut_short=export.cut_short,
     )
+    # A database's reading has no fingerprint while `bd` owes it comments.
+    comparison.conclude(reading, lasts=bool(mark or not source.tracker))
+    return reading
 
 
 def read_summaries(source: Source, *, progress: Progress | None = None) -> Export[Summary]:
@@ -86,7 +94,11 @@ def read_summaries(source: Source, *, progress: Progress | None = None) -> Expor
 
 
 def _read_files(
-    source: Source, workspace: Workspace, known: str, progress: Progress | None
+    source: Source,
+    workspace: Workspace,
+    known: str,
+    progress: Progress | None,
+    comparison: Comparison,
 ) -> _Found:
     # Taken first, so that a change during the read shows next time.
     mark = fingerprint(workspace.folder / name for name in source.exports)
@@ -94,7 +106,8 @@ def _read_files(
         mark = _digest([mark, source.problems])
     if mark and mark == known:
         return mark, None
-    read = partial(read_export, convert=bead_from_record, progress=progress)
+    comparison.recall()
+    read = partial(comparison.read, convert=bead_from_record, progress=progress)
     return mark, _merged(workspace, source.exports, read)
 
 
@@ -118,9 +131,10 @@ def _merged(
 
 
 def _read_database(
-    source: Source, tracker: Tracker, known: str, progress: Progress | None
+    source: Source, tracker: Tracker, known: str, progress: Progress | None, comparison: Comparison
 ) -> _Found:
     commented: list[BeadFacts] = []
+    categories = cache(tracker.categories)
 
     def convert(record: object) -> BeadFacts:
         bead = bead_from_record(record)
@@ -135,24 +149,25 @@ def _read_database(
             digest.update(block)
         # Where there are custom statuses, a digest of their categories follows.
         mark = digest.hexdigest()
-        if known == mark or (
-            known.startswith(mark) and known == mark + _digest(tracker.categories())
-        ):
+        if known == mark or (known.startswith(mark) and known == mark + _digest(categories())):
             return known, None
         file.seek(0)
-        export = read_export(file, source.path, convert, progress=progress)
-        _distrust_emptiness(source, tracker, export)
-        if _has_custom_status(export.beads.values()):
-            categories = tracker.categories()
-            _categorize(export.beads.values(), categories)
-            mark += _digest(categories)
-        missed = add_comments(tracker, [bead for bead in commented if bead.category != "done"])
+        comparison.recall(lambda: _digest(categories()))
+        export = comparison.read(file, source.path, convert, progress=progress)
+        if not comparison.is_partial:
+            _distrust_emptiness(source, tracker, export)
+        if comparison.earlier.categories or _has_custom_status(export.beads.values()):
+            _categorize(export.beads.values(), categories())
+            comparison.categories = _digest(categories())
+            mark += comparison.categories
+        kept = (bead for bead in commented if export.beads.get(bead.id) is bead)
+        missed = add_comments(tracker, [bead for bead in kept if bead.category != "done"])
     report = Report(source.path)
     for bead in missed:
         report.add(f"bd gave no comments for {quoted(bead.id)}, so it may be less idle than shown.")
     export.problems += report.problems
     # An empty database is looked at afresh each time, since a pull may put an export beside it.
-    return mark if export.beads and not missed else "", export
+    return mark if (export.beads or comparison.is_partial) and not missed else "", export
 
 
 @contextmanager
