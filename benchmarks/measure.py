@@ -81,20 +81,21 @@ def _first_sync(folder: Path, project: Project, client: Client, token: str, port
     with load.trickle(port, requests) as taken:
         figures = {
             "first sync": seconds(lambda: sync_local(project, now=timezone.now())),
-            "executemany": _executemany(folder),
+            "executemany": executemany(folder, project),
             "first patrol": seconds(lambda: patrol(project, now=timezone.now())),
         }
     deliver(now=timezone.now())
     return figures | {"slowest request meanwhile": max(taken, default=0)}
 
 
-def _executemany(folder: Path) -> float:
+def executemany(folder: Path, project: Project) -> float:
     """The rows that the sync stored, ready in memory, into a copy of the table and its indexes."""
     table = Bead._meta.db_table
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as original:
         schema = original.execute("SELECT sql FROM sqlite_master WHERE tbl_name = ?", [table])
         statements = [sql for (sql,) in schema if sql]
-        rows = original.execute(f"SELECT * FROM {table}").fetchall()
+        ours = f"SELECT * FROM {table} WHERE project_id = ? ORDER BY id"
+        rows = original.execute(ours, [project.pk]).fetchall()
     with closing(sqlite3.connect(folder / "baseline.sqlite3")) as copy:
         copy.executescript(";".join(["PRAGMA journal_mode=WAL", *statements]))
         insert = f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})"

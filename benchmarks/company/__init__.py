@@ -11,6 +11,7 @@ from benchmarks.company.lab import DATABASES, laboratory
 
 SCENARIOS: dict[str, str] = {
     # Syncing
+    "syncing": "benchmarks.company.syncing",
     # Timeliness
     "timeliness": "benchmarks.company.timeliness",
     # Bursts
