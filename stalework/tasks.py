@@ -46,8 +46,10 @@ class Job:
                 self.task(*self.arguments)
 
     def start(self) -> None:
-        """How a worker runs it. One that reads or writes a checkout may hang."""
-        if self.task in (patrol, write_back):
+        """How a worker runs it. One that runs other programs may hang."""
+        if self.task in (write_back, replay) or (
+            self.task is patrol and _runs_programs(*self.arguments)
+        ):
             aside.run(self.run)
         else:
             self.run()
@@ -123,6 +125,11 @@ def replay() -> None:
 
 def prune() -> None:
     pruning.prune(now=timezone.now())
+
+
+def _runs_programs(project_id: int) -> bool:
+    has_commands = settings.STALEWORK_PROBE_COMMAND or settings.STALEWORK_PING_COMMAND
+    return bool(has_commands) or Project.objects.filter(pk=project_id).exclude(path="").exists()
 
 
 def _oldest_due_delivery() -> object:

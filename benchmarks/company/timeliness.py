@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -27,6 +28,7 @@ LEAD_SECONDS = 8
 BUSY_ESCALATIONS = 15
 TIMED, EDITED, TRACKED, HEALTHY, BUSY = (f"p{number}" for number in range(5))
 HANGING = ("p5", "p6", "p7")
+_INBOX_ROW = re.compile('<tr id="row-.*?</tr>', re.DOTALL)
 _BD = """#!/bin/sh
 case "$*" in *export*) echo >> "$BEADS_DIR/exports"
     [ -e "$BEADS_DIR/hang" ] && touch "$BEADS_DIR/hanging" && exec sleep 600
@@ -55,12 +57,13 @@ class Company:
     keys: dict[str, Any]
 
     def shown(self, project: str, word: str) -> float:
-        """When an open inbox has it, at the latest."""
+        """When an open inbox has it as an escalation, at the latest."""
 
         def look() -> float:
             connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
             connection.request("GET", "/", headers={"Cookie": self.keys["cookies"][project]})
-            return word.encode() in connection.getresponse().read() and time.time()
+            rows = _INBOX_ROW.findall(connection.getresponse().read().decode())
+            return any(word in row for row in rows) and time.time()
 
         return _until(look) + PAGE_POLL_SECONDS
 
@@ -101,7 +104,7 @@ def measure(lab: Lab) -> Iterator[Row]:
     smtp.start()
     try:
         with installation.serving(port) as supervisor:
-            company.patrol(*(f"p{number}" for number in range(PROJECTS)))
+            company.patrol(TIMED)
             yield _threshold(company)
             yield from _changes(company)
             yield _memory(supervisor)
@@ -213,7 +216,6 @@ def seed() -> dict[str, dict[str, str]]:
     from django.test import Client
 
     from stalework.models import User
-    from stalework.services.patrol import patrol
     from stalework.services.people.tokens import create_token
     from stalework.services.projects.settings import register
 
@@ -228,7 +230,6 @@ def seed() -> dict[str, dict[str, str]]:
             (root / ".beads").mkdir()
             (root / ".beads/issues.jsonl").write_text(export)
         project = register(root, slug=slug, write=False, now=now)
-        patrol(project, now=now)
         if slug in (TIMED, EDITED, TRACKED, HEALTHY, BUSY, *HANGING):
             user = User.objects.create_user(email=f"{slug}@example.com")
             project.memberships.create(user=user, role="admin")
@@ -240,13 +241,13 @@ def seed() -> dict[str, dict[str, str]]:
 
 
 def await_patrols(slugs: list[str]) -> None:
-    """Have the workers patrol these. One that is named twice is patrolled twice."""
+    """Have the workers patrol these, one after the other, and all that is due before them."""
     from stalework.models import Project
 
-    while slugs:
-        now, projects = datetime.now(UTC), Project.objects.filter(slug__in=slugs)
-        projects.update(next_patrol_at=now)
-        behind = projects.filter(patrolled_at__lt=now)
-        _until(lambda: not behind.exists())  # noqa: B023 - it is called at once
-        for slug in set(slugs):
-            slugs.remove(slug)
+    def is_at_rest() -> bool:
+        soon = datetime.now(UTC) + timedelta(minutes=2)
+        return not Project.objects.filter(next_patrol_at__lt=soon).exists()
+
+    for slug in slugs:
+        Project.objects.filter(slug=slug).update(next_patrol_at=datetime.now(UTC))
+        _until(is_at_rest)

@@ -70,9 +70,10 @@ def sweep_runs(project: Project, now: datetime) -> bool:
     unresolved = project.escalations.unresolved()
     escalated = Q(pk__in=unresolved.filter(kind=Run.kind, run__isnull=False).values("run"))
     held_up = Q(state__in=(State.WAITING, State.LOOPING, State.PAUSED))
-    ledger, beads = _judge(
-        project, project.runs.filter(escalated | held_up | Q(due_at__lt=now)), now
-    )
+    # A patrol that waited for its tracker must not undo what was found meanwhile.
+    newer = unresolved.filter(kind=Run.kind, run__isnull=False, opened_at__gt=now).values("run")
+    runs = project.runs.filter(escalated | held_up | Q(due_at__lt=now)).exclude(pk__in=newer)
+    ledger, beads = _judge(project, runs, now)
     Bead.objects.filter(pk__in=[bead.pk for bead in beads]).update(due_at=now)
     Bead.objects.held_by_runs(project).stale().update(due_at=now)
     forgotten = Ledger(now)

@@ -6,6 +6,7 @@ from django.utils import timezone
 from stalework import tasks
 from stalework.alerts.outbox import deliver
 from stalework.queries.projects.thresholds import preview_setting
+from stalework.services.patrol import patrol
 from tests.support.api_client import api_client
 from tests.support.hooked import Hooked, holding, live, wait
 from tests.support.work import bead, link
@@ -34,6 +35,15 @@ def test_a_request_for_permission_is_mailed_without_a_patrol_and_clears(
     assert causes(world) == [("run", "permission")]
     one.become("working")
     assert (causes(world), world.bead().level) == ([], "ok")
+
+
+def test_a_patrol_that_began_earlier_does_not_resolve_what_escalated_meanwhile(world):
+    one = holding(world).become("waiting", "permission", "rm -rf build")
+    wait(world, "110s", one)
+    began = timezone.now()
+    wait(world, "20s", one)
+    patrol(world.project, now=began)
+    assert causes(world) == [("run", "permission")]
 
 
 @pytest.mark.parametrize(
