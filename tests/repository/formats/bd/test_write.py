@@ -144,8 +144,9 @@ class TestWithEachBd:
         bd_repository.comment(stalled, "stalework", "Ping")
         live = bd_repository.add(2, holder="Cat")
         edit = decide(bd_repository, stalled)
+        touched_at = (note := bd_repository.root / ".beads/last-touched").stat().st_mtime_ns
         assert reassign(bd_repository.root, edit, write=True)[0] == "written"
-        assert (bd_repository.root / ".beads/last-touched").read_text().strip() == live
+        assert (note.read_text().strip(), note.stat().st_mtime_ns) == (live, touched_at)
         if bd_repository.version == "0.62":  # Without a terminal, 1.3 wants an id.
             bd_repository.run("update", "--title=Mine", actor="Cat")
             assert bd_repository.show(live)["title"] == "Mine"
