@@ -25,7 +25,7 @@ HERE = __name__
 
 def measure(lab: Lab) -> Iterator[Row]:
     site, port = lab.install(), load.free_port()
-    sizes = {"projects": PROJECTS, "machines": MACHINES, "runs": RUNS}
+    sizes = {"projects": PROJECTS, "machines": MACHINES, "runs": RUNS, "silent": 0}
     seeded = site.call("benchmarks.company.fleet:seed", **sizes, settings={})
     site.call(f"{HERE}:stall")
     with site.serving(port) as server:
@@ -76,7 +76,8 @@ def _kept(more: str, before: list[int], after: list[int]) -> Row:
 
 
 def _inbox_times(port: int, cookie: str, seconds: float, *, pause: float) -> list[float]:
-    times, until = [], time.monotonic() + seconds
+    times: list[float] = []
+    until = time.monotonic() + seconds
     with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
         while (began := time.monotonic()) < until or len(times) < 2:
             if not load.ask(connection, "/", {"Cookie": cookie}):

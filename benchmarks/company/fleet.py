@@ -6,7 +6,8 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,16 @@ from stalework.connect.watcher_state import Run
 
 BEAT_SECONDS = 0.48
 """Between the events of a run. With its idle time, that makes a little over two a second."""
+LONG_CALL = timedelta(minutes=40)
+"""A silent run has been in one call for so long, and its bead is stale."""
 CALLS_A_TURN = 100
 IDLE_BEATS = 5
 """The events' worth of time from the end of a turn to the next prompt."""
 
 
-def seed(projects: int, machines: int, runs: int, settings: dict[str, str]) -> dict[str, Any]:
+def seed(
+    projects: int, machines: int, runs: int, silent: int, settings: dict[str, str]
+) -> dict[str, Any]:
     """In the installation: projects, each with a lead, and with a bead in progress for each run."""
     from django.test import Client
 
@@ -41,14 +46,15 @@ def seed(projects: int, machines: int, runs: int, settings: dict[str, str]) -> d
         reviewers[slug] = create_token(project, name="lead", role=Role.ADMIN, by=lead, now=now)[1]
         for name in (f"{slug}-m{number}" for number in range(machines)):
             tokens[name] = enrol_machine(project, name=name, folder="/src", by=lead, now=now)[1]
-            held = {"status": "in_progress", "updated_at": now, "title": "Busy work"}
+            held = {"status": "in_progress", "updated_at": now - LONG_CALL, "title": "Busy work"}
             Bead.objects.bulk_create(
-                Bead(project=project, key=key, assignee=key, **held) for key in _names(name, runs)
+                Bead(project=project, key=key, assignee=key, **held)
+                for key in _names(name, runs + silent)
             )
     client = Client()
     client.force_login(User.objects.create(email="head@example.com", is_superuser=True))
     cookie = "; ".join(f"{name}={each.value}" for name, each in client.cookies.items())
-    return {"machines": tokens, "runs": runs, "reviewers": reviewers, "cookie": cookie}
+    return {"machines": tokens, "runs": (runs, silent), "reviewers": reviewers, "cookie": cookie}
 
 
 def _names(machine: str, runs: int) -> list[str]:
@@ -79,37 +85,42 @@ class Machine(Watch):
     """Its runs are scripts, with no hooks or processes."""
 
     def __init__(
-        self, folder: Path, name: str, token: str, runs: int, ports: Sequence[int]
+        self, folder: Path, name: str, token: str, runs: Sequence[int], ports: Sequence[int]
     ) -> None:
         project, url = name.partition("-")[0], "http://127.0.0.1"
         checkout = Checkout(id=name, root=name, git_dir="", project=project, url=url, token=token)
         client = httpx.Client(transport=Balancer(ports), trust_env=False)
         super().__init__(folder, checkout, client, time.time())
         self.lock, self.random = threading.RLock(), random.Random(name)
-        self.scripts = {run: self._script(run) for run in _names(name, runs)}
-        self.states = dict.fromkeys(self.scripts, "working")
-        self.steps = dict.fromkeys(self.scripts, 0)
+        names = _names(name, sum(runs))
+        self.scripts = {run: self._script(run) for run in names[: runs[0]]}
+        self.silent = names[runs[0] :]
+        self.states, self.steps = dict.fromkeys(names, "working"), dict.fromkeys(names, 0)
         self.mail: dict[int, wire.Mail] = {}
         self.answers: list[float] = []
         """How long each report took."""
         self.taken = self.failures = 0
         self.is_busy = False
-        for run in self.scripts:
+        for run in names:
             self.state.runs[run] = Run(
                 session=run, program="codex", first_folder="", folder="", last_at=time.time()
             )
-            self.say(run, wire.Located, program="codex", agent=run, folder="/src", can_wake=True)
-            self.say(run, wire.ToolEnded, tool="Bash", line="bd update --claim", claimed=(run,))
+            say = partial(self.say, run, ago=LONG_CALL * (run in self.silent))
+            say(wire.Located, program="codex", agent=run, folder="/src", can_wake=True)
+            say(wire.ToolEnded, tool="Bash", line="bd update --claim", claimed=(run,))
+            say(wire.ToolBegan, tool="Bash", line="make all")
 
-    def say(self, run: str, kind: type[wire.Event], **facts: Any) -> None:
+    def say(
+        self, run: str, kind: type[wire.Event], ago: timedelta = timedelta(0), **facts: Any
+    ) -> None:
         with self.lock:
-            self.state.send(kind(number=0, run=run, at=datetime.now(UTC), **facts))
+            self.state.send(kind(number=0, run=run, at=datetime.now(UTC) - ago, **facts))
             self.steps[run] += kind not in (wire.Located, wire.ToolBegan, wire.Delivered)
 
     def halt(self, run: str, state: str, kind: type[wire.Event], **facts: Any) -> None:
         """The run's last event, and the state that this leaves it in."""
         with self.lock:
-            del self.scripts[run]
+            self.scripts.pop(run, None)
             self.say(run, kind, **facts)
             self.states[run], self.state.runs[run].has_ended = state, kind is wire.Died
 

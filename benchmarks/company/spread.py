@@ -1,8 +1,8 @@
 """Two sites and two workers on PostgreSQL with Redis, under load, while each in turn is killed.
 
 Just before each kill, one run asks a question, one is sent a reply and one dies. The survivors
-have to mail the question and deliver the reply. In every project a run sits in one long call, so
-that its bead is stale and only its being alive keeps that from being taken.
+have to mail the question and deliver the reply. Two more runs on each machine sit in one long call,
+so that their beads are stale, and only their being alive keeps those from being taken.
 """
 
 import json
@@ -23,11 +23,7 @@ from tests.support.processes import Installation, Server, free_port, wait_until
 from tests.support.servers import Redis, running
 from tests.support.smtp import MailServer, body
 
-SETTINGS = {
-    "patrol.interval": "5s",
-    "patrol.stale_threshold": "3s",
-    "agents.waiting_threshold": "1s",
-}
+SETTINGS = {"patrol.interval": "10s", "agents.waiting_threshold": "1s"}
 VICTIMS = ("worker-a", "worker-b", "site-a", "site-b")
 PROJECTS = 2 * len(VICTIMS)
 """A question and a death each have a lead of their own, whose first mail is not gathered."""
@@ -74,7 +70,7 @@ class Drill:
             stack.callback(self.smtp.stop)
             stack.callback(self._stop)
             code = "import json; from benchmarks.company.fleet import seed; "
-            code += f"print(json.dumps(seed({projects}, {machines}, {runs}, {SETTINGS})))"
+            code += f"print(json.dumps(seed({projects}, {machines}, {runs}, 2, {SETTINGS})))"
             output = self.installation.run("manage", "shell", "-c", code).stdout
             self.seeded = json.loads(output.splitlines()[-1])
             self._start(*VICTIMS)
@@ -89,15 +85,16 @@ class Drill:
 
     def _kill_each(self, fleet: Fleet) -> None:
         firsts = [fleet[f"p{number}-m0"] for number in range(PROJECTS)]
-        for machine in firsts:
-            machine.halt(_busy(machine), "working", wire.ToolBegan, tool="Bash", line="make all")
+        silent = {(run,) for machine in fleet.values() for run in machine.silent}
+        stale = "SELECT key FROM stalework_bead WHERE level = 'stale'"
         wait_until(fleet.has_told_all, "the claims")
+        wait_until(lambda: silent == {*self.installation.sql(stale)}, "the stale beads")
         began, taken = time.monotonic(), fleet.taken()
         fleet.set_busy(True)
         for victim, asking, dying in zip(VICTIMS, firsts[::2], firsts[1::2], strict=True):
             asker, question = _busy(asking), f"Shall I go on without {victim}?"
             asking.halt(asker, "waiting", wire.AskedQuestion, text=question)
-            self.dead.append(_busy(dying))
+            self.dead.append(dying.silent[0])
             dying.halt(self.dead[-1], "dead", wire.Died)
             self._reply(_busy(asking))
             # The kill falls between the storing of the question and its mail.

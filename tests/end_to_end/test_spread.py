@@ -10,4 +10,4 @@ pytestmark = pytest.mark.end_to_end
 def test_nothing_is_lost_or_taken_as_each_site_and_worker_is_killed(postgres, redis, tmp_path):
     drill = Drill(tmp_path, postgres.new_database(), redis.url())
 
-    assert drill.run(PROJECTS, machines=1, runs=3) == []
+    assert drill.run(PROJECTS, machines=1, runs=2) == []
