@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from heapq import nlargest
-from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import IO
@@ -20,7 +19,7 @@ from stalework.repository.formats.bd.export import (
     newest_rows,
     read_export,
 )
-from stalework.repository.formats.bd.outline import IrregularError, Stretch, outline
+from stalework.repository.formats.bd.outline import UNPARSED, IrregularError, Stretch, outline
 from stalework.repository.report import Report
 from stalework.repository.snapshot import Base, BeadFacts, Delta, Reading
 
@@ -54,8 +53,8 @@ class Comparison:
         self.categories = ""
         self.earlier = Memo()
         self.memo: Memo | None = None
-        self.touched: set[str | None] = set()
-        self.gone: set[str | None] = set()
+        self.touched: set[str] = set()
+        self.gone: set[str] = set()
 
     def recall(self, categories: Callable[[], str] = str) -> None:
         """Load the memo of the base, if it still holds."""
@@ -110,7 +109,7 @@ class Comparison:
         reading.state = "changed"
         reading.delta = Delta(
             base=base.digest,
-            gone=sorted(filter(None, self.gone)),
+            gone=sorted(self.gone),
             count=memo.count,
             latest=sorted({*memo.latest.values()}),
         )
@@ -120,16 +119,17 @@ class Comparison:
     ) -> Export[BeadFacts]:
         stretches, lost = outline(file, self.earlier.stretches)
         # Lines without a bead are parsed too, so that every problem is found in its place.
-        self.touched = {None, "", *lost, *self.earlier.doubtful, *base.unsettled}
+        self.touched = {UNPARSED, "", *lost, *self.earlier.doubtful, *base.unsettled}
         while True:
             reader, memo = Reader(Report(path), convert), Memo(self.terms, "", stretches)
             beads = newest_rows(self._rows(file, reader, memo), progress)
-            known = _among(self.earlier.stretches, {*self.touched, *beads}) - {""}
+            named = self.touched.union(beads) - {UNPARSED, ""}
+            known = {id_ for each in self.earlier.stretches for id_ in each.among(named)}
             is_done = known <= self.touched  # Or a new line has to be weighed against an old one.
             self.touched.update(beads)
             if is_done:
                 break
-        self.gone = self.touched.difference(beads)
+        self.gone = named.difference(beads)
         memo.count = self.earlier.count - len(known) + len(beads)
         times = {id_: at for id_, at in self.earlier.latest.items() if id_ not in self.touched}
         floor = min(self.earlier.latest.values(), default=None)
@@ -141,10 +141,11 @@ class Comparison:
     def _rows(self, file: IO[bytes], reader: Reader[BeadFacts], memo: Memo) -> Iterator[BeadFacts]:
         offset, first, seen = 0, 1, set()
         for stretch in memo.stretches:
-            ids = stretch.ids
-            lines = () if self.touched.isdisjoint(ids) else stretch.lines(file, offset)
-            for index, line in enumerate(lines):
-                if ids[index] in self.touched:
+            if stretch.among(self.touched):
+                ids = stretch.ids
+                for index, line in enumerate(stretch.lines(file, offset)):
+                    if ids[index] not in self.touched:
+                        continue
                     undated = reader.undated
                     bead = reader.read_line(line, first + index)
                     ids[index] = bead.id if bead else ""
@@ -153,8 +154,5 @@ class Comparison:
                             memo.doubtful.add(bead.id)
                         seen.add(bead.id)
                         yield bead
-            offset, first = offset + stretch.size, first + len(ids)
-
-
-def _among(stretches: list[Stretch], ids: set[str | None]) -> set[str | None]:
-    return ids.intersection(chain.from_iterable(each.ids for each in stretches))
+                stretch.name(ids)
+            offset, first = offset + stretch.size, first + stretch.length

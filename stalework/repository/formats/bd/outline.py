@@ -12,7 +12,10 @@ from stalework.repository.formats.bd.stream import BLOCK, LONGEST_LINE
 
 STRETCH = 2**18
 """The bytes in a stretch. One of under a quarter of that is joined to a neighbour that changes."""
+UNPARSED = " "
+"""Stands for the id of a new line. No id has a space at its end, nor a NUL."""
 _MARK = 16
+_SOUGHT_SINGLY = 5
 
 
 class IrregularError(Exception):
@@ -25,10 +28,27 @@ class Stretch(Struct, array_like=True, gc=False):
     """The hash of all that follows its first line."""
     marks: bytes
     """The hash of each line."""
-    ids: list[str | None]
-    """Each line's bead: empty if it holds none, and None until it is parsed."""
+    names: str = ""
+    """Its `ids` as one text, which loads far quicker than a list."""
 
-    def ids_by_mark(self) -> Iterator[tuple[bytes, str | None]]:
+    @property
+    def ids(self) -> list[str]:
+        """Each line's bead, empty if it holds none."""
+        return self.names.split("\0")[1:-1]
+
+    @property
+    def length(self) -> int:
+        return len(self.marks) // _MARK
+
+    def name(self, ids: Iterable[str]) -> None:
+        self.names = "\0".join(["", *ids, ""])
+
+    def among(self, ids: set[str]) -> set[str]:
+        if len(ids) > _SOUGHT_SINGLY:
+            return ids.intersection(self.ids)
+        return {id_ for id_ in ids if f"\0{id_}\0" in self.names}
+
+    def ids_by_mark(self) -> Iterator[tuple[bytes, str]]:
         return ((self.marks[n * _MARK : (n + 1) * _MARK], id_) for n, id_ in enumerate(self.ids))
 
     def lines(self, file: IO[bytes], offset: int) -> list[bytes]:
@@ -42,7 +62,7 @@ class Stretch(Struct, array_like=True, gc=False):
         return BytesIO(data).readlines()
 
 
-def outline(file: IO[bytes], earlier: list[Stretch]) -> tuple[list[Stretch], set[str | None]]:
+def outline(file: IO[bytes], earlier: list[Stretch]) -> tuple[list[Stretch], set[str]]:
     """The file's stretches, and the ids of the earlier lines that it no longer has."""
     file.seek(0)
     start = file.read(BLOCK)
@@ -57,7 +77,7 @@ def outline(file: IO[bytes], earlier: list[Stretch]) -> tuple[list[Stretch], set
     for each in stretches:
         if loose and id(each) not in known:
             marks = [mark for mark, _ in each.ids_by_mark()]
-            each.ids = [loose.get(mark) for mark in marks]
+            each.name(loose.get(mark, UNPARSED) for mark in marks)
             for mark in marks:
                 lost.pop(mark, None)
     return stretches, set(lost.values())
@@ -97,7 +117,9 @@ def _goes_on(file: IO[bytes], size: int, mark: bytes) -> bool:
 
 
 def _stretch(size: int, lines: list[bytes], marks: list[bytes]) -> Stretch:
-    return Stretch(size, _mark(b"".join(lines[1:])), b"".join(marks), [None] * len(lines))
+    stretch = Stretch(size, _mark(b"".join(lines[1:])), b"".join(marks))
+    stretch.name([UNPARSED] * len(lines))
+    return stretch
 
 
 def _mark(data: bytes) -> bytes:

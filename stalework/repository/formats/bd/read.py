@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import msgspec
 
 from stalework.repository.files import UnreadableError, cause, fingerprint
 from stalework.repository.formats.bd.comments import add_comments, lacks_comments
-from stalework.repository.formats.bd.delta import Comparison
 from stalework.repository.formats.bd.export import Bead, Export, Progress, read_export, unreadable
 from stalework.repository.formats.bd.facts import bead_from_record, is_custom
 from stalework.repository.formats.bd.program import BdError, Tracker
@@ -27,6 +26,9 @@ from stalework.repository.formats.bd.workspace import Workspace
 from stalework.repository.programs import ProgramError
 from stalework.repository.report import Report, quoted
 from stalework.repository.snapshot import Base, BeadFacts, Reading
+
+if TYPE_CHECKING:
+    from stalework.repository.formats.bd.delta import Comparison
 
 _Found = tuple[str, Export[BeadFacts] | None]
 """A fingerprint, and what was read unless that fingerprint was already known."""
@@ -50,6 +52,9 @@ def read_beads(
             origin=source.origin,
             problems=list(source.problems),
         )
+    # Imported late, since it would slow the start of `stalework list`.
+    from stalework.repository.formats.bd.delta import Comparison
+
     is_one = source.tracker or len(source.exports) == 1
     comparison = Comparison(root, source.path, base if is_one else None)
     try:
@@ -98,7 +103,7 @@ def _read_files(
     workspace: Workspace,
     known: str,
     progress: Progress | None,
-    comparison: Comparison,
+    comparison: "Comparison",
 ) -> _Found:
     # Taken first, so that a change during the read shows next time.
     mark = fingerprint(workspace.folder / name for name in source.exports)
@@ -131,7 +136,11 @@ def _merged(
 
 
 def _read_database(
-    source: Source, tracker: Tracker, known: str, progress: Progress | None, comparison: Comparison
+    source: Source,
+    tracker: Tracker,
+    known: str,
+    progress: Progress | None,
+    comparison: "Comparison",
 ) -> _Found:
     commented: list[BeadFacts] = []
     categories = cache(tracker.categories)
