@@ -8,6 +8,7 @@ from stalework.models import Bead, Change, Escalation
 from stalework.repository.edits import Outcome
 from stalework.services.beads import decisions
 from stalework.services.changes import outcomes
+from stalework.services.escalations import decisions as handling
 from tests.support.work import bead, link
 
 
@@ -51,3 +52,17 @@ def test_a_blocker_is_closed_first_even_in_another_batch(world, monkeypatch):
     results = decisions.close(beads, reason="Done", by="me", now=timezone.now())
     assert [each.bead for each in results] == beads
     assert [each.subject for each in Change.objects.order_by("pk")] == ["app-2", "app-1"]
+
+
+def test_an_escalation_that_changes_before_its_batch_stays_in_the_inbox(
+    commits, world, monkeypatch
+):
+    monkeypatch.setattr(handling, "AT_ONCE", 1)
+    world.enter(*(bead(f"app-{n}", "2h", "") for n in range(3)))
+    world.patrol()
+    seen = list(Escalation.objects.order_by("pk"))
+    last = Escalation.objects.filter(pk=seen[-1].pk)
+    monkeypatch.setattr(handling, "recount", lambda *_, now: last.update(version=99))
+    acknowledged = commits(Escalation.objects.filter(state="acknowledged"))
+    handling.acknowledge(seen, by="me", now=timezone.now())
+    assert (acknowledged, last.get().state) == ([1, 2, 2], "open")

@@ -1,7 +1,7 @@
 """What people, and the passing of time, do to an escalation."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -14,13 +14,14 @@ from stalework.models import (
     Role,
     User,
 )
+from stalework.rows import read_rows
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.rules.policy import AlertPolicy
 from stalework.services.batches import AT_ONCE, batch_transaction, batches
 from stalework.services.escalations.ledger import NO_CARRIER, Ledger
 from stalework.services.projects.counts import recount
-from stalework.services.refusals import ConflictError, RefusedError, lock_project
+from stalework.services.refusals import ConflictError, RefusedError
 from stalework.services.schedule import request_patrol
 
 State = Escalation.State
@@ -31,11 +32,12 @@ Seen = Mapping[int, int] | None
 def acknowledge(
     escalations: Sequence[Escalation], *, by: object, now: datetime, seen_versions: Seen = None
 ) -> None:
-    with _handling(escalations, by, now, seen_versions) as (ledger, current):
-        for each in current:
-            if each.state != State.ACKNOWLEDGED:
-                lapses_at = now + each.project.policy.alerts.lapse_after
-                _put_off(ledger, each, State.ACKNOWLEDGED, until=lapses_at)
+    def step(ledger: Ledger, each: Escalation) -> None:
+        if each.state != State.ACKNOWLEDGED:
+            lapses_at = now + each.project.policy.alerts.lapse_after
+            _put_off(ledger, each, State.ACKNOWLEDGED, until=lapses_at)
+
+    _handle(escalations, step, by, now, seen_versions)
 
 
 def snooze(
@@ -48,22 +50,26 @@ def snooze(
 ) -> None:
     if duration <= timedelta(0):
         raise RefusedError("A snooze must be longer than zero.", field="for")
-    with _handling(escalations, by, now, seen_versions) as (ledger, current):
-        for each in current:
-            text = f"For {format_duration(duration)}"
-            _put_off(ledger, each, State.SNOOZED, text, until=now + duration)
+
+    def step(ledger: Ledger, each: Escalation) -> None:
+        text = f"For {format_duration(duration)}"
+        _put_off(ledger, each, State.SNOOZED, text, until=now + duration)
+
+    _handle(escalations, step, by, now, seen_versions)
 
 
 def reopen(
     escalations: Sequence[Escalation], *, by: object, now: datetime, seen_versions: Seen = None
 ) -> None:
     """Put it back in the inbox. Whoever does so has seen it, so none is mailed."""
-    with _handling(escalations, by, now, seen_versions) as (ledger, current):
-        for each in current:
-            if each.state != State.OPEN or each.carried_until:
-                each.state, each.reminders, each.timed_from = State.OPEN, 0, now
-                due_at = each.next_reminder(each.project.policy.alerts, now)
-                ledger.move(each, "reopened", due_at=due_at, **NO_CARRIER)
+
+    def step(ledger: Ledger, each: Escalation) -> None:
+        if each.state != State.OPEN or each.carried_until:
+            each.state, each.reminders, each.timed_from = State.OPEN, 0, now
+            due_at = each.next_reminder(each.project.policy.alerts, now)
+            ledger.move(each, "reopened", due_at=due_at, **NO_CARRIER)
+
+    _handle(escalations, step, by, now, seen_versions)
 
 
 def assign(
@@ -78,11 +84,13 @@ def assign(
         allowed = set(Project.objects.visible_to(to, Role.REVIEWER).values_list("pk", flat=True))
         if not to.is_active or any(each.project_id not in allowed for each in escalations):
             raise RefusedError(f"{to} is not a reviewer or an admin of this project.", field="to")
-    with _handling(escalations, by, now, seen_versions) as (ledger, current):
-        for each in current:
-            ledger.move(each, "assigned", f"To {to or 'nobody'}", assigned_to=to)
-            if to and to != by:
-                ledger.alert(each, Alert.Kind.ASSIGNED)
+
+    def step(ledger: Ledger, each: Escalation) -> None:
+        ledger.move(each, "assigned", f"To {to or 'nobody'}", assigned_to=to)
+        if to and to != by:
+            ledger.alert(each, Alert.Kind.ASSIGNED)
+
+    _handle(escalations, step, by, now, seen_versions)
 
 
 @transaction.atomic
@@ -136,33 +144,52 @@ def _put_off(
     ledger.move(escalation, state.value, text, state=state, **times)
 
 
-def _check_unchanged(escalations: Sequence[Escalation], seen_versions: Mapping[int, int]) -> None:
-    for each in escalations:
-        if seen_versions.get(each.pk, each.version) != each.version:
+def _check_unchanged(
+    escalations: Sequence[Escalation], seen_versions: Mapping[int, int]
+) -> dict[int, int]:
+    """The versions of those that are unresolved."""
+    versions: dict[int, int] = {}
+    for batch in batches(each.pk for each in escalations):
+        rows = Escalation.objects.unresolved().filter(pk__in=batch)
+        versions.update(rows.values_list("pk", "version"))
+    if not versions:
+        raise ConflictError("It has been resolved in the meantime, so nothing was changed.")
+    for pk, version in versions.items():
+        if seen_versions.get(pk, version) != version:
+            each = Escalation.objects.get(pk=pk)
             standing = "under way" if each.under_way else each.state
             raise ConflictError(
                 f"{each.subject} changed after you saw it, so nothing was saved. Open it again. "
                 f"It is {standing}: {each.full_reason}"
             )
+    return versions
 
 
-@contextmanager
-def _handling(
-    escalations: Sequence[Escalation], by: object, now: datetime, seen_versions: Seen
-) -> Iterator[tuple[Ledger, list[Escalation]]]:
-    """One transaction over those that are still unresolved, as they are now."""
-    with transaction.atomic():
-        for project_id in sorted({each.project_id for each in escalations}):
-            lock_project(project_id)
-        unresolved = Escalation.objects.unresolved().prefetch_related("project")
-        current = list(unresolved.in_bulk([each.pk for each in escalations]).values())
-        if escalations and not current:
-            raise ConflictError("It has been resolved in the meantime, so nothing was changed.")
-        _check_unchanged(current, seen_versions or {})
-        ledger = Ledger(now, by)
-        yield ledger, current
-        ledger.save()
-        for project in {each.project for each in current}:
-            recount(project, now=now)
-            if ledger.alerts:
-                request_patrol(project.pk, now=now)
+def _handle(
+    escalations: Sequence[Escalation],
+    step: Callable[[Ledger, Escalation], None],
+    by: object,
+    now: datetime,
+    seen_versions: Seen,
+) -> None:
+    """Take the step for those that are still unresolved, as they are now.
+
+    The first transaction checks them all. One that changes before its batch comes is passed over.
+    """
+    keys, unresolved = defaultdict(list), Escalation.objects.unresolved()
+    for each in dict.fromkeys(escalations):
+        keys[each.project_id].append(each.pk)
+    versions: dict[int, int] = {}
+    for project in Project.objects.filter(pk__in=keys).order_by("pk"):
+        for batch in batches(keys[project.pk], AT_ONCE):
+            with batch_transaction(project.pk):
+                versions = versions or _check_unchanged(escalations, seen_versions or {})
+                ledger = Ledger(now, by)
+                for each in read_rows(unresolved.filter(pk__in=batch)):
+                    each.project = project
+                    if each.version == versions.get(each.pk):
+                        step(ledger, each)
+                ledger.save()
+                recount(project, now=now)
+                if ledger.alerts:
+                    request_patrol(project.pk, now=now)
