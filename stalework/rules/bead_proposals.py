@@ -41,7 +41,9 @@ def conclude(
     if verdict.cause is Cause.BLOCKED_ON_PERSON:
         return replace(plan, verdict=verdict)
     proposal = _propose(verdict, bead, holder, liveness, situation, policy, now)
-    return replace(plan, verdict=replace(verdict, proposal=proposal))
+    if proposal != verdict.proposal:
+        verdict = replace(verdict, proposal=proposal)
+    return plan if verdict is plan.verdict else replace(plan, verdict=verdict)
 
 
 def _propose(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
@@ -84,7 +85,7 @@ class BeadState:
         moved_at = self.reassigned_at
         return moved_at if moved_at and self.last_activity <= moved_at + CLOCK_TOLERANCE else None
 
-    @property
+    @cached_property
     def last_activity(self) -> datetime:
         return max(self.worked_at, self.replied_at or self.updated_at)
 
@@ -142,7 +143,7 @@ def judge_bead(bead: BeadState, policy: PatrolPolicy, now: datetime) -> Verdict:
         limit=format_duration(passed, exact=True),
         clock=clock and f"; {clock}",
     )
-    return replace(verdict, escalate=passed >= policy.escalate_after)
+    return verdict if passed >= policy.escalate_after else replace(verdict, escalate=False)
 
 
 def _judge_deferral(bead: BeadState, now: datetime) -> Verdict:

@@ -186,7 +186,7 @@ def each_locked(
 
     Each batch is a transaction of its own, so an error leaves the earlier ones decided.
     """
-    keys, found = defaultdict(set), {}
+    keys, found = defaultdict(set), dict[Bead, Result]()
     for bead in beads:
         keys[bead.project_id].add(bead.pk)
     for project in Project.objects.filter(pk__in=keys).order_by("pk"):

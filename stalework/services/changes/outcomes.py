@@ -106,8 +106,11 @@ def after_failing_or_mending(project: Project, changes: Sequence[Change], now: d
 
 
 def _is_escalated(change: Change) -> bool:
-    undelivered = Escalation.objects.unresolved().filter(cause=Cause.UNDELIVERED)
-    return bool(change.gap_id) and undelivered.filter(gap=change.gap_id).exists()
+    if not change.gap_id:
+        return False
+    return (
+        Escalation.objects.unresolved().filter(cause=Cause.UNDELIVERED, gap=change.gap_id).exists()
+    )
 
 
 def _take(

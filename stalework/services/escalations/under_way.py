@@ -21,6 +21,7 @@ from stalework.models import (
 )
 from stalework.models.carriers import CARRIERS, Carrier
 from stalework.models.projects import Project
+from stalework.rows import read_rows
 from stalework.services.batches import AT_ONCE, assign, batch_transaction, batches
 from stalework.services.escalations.ledger import NO_CARRIER, Ledger
 from stalework.services.projects.counts import recount
@@ -46,7 +47,9 @@ def set_under_way(
     for (project_id, kind), items in sorted(alike.items()):
         lock_project(project_id)
         unresolved = Escalation.objects.unresolved().about(*items.values())
-        for each in unresolved.prefetch_related("project"):
+        project = Project.objects.get(pk=project_id)
+        for each in read_rows(unresolved):
+            each.project = project
             assign(each, **NO_CARRIER)
             if row := rows[items[getattr(each, f"{kind}_id")]]:
                 setattr(each, str(row._meta.model_name), row)
