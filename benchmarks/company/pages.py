@@ -61,9 +61,9 @@ def _serve(stack: ExitStack, site: Installation) -> int:
 
 
 def _in_turns(path: str, readers: dict[str, tuple[int, str]]) -> dict[str, float]:
-    """Medians in milliseconds, once each thread of each site has had its first request."""
+    """Medians in milliseconds, after some turns in which the sites' threads connect."""
     works = {name: _fetching(path, *reader) for name, reader in readers.items()}
-    side_by_side(range(5), works)
+    side_by_side(range(8), works)
     return {name: 1000 * taken for name, taken in side_by_side(range(TURNS), works).items()}
 
 

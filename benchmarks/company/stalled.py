@@ -48,20 +48,24 @@ def _insert(name: str, rows: list[dict[str, Any]], **shared: Any) -> list[int]:
     """Their ids. `bulk_create` would prepare every default of every row."""
     model, database = apps.get_model("stalework", name), connections["default"]
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    usual = {f: f.get_db_prep_save(shared.get(f.name, f.get_default()), database) for f in fields}
+    usual = [
+        (f, f.name, f.get_db_prep_save(shared.get(f.name, f.get_default()), database))
+        for f in fields
+    ]
     values = [
-        [
-            f.get_db_prep_save(row[f.name], database) if f.name in row else v
-            for f, v in usual.items()
-        ]
+        [f.get_db_prep_save(row[key], database) if key in row else v for f, key, v in usual]
         for row in rows
     ]
     columns = ", ".join(f'"{field.column}"' for field in fields)
-    marks = ", ".join(["%s"] * len(fields))
+    table = f"{model._meta.db_table} ({columns})"
     with database.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})", values
-        )
+        if database.vendor == "postgresql":
+            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for each in values:
+                    copy.write_row(each)
+        else:
+            marks = ", ".join(["%s"] * len(fields))
+            cursor.executemany(f"INSERT INTO {table} VALUES ({marks})", values)
     return sorted(model.objects.order_by("-pk").values_list("pk", flat=True)[: len(rows)])
 
 
