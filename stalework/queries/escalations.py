@@ -25,7 +25,7 @@ from django.db.models import (
     Value,
     When,
 )
-from django.db.models.functions import Cast
+from django.db.models.functions import Cast, Coalesce
 
 from stalework.models import Attempt, Bead, Escalation, Iteration, Project, Run
 from stalework.models.escalations import BACKLOG
@@ -284,7 +284,17 @@ def unescalated_beads(projects: Sequence[Project] | Ids) -> QuerySet[Bead]:
     escalated = Escalation.objects.unresolved().filter(bead=OuterRef("pk"))
     carried = Escalation.objects.unresolved().filter(kind=Run.kind, run=OuterRef("run"))
     stale = Bead.objects.stale().filter(~Exists(escalated), ~Exists(carried), project__in=projects)
-    return stale.order_by("-stalled_since")
+    # Given an order that an index has, PostgreSQL would look up each bead's escalation by itself.
+    return stale.order_by(Coalesce("stalled_since", "updated_at").desc())
+
+
+def count_unescalated(project: Project) -> int:
+    return sum(each["size"] for each in _unescalated([project.pk]))
+
+
+@prepared
+def _unescalated(projects: Ids) -> QuerySet[Bead, dict[str, int]]:
+    return as_one(unescalated_beads(projects)).annotate(size=Count("pk"))
 
 
 @prepared
@@ -294,7 +304,14 @@ def latest_unescalated(projects: Ids, most: int) -> QuerySet[Bead]:
 
 def under_way_summary(projects: Sequence[Project], now: datetime) -> dict[str, Any]:
     """How many decisions are under way, and the first of their deadlines."""
-    return next(iter(_under_way(ids(projects), now)), {"size": 0})
+    found = _any_carried(now) and _under_way(ids(projects), now)
+    return found[0] if found else {"size": 0}
+
+
+@prepared
+def _any_carried(now: datetime) -> QuerySet[Escalation, Any]:
+    """PostgreSQL takes longer to plan the full question than to answer the inbox's."""
+    return Escalation.objects.filter(carried_until__gt=now).values("carried_until")[:1]
 
 
 @prepared

@@ -154,7 +154,9 @@ class Inbox(EscalationList):
             beads = matching(unescalated_beads(projects), asked["q"], fields)
             found = list(beads.filter(*conditions)[: UNESCALATED_SHOWN + 1])
         else:
-            found = latest_unescalated(ids(projects), UNESCALATED_SHOWN + 1)
+            # An empty inbox asks the beads themselves, since counts can be a moment behind.
+            some = [each for each in projects if each.counts.get("unescalated", 1) or not page.rows]
+            found = latest_unescalated(ids(some), UNESCALATED_SHOWN + 1)
         prefetch_related_objects([bead for bead in found if bead.run_id], "run")
         set_projects(found, projects)
         return {

@@ -8,6 +8,7 @@ from django.db.models.functions import Greatest
 
 from stalework.models import WATCHED, Project, Tally
 from stalework.models.changes import FAILING
+from stalework.queries.escalations import count_unescalated
 from stalework.rules.verdict import Level
 
 
@@ -20,6 +21,7 @@ def recount(project: Project, *, now: datetime) -> None:
             counts[f"{level}_{model.kind}s"] = levels.get(level, 0)
     stale_beads = project.beads.stale()
     counts["held_up"] = stale_beads.aggregate(total=Sum("holds_up", default=0))["total"]
+    counts["unescalated"] = counts["stale_beads"] and count_unescalated(project)
     counts |= _of_inbox(project, now)
     if failing := project.changes.failing().count():
         counts[FAILING] = failing
