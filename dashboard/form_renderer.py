@@ -26,5 +26,5 @@ class FormRenderer(DjangoTemplates):
     def engine(self) -> Backend:
         """Django's widgets, with the site's templates beside them."""
         widgets = Path(django.forms.__file__).parent / "templates"
-        folders = [*settings.TEMPLATES[0]["DIRS"], widgets]  # type: ignore[misc]
+        folders = [*settings.TEMPLATES[0]["DIRS"], widgets]
         return Backend({"APP_DIRS": True, "DIRS": folders, "NAME": "forms", "OPTIONS": {}})

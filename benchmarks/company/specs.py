@@ -47,7 +47,7 @@ def first_patrols(sizes: list[int]) -> list[float]:
         times.append(_patrol(index.parents[2])[0])
         written = index.read_text().count("| escalated |")
         refined = index.with_name("spec.md").read_text().count("[CLARIFICATION: ")
-        if (written, refined) != (gaps * 3 // 5, gaps // 5):
+        if (written, refined) != (gaps * 2 // 5, gaps // 5):
             raise RuntimeError(f"Of {gaps} gaps, {written} were flagged and {refined} refined")
     return times[1:]
 
@@ -88,7 +88,7 @@ def _patrol(root: Path) -> tuple[float, list[str]]:
 
 
 def _write_spec(root: Path, gaps: int, question: str = "What limits the export") -> Path:
-    """Of five gaps one is new, one at the warning level, and three are stale. Returns the index."""
+    """Of five gaps two are new, one is at the warning level, and two are stale."""
     rows = "".join(
         f"| Important | G-{n:04} | {question} {n}? | pending | Iter {n % 5 + 1} |\n"
         for n in range(gaps)

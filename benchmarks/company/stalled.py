@@ -132,7 +132,7 @@ def _recount(project: Project, now: datetime) -> None:
     if HAS_RUNS:
         from stalework.services.projects.counts import recount
     else:
-        from stalework.services.counts import recount  # type: ignore[import-untyped,no-redef]
+        from stalework.services.counts import recount  # type: ignore[import-not-found,no-redef]
     recount(project, now=now)
 
 

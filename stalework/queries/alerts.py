@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from stalework.models import Alert, Delivery, Project
 from stalework.models.alerts import WORTH_SAYING
-from stalework.queries.prepared import Ids, as_one, ids, prepared
+from stalework.queries.prepared import Ids, ids, prepared, totals
 from stalework.rules.verdict import Severity
 
 OVERDUE_AFTER = timedelta(minutes=4)
@@ -55,7 +55,8 @@ def _deliveries(
 ) -> QuerySet[Delivery, dict[str, int]]:
     pending, by_mail = Q(state=Delivery.State.PENDING), Q(channel=None)
     refused = Q(state=Delivery.State.REFUSED, due_at__gt=refused_since)
-    return as_one(Delivery.objects.filter(pending | refused, project__in=projects)).annotate(
+    return totals(
+        Delivery.objects.filter(pending | refused, project__in=projects),
         mail=Count("pk", filter=pending & by_mail),
         failing_mail=Count("pk", filter=pending & by_mail & Q(tries__gt=0)),
         failing=Count("pk", filter=pending & Q(tries__gt=0)),

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from stalework.models import Change, Project
-from stalework.queries.prepared import Ids, as_one, ids, prepared
+from stalework.queries.prepared import Ids, ids, prepared, totals
 
 REFUSAL_SHOWN_FOR = timedelta(days=7)
 
@@ -31,4 +31,4 @@ def recent_refusals(projects: Sequence[Project], *, now: datetime) -> int:
 @prepared
 def _refusals(projects: Ids, since: datetime) -> QuerySet[Change, dict[str, int]]:
     refused = undelivered_decisions().filter(project__in=projects, state=Change.State.REFUSED)
-    return as_one(refused.filter(settled_at__gt=since)).annotate(size=Count("pk"))
+    return totals(refused.filter(settled_at__gt=since), size=Count("pk"))

@@ -29,7 +29,7 @@ from django.db.models.functions import Cast, Coalesce
 
 from stalework.models import Attempt, Bead, Escalation, Iteration, Project, Run
 from stalework.models.escalations import BACKLOG
-from stalework.queries.prepared import Ids, as_one, ids, prepared
+from stalework.queries.prepared import Ids, ids, prepared, totals
 from stalework.rules.causes import Cause
 from stalework.rules.incidents import Incident
 from stalework.rules.proposals import Suggestion
@@ -294,7 +294,7 @@ def count_unescalated(project: Project) -> int:
 
 @prepared
 def _unescalated(projects: Ids) -> QuerySet[Bead, dict[str, int]]:
-    return as_one(unescalated_beads(projects)).annotate(size=Count("pk"))
+    return totals(unescalated_beads(projects), size=Count("pk"))
 
 
 @prepared
@@ -317,4 +317,4 @@ def _any_carried(now: datetime) -> QuerySet[Escalation, Any]:
 @prepared
 def _under_way(projects: Ids, now: datetime) -> QuerySet[Escalation, dict[str, Any]]:
     going = Escalation.objects.under_way(now).filter(project__in=projects)
-    return as_one(going).annotate(size=Count("pk"), until=Min("carried_until"))
+    return totals(going, size=Count("pk"), until=Min("carried_until"))

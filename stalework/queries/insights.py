@@ -12,7 +12,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from stalework.models import Bead, Change, Consultation, Escalation, Project, Tally
-from stalework.queries.prepared import Ids, as_one, ids, prepared
+from stalework.queries.prepared import Ids, ids, prepared, totals
 
 KINDS = ("gaps", "goals", "beads")
 FINISHED_SAMPLE = 1_000
@@ -166,4 +166,4 @@ def consultations_waiting(projects: Sequence[Project]) -> int:
 @prepared
 def _waiting(projects: Ids) -> QuerySet[Consultation, dict[str, int]]:
     waiting = Consultation.objects.needing_person().filter(project__in=projects)
-    return as_one(waiting).annotate(size=Count("pk"))
+    return totals(waiting, size=Count("pk"))

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, connections
-from django.db.models import Model, QuerySet, Value
+from django.db.models import Aggregate, Model, QuerySet, Value
 
 Row = TypeVar("Row")
 Ids = list[int]
@@ -59,9 +59,11 @@ def ids(rows: Iterable[Model]) -> Ids:
     return [row.pk for row in rows]
 
 
-def as_one(rows: QuerySet[Any]) -> QuerySet[Any, Any]:
-    """Its annotations are over all rows, as `aggregate`'s are, but it has not run yet."""
-    return rows.annotate(one=Value(1)).values("one").order_by()
+def totals(rows: QuerySet[Any], **aggregates: Aggregate) -> QuerySet[Any, Any]:
+    """As `aggregate`, but a query that has not run yet."""
+    together: QuerySet[Any, Any] = rows.annotate(one=Value(1)).values("one").order_by()
+    found: QuerySet[Any, Any] = together.annotate(**aggregates)
+    return found
 
 
 def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
