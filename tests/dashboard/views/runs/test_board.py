@@ -93,9 +93,9 @@ def test_more_runs_take_no_more_queries(lead, project, clock, address):
         clock.shift(timedelta(minutes=3))
         patrol(project, now=watcher.stage.now)
 
-    add([0])
+    add(range(4))  # Enough for an incident, whose row has queries of its own.
     few = queries_for(lead, address)
-    add(range(1, 6))
+    add(range(4, 8))
     assert queries_for(lead, address) == few
 
 
