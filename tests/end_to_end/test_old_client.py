@@ -1,4 +1,4 @@
-"""The command of 0.1.0, taken from the history, works against today's server."""
+"""The command of 0.1.0, taken from the history, works against today's server, and back."""
 
 import json
 import subprocess
@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.end_to_end import shop
-from tests.support.bd import REAL
+from tests.support.bd import REAL, record, write_export
 from tests.support.processes import CHECKOUT
 from tests.support.programs import lacking, require
 from tests.support.shop import shop_checkout
@@ -18,7 +18,7 @@ RELEASE = "b0d5ebd"
 
 @pytest.fixture(scope="module")
 def old_code(tmp_path_factory):
-    command = [require("git"), "archive", RELEASE, "stalework", "dashboard"]
+    command = [require("git"), "archive", RELEASE, "stalework", "dashboard", "templates", "static"]
     archive = subprocess.run(command, cwd=CHECKOUT, capture_output=True)
     if archive.returncode:
         lacking(f"the commit {RELEASE}, which `git fetch --unshallow` brings")
@@ -90,3 +90,16 @@ def test_it_carries_a_reassignment_out(stalework, server, client, bd_repository)
 
     assert bd_repository.show(bead)["assignee"] == "Birch"
     assert shop.states(stalework, "change") == ["applied"]
+
+
+def test_its_server_gets_the_whole_from_todays_client(old_code, install, tmp_path):
+    old, laptop = install("old", fresh=True), install("laptop", fresh=True)
+    old.env["PYTHONPATH"] = old_code
+    old.run("project", "add", "shop")
+    token = old.add_token("shop", "agent")
+    laptop.env |= {"STALEWORK_URL": old.serve("--no-worker").url, "STALEWORK_TOKEN": token}
+    for ids in ("abc", "abd"):
+        write_export(tmp_path / "shop", *map(record, ids))
+        laptop.run("sync", tmp_path / "shop")
+    present = old.sql("SELECT key FROM stalework_bead WHERE gone_at IS NULL ORDER BY key")
+    assert present == [("a",), ("b",), ("d",)]
