@@ -1,7 +1,6 @@
 """The inbox: everything that needs a decision, in one ranked list."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 from urllib.parse import urlencode
@@ -95,7 +94,8 @@ class EscalationList(ListPage):
         ranked = partial(rank, listed, self.ordering(sort), grouped=grouped)
         page = read_page(self.request, ranked, self.page_size)
         loaded = load_rows(page.rows, listed, visible_projects(self.request), now)
-        return replace(page, rows=[ShownRow(row, self.narrowing) for row in loaded])
+        shown = [ShownRow(row, self.narrowing) for row in loaded]
+        return Page(shown, page.number, page.size, page.has_next)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
