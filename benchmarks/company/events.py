@@ -13,6 +13,7 @@ import psutil
 from benchmarks import load
 from benchmarks.company.fleet import reporting
 from benchmarks.company.lab import Installation, Lab, Row
+from stalework.connect.watcher_checkout import BUSY_SECONDS
 from tests.support.processes import wait_until
 
 PROJECTS, MACHINES, RUNS = 10, 5, 10
@@ -36,22 +37,24 @@ def measure(lab: Lab) -> Iterator[Row]:
             time.sleep(3)
             for machine in fleet.values():
                 machine.answers.clear()
-            began, taken, used = time.monotonic(), fleet.taken(), _processor_seconds(server)
+            began, taken, used = time.monotonic(), fleet.events(), _processor_seconds(server)
             busy = _inbox_times(port, seeded["cookie"], SECONDS, pause=0.5)
-            seconds, taken = time.monotonic() - began, fleet.taken() - taken
+            seconds, taken = time.monotonic() - began, fleet.events() - taken
             cores = (_processor_seconds(server) - used) / seconds
             answers = [each for machine in fleet.values() for each in machine.answers]
             fleet.set_busy(False)
             wait_until(fleet.has_told_all, "the last events")
+            lag = time.monotonic() - began - seconds
         idle = statistics.median(_inbox_times(port, seeded["cookie"], 6, pause=0.15))
     failures, inbox = sum(each.failures for each in fleet.values()), statistics.median(busy)
     yield Row(
         f"Events a second, from {PROJECTS * MACHINES * RUNS} runs",
         f"{taken / seconds:,.0f}, in {len(answers) / seconds:.0f} reports; {failures} failed; "
+        f"the last stored within {lag:.1f} s; "
         f"{statistics.median(answers) * 1000:.0f} ms each; {cores:.2f} cores with the inbox",
         "",
         "1,000",
-        taken / seconds >= 1000 and not failures,
+        taken / seconds >= 1000 and not failures and lag <= BUSY_SECONDS + 2,
     )
     yield Row(
         "The inbox meanwhile",
@@ -61,7 +64,7 @@ def measure(lab: Lab) -> Iterator[Row]:
         "2 times",
         inbox <= 2 * idle,
     )
-    yield _kept(f"{fleet.taken():,} more events", before, site.call(f"{HERE}:stored", log="Step"))
+    yield _kept(f"{fleet.events():,} more events", before, site.call(f"{HERE}:stored", log="Step"))
     yield _heartbeats(site)
 
 

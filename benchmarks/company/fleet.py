@@ -16,7 +16,7 @@ import httpx
 from stalework.connect import wire
 from stalework.connect.machine import Checkout
 from stalework.connect.watcher import STEP_SECONDS
-from stalework.connect.watcher_checkout import Watch
+from stalework.connect.watcher_checkout import BUSY_SECONDS, Watch
 from stalework.connect.watcher_state import Run
 
 BEAT_SECONDS = 0.48
@@ -126,7 +126,7 @@ class Machine(Watch):
 
     def work(self, done: threading.Event) -> None:
         """A run that waits for a slow report still has its events, as from its hooks."""
-        done.wait(self.random.uniform(0, 2))
+        done.wait(self.random.uniform(0, BUSY_SECONDS))
         due_at = time.time()
         while not done.wait(STEP_SECONDS):
             with self.lock:
@@ -176,14 +176,16 @@ class Machine(Watch):
 
 class Fleet(dict[str, Machine]):
     def set_busy(self, is_busy: bool) -> None:
+        """They do not all begin at one moment, or they would report in step."""
         for machine in self.values():
             machine.is_busy = is_busy
+            time.sleep(is_busy * BUSY_SECONDS / len(self))
 
     def has_told_all(self) -> bool:
         return all(each.taken == each.state.number for each in self.values())
 
-    def taken(self) -> int:
-        return sum(each.taken for each in self.values())
+    def events(self) -> int:
+        return sum(each.state.number for each in self.values())
 
 
 @contextmanager

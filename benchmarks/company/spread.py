@@ -89,8 +89,8 @@ class Drill:
         stale = "SELECT key FROM stalework_bead WHERE level = 'stale'"
         wait_until(fleet.has_told_all, "the claims")
         wait_until(lambda: silent == {*self.installation.sql(stale)}, "the stale beads")
-        began, taken = time.monotonic(), fleet.taken()
         fleet.set_busy(True)
+        began, taken = time.monotonic(), fleet.events()
         for victim, asking, dying in zip(VICTIMS, firsts[::2], firsts[1::2], strict=True):
             asker, question = _busy(asking), f"Shall I go on without {victim}?"
             asking.halt(asker, "waiting", wire.AskedQuestion, text=question)
@@ -108,8 +108,7 @@ class Drill:
             if victim != VICTIMS[-1]:
                 self._start(victim)
         fleet.set_busy(False)
-        wait_until(fleet.has_told_all, "the last events")
-        self.rate = (fleet.taken() - taken) / (time.monotonic() - began)
+        self.rate = (fleet.events() - taken) / (time.monotonic() - began)
 
     def _start(self, *names: str) -> None:
         waits: list[Callable[[], object]] = []

@@ -20,6 +20,8 @@ from stalework.connect.watcher_sync import Syncer
 
 POLL_SECONDS = 2
 BATCH_SECONDS = 0.5
+BUSY_SECONDS = 4
+BUSY_EVENTS = 20
 RETRY_SECONDS = 3
 LINGER_SECONDS = 10
 OUTAGE_SECONDS = 24 * 3600
@@ -78,8 +80,7 @@ class Watch:
                 self._exchange(now, leaving=True)
             return
         self.has_left = False
-        pause = BATCH_SECONDS if self._is_pressing() else POLL_SECONDS
-        if abs(now - self.tried_at) >= (RETRY_SECONDS if self.trouble else pause):
+        if abs(now - self.tried_at) >= (RETRY_SECONDS if self.trouble else self._pause()):
             self._exchange(now)
         self.state.owes_sync |= self.syncs and self.syncer.has_changed(self.runs.checkout)
         is_due = self.syncer.is_due(now, is_owed=self.state.owes_sync)
@@ -87,10 +88,13 @@ class Watch:
             self.state.owes_sync = False
             self.syncer.start(self.runs.checkout, now)
 
-    def _is_pressing(self) -> bool:
-        """What nobody waits for goes with the next poll, so busy runs add no requests."""
+    def _pause(self) -> float:
+        """What nobody waits for goes in larger reports, which cost the server less."""
         outbox = self.state.outbox
-        return len(outbox) >= self.batch or not all(map(_is_routine, outbox))
+        if len(outbox) >= self.batch or not all(map(_is_routine, outbox)):
+            return BATCH_SECONDS
+        awaits_answer = any(run.is_waiting for run in self.runs.followed())
+        return BUSY_SECONDS if len(outbox) > BUSY_EVENTS and not awaits_answer else POLL_SECONDS
 
     def _save(self) -> None:
         self.file.save(self.state)

@@ -259,3 +259,15 @@ def test_a_tool_call_waits_for_the_next_poll_and_a_question_does_not(rig, agent)
     agent.fire("Stop", last_assistant_message="Which port?")
     rig.watch.step(soon)
     assert server.kinds()[-2:] == ["ToolEnded", "TurnEnded"]
+
+
+@pytest.mark.parametrize("is_waiting", [False, True])
+def test_a_busy_machine_reports_less_often_unless_a_run_awaits_an_answer(rig, agent, is_waiting):
+    server, watch = rig.step(), rig.watch
+    watch.state.runs["s1"].is_waiting = is_waiting
+    for _ in range(watcher_checkout.BUSY_EVENTS + 1):
+        watch.state.send(wire.ToolBegan(number=0, run="s1", at=server.events[0].at, tool="Bash"))
+    watch.step(watch.tried_at + 3)
+    assert bool(server.of(wire.ToolBegan)) == is_waiting
+    watch.step(watch.tried_at + 5)
+    assert not watch.state.outbox
