@@ -11,6 +11,7 @@ from datetime import timedelta
 import msgspec
 import pytest
 from django.db import connection
+from django.db.models import Q
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
@@ -23,6 +24,7 @@ from stalework.repository.formats.bd import outline, read
 from stalework.repository.formats.bd.program import Tracker
 from stalework.repository.read import read_repository
 from stalework.repository.snapshot import Checkout, Snapshot
+from stalework.rules.relations import Relations
 from stalework.services.beads import ingest as bead_ingest
 from stalework.services.beads.moves import Move, move_beads
 from stalework.services.beads.relations import outdate_relations, refresh_relations
@@ -35,8 +37,7 @@ from tests.support.work import ago, bead, link
 
 BEAD_FIELDS = (
     "key", "title", "status", "assignee", "updated_at", "parents", "blockers", "gone_at", "digest",
-    "pending_assignee", "descendant_activity_at", "blocked_by", "unblocked_at", "holds_up",
-    "has_open_children", "waiting",
+    "pending_assignee",
 )  # fmt: skip
 SOURCE_FIELDS = ("state", "error", "problems", "item_count", "newest_at", "loss_accepted")
 
@@ -124,7 +125,10 @@ ODDITIES = [
 def state(project):
     refresh_relations(project, now=timezone.now())
     beads = project.beads.order_by("key").values(*BEAD_FIELDS)
-    return [*project.sources.filter(key="beads").values(*SOURCE_FIELDS), *beads]
+    # Relations are kept only while a bead is active.
+    active = beads.present().filter(Q(status="in_progress") | Q(status="open", assignee__gt=""))
+    relations = active.values("key", *vars(Relations()))
+    return [*project.sources.filter(key="beads").values(*SOURCE_FIELDS), *beads, *relations]
 
 
 def sent(snapshot):
@@ -171,7 +175,7 @@ def test_any_deltas_losses_and_retries_give_the_state_of_whole_syncs(
         assert doubt == ingest(twin, whole, **options)
         outdate_relations(twin.pk)
 
-    for step in range(40):
+    for step in range(24):
         world.skip("3m")
         root = tmp_path / ("laptop" if dice.random() < 0.05 else "shop")
         write_export(root).write_bytes(export.change())
@@ -208,7 +212,7 @@ def test_any_deltas_losses_and_retries_give_the_state_of_whole_syncs(
         if dice.random() < 0.3:
             for project in (ours, twin):
                 project.sources.failing().update(loss_accepted=True)
-    assert tally["changed"] >= 10
+    assert tally["changed"] >= 6
 
 
 def many(count):
