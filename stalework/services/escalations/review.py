@@ -6,9 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from stalework.models import (
     Bead,
+    Escalation,
     Event,
     Gap,
     Goal,
@@ -67,9 +69,13 @@ def each_due(
     keys = list(items.due(now).values_list("pk", flat=True))
     on_hold = list(project.sources.on_hold()) if keys else []
     for batch in batches(keys, JUDGED_AT_ONCE):
+        # A patrol that waited for its tracker must not undo what was found meanwhile.
+        newer = Escalation.objects.unresolved().filter(
+            opened_at__gt=now, **{items.model.kind: OuterRef("pk")}
+        )
         with batch_transaction(project.pk):
-            due = items.model.objects.filter(pk__in=batch).exclude(source__in=on_hold)
-            if found := read_rows(due.order_by("pk")):
+            due = items.model.objects.filter(~Exists(newer), pk__in=batch)
+            if found := read_rows(due.exclude(source__in=on_hold).order_by("pk")):
                 step(project, found, now)
     return len(keys)
 

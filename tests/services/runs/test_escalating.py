@@ -37,13 +37,20 @@ def test_a_request_for_permission_is_mailed_without_a_patrol_and_clears(
     assert (causes(world), world.bead().level) == ([], "ok")
 
 
-def test_a_patrol_that_began_earlier_does_not_resolve_what_escalated_meanwhile(world):
-    one = holding(world).become("waiting", "permission", "rm -rf build")
+@pytest.mark.parametrize(
+    ("state", "cause"),
+    [
+        (("waiting", "permission", "rm -rf build"), ("run", "permission")),
+        (("dead",), ("bead", "dead")),
+    ],
+)
+def test_a_patrol_that_began_earlier_does_not_resolve_what_escalated_meanwhile(world, state, cause):
+    one = holding(world).become(*state)
     wait(world, "110s", one)
     began = timezone.now()
     wait(world, "20s", one)
     patrol(world.project, now=began)
-    assert causes(world) == [("run", "permission")]
+    assert causes(world) == [cause]
 
 
 @pytest.mark.parametrize(
