@@ -25,3 +25,8 @@ class Listening:
     @property
     def is_up(self) -> bool:
         return self.until > self.since
+
+
+def look_again_at(deadline: datetime, now: datetime) -> datetime:
+    """A deadline that has passed counts only once the site has said that it still listened."""
+    return deadline if deadline >= now else now + STAMP_EVERY

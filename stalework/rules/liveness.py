@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
-from stalework.rules.listening import Listening
+from stalework.rules.listening import Listening, look_again_at
 from stalework.rules.policy import PatrolPolicy
 from stalework.rules.verdict import latest
 
@@ -152,7 +152,7 @@ def _unheard(holder: Holder, signs: Signs, policy: PatrolPolicy, now: datetime) 
     if until := _unheard_until(holder, signs, policy):
         last = "reported an exit" if holder.state == "exited" else "was last heard"
         evidence = f"The site has been down since {name} {last}, so it may be at work unheard"
-        return Liveness(Presence.UNKNOWN, evidence, max(until, now))
+        return Liveness(Presence.UNKNOWN, evidence, look_again_at(until, now))
     if holder.heartbeat_at and holder.state != "exited" and signs.unanswered_ping_at:
         resumed_at = site.since if site else signs.watching_since
         starts = (signs.unanswered_ping_at, resumed_at, holder.paused_until)
@@ -173,8 +173,9 @@ def _unheard(holder: Holder, signs: Signs, policy: PatrolPolicy, now: datetime) 
         evidence = f"The bd lease of {name} expired, which proves nothing"
     else:
         evidence = f"{name} has never sent a heartbeat"
-    is_ahead = silent_at and (silent_at >= now or holder.probe != "error")
-    return Liveness(Presence.UNKNOWN, evidence, latest(silent_at, now) if is_ahead else None)
+    if silent_at and (silent_at >= now or holder.probe != "error"):
+        return Liveness(Presence.UNKNOWN, evidence, look_again_at(silent_at, now))
+    return Liveness(Presence.UNKNOWN, evidence)
 
 
 def is_outage(

@@ -36,7 +36,8 @@ def _has_new_deadline(now: datetime) -> Q:
         Escalation.objects.all(),
         Source.objects.pushed().annotate(due_at=F("synced_at") + F("period")),
     ]
-    return Q(*(Exists(rows.filter(**passed)) for rows in timed), _connector=Q.OR)
+    grace_is_over = Q(grace_until__gte=F("patrolled_at"), grace_until__lt=now)
+    return Q(grace_is_over, *(Exists(rows.filter(**passed)) for rows in timed), _connector=Q.OR)
 
 
 def is_out_of_reach(project: Project, now: datetime) -> bool:

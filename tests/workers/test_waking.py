@@ -74,6 +74,15 @@ def test_the_end_of_a_snooze_wakes_it(world, reviewer):
     assert (patrols_in(world, 20), world.escalations()[0].state) == (1, "open")
 
 
+def test_what_was_held_back_after_a_break_is_mailed_when_the_grace_ends(world, mailoutbox):
+    Project.objects.update(grace_until=timezone.now() + timedelta(seconds=9))
+    Checkout(world.root, spec=SPEC, index=INDEX)
+    world.watch()
+    world.patrol()
+    assert not mailoutbox
+    assert (patrols_in(world, 20), len(mailoutbox)) == (1, 1)
+
+
 def push(world):
     snapshot = read_repository(world.root)
     return receive_snapshot(world.project, snapshot, now=timezone.now(), watch=True, write=False)

@@ -10,6 +10,7 @@ from stalework.models.agents import Shift
 from stalework.rules.listening import LAPSE
 from stalework.services.agents.listening import note_listening
 from stalework.services.beads.decisions import reassign
+from stalework.services.schedule import due_projects
 from tests.support.work import bead, switch
 
 pytestmark = pytest.mark.usefixtures("reviewer")
@@ -71,6 +72,30 @@ def test_a_site_that_keeps_failing_takes_nothing_and_people_are_told(world, site
         site.down(1)
     assert Change.objects.count() == 0
     assert "The site has been down" in world.escalations()[0].reason
+
+
+@pytest.mark.parametrize(("state", "was_down"), [("working", False), ("exited", True)])
+def test_a_deadline_that_passes_between_the_sites_stamps_wakes_another_patrol(
+    world, site, state, was_down
+):
+    site.beat(state=state)
+    if was_down:
+        site.down(17)
+    site.up(9 if was_down else 18)
+    world.skip("1s")
+    world.patrol()
+    due_at = world.bead().due_at
+    site.shift.until = due_at - timedelta(seconds=1)
+    site.shift.save()
+    world.clock.shift(due_at - timezone.now() + timedelta(seconds=1))
+    world.patrol()
+    assert world.bead().assignee == "Amber"
+
+    world.skip("4s")
+    note_listening(site.shift, now=timezone.now())
+    assert due_projects(timezone.now())
+    world.patrol()
+    assert world.bead().assignee == ""
 
 
 def test_an_exit_counts_at_once_while_the_site_stays_up(world, site):
