@@ -14,7 +14,7 @@ from stalework import aside
 from stalework.alerts import outbox
 from stalework.consult.consultants import PERSON
 from stalework.locks import exclusive
-from stalework.models import Change, Delivery, Project, Run
+from stalework.models import Change, Project, Run
 from stalework.services import consultations, pruning, schedule
 from stalework.services import patrol as patrols
 from stalework.services.projects import replays
@@ -132,15 +132,10 @@ def _runs_programs(project_id: int) -> bool:
     return bool(has_commands) or Project.objects.filter(pk=project_id).exclude(path="").exists()
 
 
-def _oldest_due_delivery() -> object:
-    due = Delivery.objects.filter(state=Delivery.State.PENDING, due_at__lte=timezone.now())
-    return due.order_by("due_at", "pk").values("pk", "due_at").first()
-
-
 _PROGRESS: dict[Callable[..., None], Callable[..., object]] = {
     patrol: lambda pk: Project.objects.filter(pk=pk).values("patrolled_at").first(),
     review_runs: lambda pk: Run.objects.filter(project=pk).aggregate(Min("due_at")),
-    deliver: _oldest_due_delivery,
+    deliver: lambda: outbox.ready(timezone.now()).order_by("pk").values("pk", "due_at").first(),
     write_back: lambda pk: Change.objects.pending().filter(project=pk, offered_at=None).first(),
     replay: lambda: replays.due_replays(timezone.now()).first(),
 }

@@ -23,13 +23,18 @@ from stalework.alerts.timing import CLOCK_SLACK, FIRST_RETRY, LONGEST_DAY, retry
 from stalework.models import Alert, Delivery, Project, User
 from stalework.models.alerts import AlertQuerySet
 
-__all__ = ["compose", "deliver", "gathering", "has_due", "send_now"]
+__all__ = ["compose", "deliver", "gathering", "has_due", "ready", "send_now"]
 
 NOT_NEEDED = "Not needed any more: it was dealt with, or the recipient no longer takes it."
 
 
 def has_due(now: datetime) -> bool:
-    return _sendable().filter(_is_due(now)).exclude(user__in=_resting(now)).exists()
+    return ready(now).exists()
+
+
+def ready(now: datetime) -> QuerySet[Delivery]:
+    """What is due, and can go now."""
+    return _sendable().filter(_is_due(now)).exclude(user__in=_resting(now))
 
 
 def gathering(now: datetime) -> QuerySet[Delivery]:
@@ -101,8 +106,8 @@ def _due(now: datetime) -> list[Delivery]:
     candidates = _sendable().filter(_is_due(now) | Q(tries__gt=0)).annotate(is_due=_is_due(now))
     candidates = candidates.exclude(user__in=_resting(now))
     found = list(candidates.select_related("user", "channel", "project").order_by("pk"))
-    ready = {each.destination for each in found if each.is_due}
-    return [each for each in found if each.destination in ready]
+    owed = {each.destination for each in found if each.is_due}
+    return [each for each in found if each.destination in owed]
 
 
 def _still_to_say(destination: Destination, bundle: Sequence[Delivery]) -> AlertQuerySet:

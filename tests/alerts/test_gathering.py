@@ -8,10 +8,12 @@ from dashboard import settings as installed
 from stalework.alerts import outbox
 from stalework.models import Delivery, Membership, Project
 from stalework.rules.verdict import Severity
+from stalework.services.agents.mailbox import reply_to_agent
 from stalework.services.alerts import send_test
 from tests.conftest import NOW, join
 from tests.support.alert_rows import escalate, flush
 from tests.support.smtp import body
+from tests.support.work import World, bead
 
 pytestmark = pytest.mark.usefixtures("clock")
 MINUTE, SECOND = timedelta(minutes=1), timedelta(seconds=1)
@@ -49,6 +51,20 @@ def test_the_first_goes_at_once_and_the_rest_together_a_minute_later(projects, s
     assert "In 5 projects, the most urgent first:\n- team-5: 1 stale bead\n" in body(rest)
     for part in (body(rest), body(rest, "html")):
         assert all(f"Title of team-{n}-1" in part for n in range(1, 6))
+
+
+def test_an_agents_second_question_waits_for_the_minute(project, reviewer, smtp, clock, tmp_path):
+    world = World(project, clock, tmp_path)
+    world.enter(bead(idle="2m"))
+    world.beat(state="waiting", note="May I migrate?")
+    world.patrol()
+    reply_to_agent(project.agents.get(), text="Yes", by=reviewer, now=timezone.now())
+    world.beat(state="waiting", note="May I drop the table?")
+    world.patrol()
+    assert len(smtp.messages) == 1
+    clock.shift(MINUTE)
+    assert (outbox.has_due(timezone.now()), flush()) == (True, 1)
+    assert "May I drop the table?" in " ".join(body(smtp.messages[1]).split())
 
 
 def test_each_person_has_their_own_minute(projects, reviewer, smtp):

@@ -61,6 +61,17 @@ def test_mail_that_keeps_coming_is_offered_at_once_and_mail_that_is_stuck_is_not
     assert [second for second in range(2, 20, 2) if tick()] == [2, 6, 14]
 
 
+def test_email_that_has_to_wait_does_not_slow_a_busy_channel(tick, project, reviewer, settings):
+    settings.STALEWORK_EMAIL_CONFIGURED = False
+    Project.objects.update(next_patrol_at=timezone.now() + timedelta(minutes=5))
+    channel = project.channels.create()
+    Delivery.objects.create(project=project, user=reviewer)
+    for _ in range(4):
+        tasks.deliver()
+        Delivery.objects.create(project=project, channel=channel)
+        assert tick() == ["deliver"]
+
+
 def test_a_job_is_not_offered_while_it_runs(tick, project, monkeypatch):
     monkeypatch.setattr(tasks.Job, "is_running", lambda job: True)
     assert tick() == []
