@@ -7,10 +7,12 @@ last commit in a manifest. Opening a database can rewrite both, so only their by
 import glob
 import hashlib
 import os
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from stalework.repository.files import UnreadableError
 from stalework.repository.formats.bd.program import LAST_TOUCHED
 from stalework.repository.formats.bd.source import Source
 from stalework.repository.formats.bd.workspace import (
@@ -33,7 +35,13 @@ _SETTINGS = (METADATA, REDIRECT, "config.yaml")
 _HINTS = (LAST_TOUCHED, "*.jsonl")
 """Many commands write one of these, and no export does."""
 _OWN_SERVER = "dolt-server.pid"
-_OTHER_SERVER = ("BEADS_DOLT_SERVER_HOST", "BEADS_DOLT_SERVER_PORT", "BEADS_DOLT_SHARED_SERVER")
+_ELSEWHERE_VARIABLE = re.compile(
+    r"BEADS_DOLT_(SERVER_(HOST|PORT|SOCKET|MODE)|SHARED_SERVER|DATA_DIR)"
+)
+_ELSEWHERE_SETTING = re.compile(
+    r'"dolt_(server_(host|port|socket)|data_dir)"|^[ \t]*(dolt\.)?(host|port|shared-server):',
+    re.MULTILINE,
+)
 
 
 def watched_files(source: Source) -> list[str]:
@@ -51,9 +59,12 @@ def watched_files(source: Source) -> list[str]:
 def content_mark(path: Path | str) -> str:
     """Raises OSError. A journal only grows, or fills the zeros at its end."""
     with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:  # noqa: PTH123
-        size = os.fstat(file.fileno()).st_size
-        file.seek(max(0, size - _TAIL))
-        return f"{size} {hashlib.sha256(file.read(_TAIL)).hexdigest()}"
+        size, tail = os.fstat(file.fileno()).st_size, b""
+        for end in range(size, 0, -_TAIL):
+            file.seek(max(0, end - _TAIL))
+            if (tail := file.read(_TAIL)).strip(b"\0"):
+                break
+        return f"{size} {file.tell()} {hashlib.sha256(tail).hexdigest()}"
 
 
 def read_if_changed(
@@ -85,7 +96,7 @@ def _files_of(*stores: str) -> list[str]:
 
 def _own_store(source: Source, workspace: Workspace) -> list[Path]:
     """The database's files, if they are surely the ones that `bd` reads and no leftover."""
-    if not source.tracker or any(map(os.environ.get, _OTHER_SERVER)):
+    if not source.tracker or _may_be_elsewhere(workspace):
         return []
     served, embedded = STORES
     is_embedded = source.tracker.mode == "embedded"
@@ -93,6 +104,17 @@ def _own_store(source: Source, workspace: Workspace) -> list[Path]:
         return []
     globs = _files_of(embedded if is_embedded else served)
     return sorted(path for each in globs for path in workspace.folder.glob(each))
+
+
+def _may_be_elsewhere(workspace: Workspace) -> bool:
+    """These can send `bd` to another database, whatever its `dolt_mode` says."""
+    if any(map(os.environ.get, filter(_ELSEWHERE_VARIABLE.fullmatch, os.environ))):
+        return True
+    try:
+        texts = map(workspace.text, filter(workspace.has, _SETTINGS))
+        return any(map(_ELSEWHERE_SETTING.search, texts))
+    except UnreadableError:
+        return True
 
 
 def _mark(source: Source) -> str:

@@ -69,6 +69,28 @@ def test_files_that_may_be_a_leftover_spare_nothing(database, monkeypatch):
     assert database.exports_in(3) == 3
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "exports"),
+    [
+        ("config.yaml", "dolt.shared-server: true", 3),
+        ("config.yaml", "dolt:\n  host: 127.0.0.1", 3),
+        ("config.yaml", "# dolt.shared-server: true\nexport: true", 1),
+        ("metadata.json", '{"dolt_mode": "embedded", "dolt_server_port": 3308}', 3),
+        ("metadata.json", '{"dolt_mode": "embedded", "dolt_data_dir": "../elsewhere"}', 3),
+    ],
+)
+def test_nor_do_those_of_a_database_that_has_moved(database, name, text, exports):
+    (database.folder / name).write_text(text)
+    assert database.exports_in(3) == exports
+
+
+def test_a_write_ahead_of_a_journals_zeros_is_seen(database):
+    journal = database.manifest.with_name("v" * 32)
+    for record_ in (b"first", b"later"):
+        journal.write_bytes(record_.ljust(3 * 2**20, b"\0"))
+        assert database.exports_in(2) == 1
+
+
 def test_a_write_during_an_export_is_read_next(database):
     database.exports_in(1)
     database.manifest.write_text("no bead changed")
