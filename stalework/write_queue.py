@@ -40,23 +40,27 @@ def _in_turn(
 @contextmanager
 def _at_head(path: str) -> Iterator[None]:
     descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o644)
+    has_left = threading.Event()
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             # `flock` has no timeout, and trying again and again would lose the place in the queue.
-            waiter = threading.Thread(target=_wait, args=[os.dup(descriptor)], daemon=True)
+            twin = os.dup(descriptor)
+            waiter = threading.Thread(target=_wait, args=[twin, has_left], daemon=True)
             waiter.start()
             waiter.join(PATIENCE_SECONDS)
         yield
     finally:
+        has_left.set()
         fcntl.flock(descriptor, fcntl.LOCK_UN)  # A process forked meanwhile has it open too.
         os.close(descriptor)
 
 
-def _wait(twin: int) -> None:
-    """The lock outlasts this descriptor only if the writer still has its own."""
+def _wait(twin: int, has_left: threading.Event) -> None:
     try:
         fcntl.flock(twin, fcntl.LOCK_EX)
+        if has_left.is_set():
+            fcntl.flock(twin, fcntl.LOCK_UN)
     finally:
         os.close(twin)

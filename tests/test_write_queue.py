@@ -66,3 +66,17 @@ def test_a_process_suspended_in_the_queue_stops_nobody_for_long(project, queue, 
     assert Project.objects.get().name == "past it"
     fcntl.flock(queue, fcntl.LOCK_UN)
     fcntl.flock(queue, fcntl.LOCK_EX)  # The abandoned place does not keep it.
+
+
+def test_a_fork_does_not_keep_an_abandoned_place(project, queue, monkeypatch):
+    monkeypatch.setattr(write_queue, "PATIENCE_SECONDS", 0.05)
+    dup, inherited, before = os.dup, [], set(threading.enumerate())
+    monkeypatch.setattr(os, "dup", lambda fd: inherited.append(dup(fd)) or dup(fd))
+    fcntl.flock(queue, fcntl.LOCK_EX)
+    rename("past it")
+    (waiter,) = set(threading.enumerate()) - before
+    fcntl.flock(queue, fcntl.LOCK_UN)
+    waiter.join()
+    is_kept = someone_waits(queue)
+    os.close(*inherited)
+    assert not is_kept

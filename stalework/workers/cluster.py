@@ -27,6 +27,7 @@ def run_cluster(name: str, beat: Beat) -> None:
     logging.getLogger("django-q").addFilter(_is_news)
     activity, broker = Activity(), get_broker(name)
     signals: list[int] = []
+    all_ended, inherited = os.pipe()
     while not signals:
         try:
             broker.ping()
@@ -44,6 +45,9 @@ def run_cluster(name: str, beat: Beat) -> None:
             logger.exception("The %s cluster cannot be watched.", name)
             _abandon()
         cluster.stop()
+    # Jobs that their workers have left aside get their time too. Each has this pipe open.
+    os.close(inherited)
+    os.read(all_ended, 1)
 
 
 def _watch(name: str, broker: Broker, activity: Activity, beat: Beat, signals: list[int]) -> None:

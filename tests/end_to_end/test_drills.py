@@ -140,6 +140,19 @@ def test_trackers_that_hang_hold_up_no_other_project_and_no_other_source(
     assert is_running(program)
 
 
+def test_a_patrol_that_waits_for_its_tracker_gets_time_at_a_stop(stalework, tmp_path, monkeypatch):
+    (root := tmp_path / "shop").mkdir()
+    stalework.run("sync", root)
+    name_a_database(root)
+    export = f"import json\nprint(json.dumps({record('shop-1')!r}))"
+    code = f"{HANG_ONCE.replace('600', '4')}\nhang_once()\n{export}"
+    bd = stand_in_for_bd(monkeypatch, tmp_path, code)
+    worker = stalework.start("worker", env={"STALEWORK_WORKERS": "1"})
+    hanging(bd)
+    worker.stop()
+    assert stalework.sql("SELECT key FROM stalework_bead") == [("shop-1",)]
+
+
 DIE_WHILE_STORING = """
 import os, signal
 from django.utils import timezone
