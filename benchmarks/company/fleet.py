@@ -143,10 +143,10 @@ class Machine(Watch):
             self.say(run, wire.ToolBegan, tool="Bash", line=line)
             yield
             result = number % 20 if number % 5 == 1 else self.random.getrandbits(64)
-            hashes = {"input_hash": f"{number:016x}", "output_hash": f"{result:016x}"}
             failure = f"AssertionError: the total is {result}" if number % 5 == 0 else ""
-            outcome = {"failed": bool(failure), "failure": failure}
-            self.say(run, wire.ToolEnded, tool="Bash", line=line, **hashes, **outcome)
+            outcome: dict[str, Any] = {"failed": bool(failure), "failure": failure}
+            outcome |= {"input_hash": f"{number:016x}", "output_hash": f"{result:016x}"}
+            self.say(run, wire.ToolEnded, tool="Bash", line=line, **outcome)
             yield
             if number % CALLS_A_TURN == 0:
                 self.say(run, wire.TurnEnded, message="The tests of the cart pass now.")

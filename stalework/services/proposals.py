@@ -87,12 +87,12 @@ def _accept(
 
 def _judged(keys: list[int], now: datetime) -> list[Escalation]:
     """As they are now. A sync may have brought facts that no patrol has weighed yet."""
-    rows = Escalation.objects.filter(pk__in=keys).with_items()
-    proposed = (each.bead for each in rows.unresolved().exclude(suggestion=""))
-    review_beads(
-        [bead for bead in proposed if bead and bead.due_at and bead.due_at <= now], now=now
-    )
-    return list(rows.order_by("pk"))
+    rows = Escalation.objects.filter(pk__in=keys).with_items().order_by("pk")
+    proposed = (each.bead for each in rows if each.suggestion and not each.resolved_at)
+    if due := [bead for bead in proposed if bead and bead.due_at and bead.due_at <= now]:
+        review_beads(due, now=now)
+        rows = rows.all()
+    return list(rows)
 
 
 def obstacles(escalations: Sequence[Escalation], now: datetime) -> dict[int, str]:
