@@ -53,6 +53,8 @@ class Watch:
         self.tried_at = self.tidied_at = 0.0
         self.batch = wire.MOST_EVENTS
         self.trouble = ""
+        self.resting: set[str] = set()
+        """The runs that were not at work at the last report, for which a tool call is news."""
         self.is_unwelcome = self.syncs = self.has_left = False
 
     def is_needed(self, now: float) -> bool:
@@ -94,7 +96,15 @@ class Watch:
         if len(outbox) >= self.batch or not all(map(_is_routine, outbox)):
             return BATCH_SECONDS
         awaits_answer = any(run.is_waiting for run in self.runs.followed())
-        return BUSY_SECONDS if len(outbox) > BUSY_EVENTS and not awaits_answer else POLL_SECONDS
+        if len(outbox) <= BUSY_EVENTS or awaits_answer:
+            return POLL_SECONDS
+        # A change of state waits no longer than on a quiet machine, or the page would be late.
+        turns = (
+            max(0, each.at.timestamp() - self.tried_at) + POLL_SECONDS
+            for each in outbox
+            if each.run in self.resting or not isinstance(each, wire.ToolBegan | wire.ToolEnded)
+        )
+        return min([BUSY_SECONDS, *turns])
 
     def _save(self) -> None:
         self.file.save(self.state)
@@ -125,7 +135,7 @@ class Watch:
             self.state.owes_sync |= record.ran_bd
 
     def _exchange(self, now: float, *, leaving: bool = False) -> None:
-        state, checkout = self.state, self.runs.checkout
+        state, checkout, followed = self.state, self.runs.checkout, self.runs.followed()
         events = state.outbox[: self.batch] if state.is_greeted else []
         while len(events) > 1 and len(msgspec.json.encode(events)) > MOST_BYTES:
             events = events[: len(events) // 2]
@@ -133,12 +143,13 @@ class Watch:
             at=datetime.now(UTC),
             events=events,
             has_more=len(events) < len(state.outbox) or len(self.files.unread()) > MOST_RECORDS,
-            followed=[run.session for run in self.runs.followed()],
+            followed=[run.session for run in followed],
             allow=checkout.allow,
             programs=list(checkout.programs),
             leaving=leaving,
         )
         self.tried_at = now
+        self.resting = {run.session for run in followed if run.is_idle or run.is_waiting}
         if not (instructions := self._post(report)):
             return
         if state.is_greeted:

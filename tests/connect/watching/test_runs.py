@@ -1,6 +1,7 @@
 import json
 import shlex
 import subprocess
+import time
 from pathlib import Path
 
 import msgspec
@@ -270,4 +271,20 @@ def test_a_busy_machine_reports_less_often_unless_a_run_awaits_an_answer(rig, ag
     watch.step(watch.tried_at + 3)
     assert bool(server.of(wire.ToolBegan)) == is_waiting
     watch.step(watch.tried_at + 5)
+    assert not watch.state.outbox
+
+
+@pytest.mark.parametrize("change", ["ends its turn", "is prompted", "is answered"])
+def test_a_change_of_state_waits_no_longer_on_a_busy_machine(rig, agent, change):
+    if change != "ends its turn":
+        agent.fire("Stop" if change == "is prompted" else "Elicitation")
+    server, watch = rig.step(), rig.watch
+    for _ in range(watcher_checkout.BUSY_EVENTS + 1):
+        watch.state.send(wire.ToolBegan(number=0, run="s2", at=server.events[0].at, tool="Bash"))
+    hooks = {"ends its turn": "Stop", "is prompted": "UserPromptSubmit"}
+    agent.fire(hooks.get(change, "PreToolUse"), tool_name="Bash")
+    watch.tried_at = changed_at = time.time()
+    watch.step(changed_at + 1)
+    assert watch.state.outbox
+    watch.step(changed_at + watcher_checkout.POLL_SECONDS + 0.1)
     assert not watch.state.outbox
