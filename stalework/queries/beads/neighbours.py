@@ -6,6 +6,7 @@ from django.db.models import Case, F, Q, Value, When
 
 from stalework.models import Project
 from stalework.models.beads import FINISHED, BeadQuerySet
+from stalework.rows import batches
 from stalework.rules.relations import Node
 
 MOST_NODES = 2000
@@ -23,9 +24,8 @@ def all_nodes(project: Project, blockers: set[str]) -> dict[str, Node]:
     """A finished bead without parents matters only if it is one of `blockers`."""
     present = project.beads.present()
     nodes = _read(present.filter(~FINISHED | ~Q(parents=[])))
-    others = list(blockers - nodes.keys())
-    for start in range(0, len(others), MOST_NODES):
-        nodes |= _read(present.filter(key__in=others[start : start + MOST_NODES]))
+    for keys in batches(blockers - nodes.keys()):
+        nodes |= _read(present.filter(key__in=keys))
     return _in_order(nodes)
 
 
