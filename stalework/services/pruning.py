@@ -10,6 +10,7 @@ from django.db.models import Model, Q, QuerySet
 from django_q.models import Task
 
 from stalework.models import Alert, Claim, Command, Delivery, Escalation, Heartbeat, Run, Step
+from stalework.rows import insert_rows
 from stalework.rules.run_states import ENDED
 
 HEARTBEATS_KEPT = timedelta(days=30)
@@ -27,9 +28,8 @@ def append_to_log(rows: Sequence[Model], *, keep: int, of_each: Sequence[str]) -
     """
     if not rows:
         return
-    model = type(rows[0])
-    model._default_manager.bulk_create(rows)
-    table, alike = model._meta.db_table, " AND ".join(f"{name} = %s" for name in of_each)
+    insert_rows(rows)
+    table, alike = rows[0]._meta.db_table, " AND ".join(f"{name} = %s" for name in of_each)
     surplus = f"SELECT id FROM {table} WHERE {alike} ORDER BY id DESC LIMIT {BATCH} OFFSET {keep}"
     groups = {tuple(getattr(row, name) for name in of_each) for row in rows}
     with connection.cursor() as cursor:

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from stalework.connect import wire
 from stalework.models import Machine, Project, Run
-from stalework.queries.prepared import Prepared
+from stalework.queries.prepared import Ids, prepared
 from stalework.rules.run_states import ENDED
 from stalework.services import history
 from stalework.services.batches import assign, save_rows
@@ -34,7 +34,7 @@ def exchange(machine: Machine, report: wire.Report, *, now: datetime) -> wire.In
         _take(machine, report, now)
     elif machine.heard_at and abs(now - machine.heard_at) >= STAMP_EVERY:
         Machine.objects.filter(pk=machine.pk).update(heard_at=now)
-    live = _live.rows(machine.pk)
+    live = _live([machine.pk])
     if report.followed is not None and not report.has_more:
         followed = set(report.followed)
         if turned := {pk: not lost for pk, session, lost in live if lost == (session in followed)}:
@@ -43,14 +43,14 @@ def exchange(machine: Machine, report: wire.Report, *, now: datetime) -> wire.In
     return instruct(machine, sessions, is_behind=report.has_more, now=now)
 
 
-@Prepared
-def _live(machine: int) -> QuerySet[Run, Any]:
-    return Run.objects.live().filter(machine=machine).values_list("pk", "session", "is_lost")
+@prepared
+def _live(machine: Ids) -> QuerySet[Run, Any]:
+    return Run.objects.live().filter(machine__in=machine).values_list("pk", "session", "is_lost")
 
 
-@Prepared
-def _stored(machine: int) -> QuerySet[Machine]:
-    return Machine.objects.filter(pk=machine).only(*_REPORTED)
+@prepared
+def _stored(machine: Ids) -> QuerySet[Machine]:
+    return Machine.objects.filter(pk__in=machine).only(*_REPORTED)
 
 
 def _expect_no_more_syncs(machine: Machine, now: datetime) -> None:
@@ -83,7 +83,7 @@ def _has_news(machine: Machine, report: wire.Report, now: datetime) -> bool:
 def _take(machine: Machine, report: wire.Report, now: datetime) -> None:
     lock_project(machine.project_id)
     # A report that was sent again may have reached another process first.
-    [stored] = _stored.objects(machine.pk)
+    [stored] = _stored([machine.pk])
     assign(machine, **{name: getattr(stored, name) for name in _REPORTED})
     project, was_in_touch = machine.project, machine.is_in_touch(now)
     intake = Intake(machine, now)

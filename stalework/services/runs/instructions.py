@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from stalework.connect import wire
 from stalework.models import Bead, Command, Machine, Message, Run, Source
-from stalework.queries.prepared import Prepared
+from stalework.queries.prepared import Ids, prepared
 from stalework.queries.runs.holding import holding_claims
 from stalework.services.runs import commands, mail
 
@@ -17,7 +17,7 @@ def instruct(
 ) -> wire.Instructions:
     """`sessions` are those of its runs that have not ended, by each run's primary key."""
     project = machine.project
-    [(has_mail, has_commands, has_sources, has_beads)] = _outlook.rows(machine.pk)
+    [(has_mail, has_commands, has_sources, has_beads)] = _outlook([machine.pk])
     told = wire.Instructions(
         taken=machine.last_number,
         beads={session: [] for session in sessions.values()},
@@ -25,7 +25,7 @@ def instruct(
         # Not if the server reads it, or if a push would take over beads that the API feeds.
         sync=not project.path and bool(has_sources or not has_beads),
     )
-    for run, bead in _held.rows(machine.pk):
+    for run, bead in _held([machine.pk]):
         if run in sessions:
             told.beads[sessions[run]].append(bead)
     if has_mail:
@@ -37,11 +37,11 @@ def instruct(
     return told
 
 
-@Prepared
-def _outlook(machine: int) -> QuerySet[Machine, Any]:
-    live, queued = Run.objects.live().filter(machine=machine), Message.objects.queued()
-    given = Command.objects.filter(machine=machine)
-    return Machine.objects.filter(pk=machine).values_list(
+@prepared
+def _outlook(machine: Ids) -> QuerySet[Machine, Any]:
+    live, queued = Run.objects.live().filter(machine__in=machine), Message.objects.queued()
+    given = Command.objects.filter(machine__in=machine)
+    return Machine.objects.filter(pk__in=machine).values_list(
         Exists(queued.filter(run__in=live))
         | Exists(queued.filter(run=None, agent__in=live.values("agent")))
         | Exists(queued.filter(run__in=given.filter(action=Command.Action.RESUME).values("run"))),
@@ -51,6 +51,6 @@ def _outlook(machine: int) -> QuerySet[Machine, Any]:
     )
 
 
-@Prepared
-def _held(machine: int) -> QuerySet[Any, Any]:
-    return holding_claims(Run.objects.live().filter(machine=machine), just_claimed=True)
+@prepared
+def _held(machine: Ids) -> QuerySet[Any, Any]:
+    return holding_claims(Run.objects.live().filter(machine__in=machine), just_claimed=True)

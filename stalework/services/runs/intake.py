@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from stalework.connect import wire
 from stalework.models import Bead, Claim, Command, Machine, Message, Run, RunSession
-from stalework.queries.prepared import Prepared
+from stalework.queries.prepared import Ids, prepared
 from stalework.rules.run_moves import Happening, Move
 from stalework.rules.run_states import State
 from stalework.rules.verdict import Level
@@ -21,14 +21,14 @@ from stalework.services.runs.timeline import LONGEST_NAME, Timeline, save_timeli
 LONGEST_PROGRAM = 32
 
 
-@Prepared
-def _live(machine: int) -> QuerySet[Run]:
+@prepared
+def _live(machine: Ids) -> QuerySet[Run]:
     run = OuterRef("pk")
     doubtful = Bead.objects.filter(~Q(level=Level.OK) | Q(due_at=None), run=run)
     asked = Claim.objects.standing().filter(run=run, confirmed_at=None)
     return (
         Run.objects.live()
-        .filter(machine=machine)
+        .filter(machine__in=machine)
         .annotate(
             has_mail=Exists(Message.objects.filter(run=run, acted_at=None)),
             is_in_doubt=Exists(doubtful) | Exists(asked),
@@ -42,9 +42,7 @@ class Intake:
     def __init__(self, machine: Machine, now: datetime) -> None:
         self.machine, self.project, self.now = machine, machine.project, now
         self.timelines: dict[int, Timeline] = {}
-        self.sessions: dict[str, Run | None] = {
-            run.session: run for run in _live.objects(machine.pk)
-        }
+        self.sessions: dict[str, Run | None] = {run.session: run for run in _live([machine.pk])}
         self.has_receipts = False
         self.has_news = False
         """More than tool calls, which only the pages that show them have to hear of."""

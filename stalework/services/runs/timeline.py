@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 
 from stalework.connect import wire
 from stalework.models import Message, Run, Step
-from stalework.queries.prepared import Prepared
+from stalework.queries.prepared import Ids, prepared
 from stalework.rules import looping
 from stalework.rules.run_moves import Happening, Move, Standing, advance
 from stalework.services.batches import save_rows
@@ -130,14 +130,14 @@ def save_timelines(timelines: Collection[Timeline]) -> None:
 
 def _stored_calls(run: Run, subagent: str) -> list[looping.Step]:
     """Oldest first, since it last began afresh."""
-    rows = takewhile(lambda row: row[0] == "tool", _latest_calls.rows(run.pk, subagent))
+    rows = takewhile(lambda row: row[0] == "tool", _latest_calls([run.pk], subagent))
     return [looping.Step._make(row[1:]) for row in rows][::-1]
 
 
-@Prepared
-def _latest_calls(run: int, subagent: str) -> QuerySet[Step, Any]:
+@prepared
+def _latest_calls(run: Ids, subagent: str) -> QuerySet[Step, Any]:
     steps = Step.objects.filter(Q(kind=Step.Kind.TOOL, subagent=subagent) | Q(kind__in=_AFRESH))
-    latest = steps.filter(run=run).order_by("-pk")
+    latest = steps.filter(run__in=run).order_by("-pk")
     return latest.values_list("kind", *looping.Step._fields)[: looping.WINDOW]
 
 

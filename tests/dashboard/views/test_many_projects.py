@@ -77,3 +77,17 @@ def test_a_source_turns_late_by_the_time_of_each_reading(viewer):
 def test_a_query_that_would_keep_its_time_is_refused(db):
     with pytest.raises(TypeError, match="times as an argument"):
         prepared(lambda: Escalation.objects.filter(opened_at__lt=timezone.now()))()
+
+
+def test_one_kept_query_serves_every_text(project):
+    built = []
+
+    @prepared
+    def named(slug):
+        built.append(slug)
+        return Project.objects.filter(slug=slug)
+
+    assert [named(slug) for slug in ("other", project.slug, "")] == [[], [project], []]
+    assert len(built) == 1
+    with pytest.raises(TypeError, match="texts as it is given"):
+        prepared(lambda slug: Project.objects.filter(slug__contains=slug))("a")
