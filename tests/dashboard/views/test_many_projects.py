@@ -91,3 +91,18 @@ def test_one_kept_query_serves_every_text(project):
     assert len(built) == 1
     with pytest.raises(TypeError, match="texts as it is given"):
         prepared(lambda slug: Project.objects.filter(slug__contains=slug))("a")
+
+
+@pytest.mark.parametrize("holder", ["", "<q'\"{0}>"])
+def test_the_rows_of_the_inbox_show_markup_as_text(client, reviewer, holder):
+    typed = "<q'\"{0}>"
+    project = staffed("a", reviewer)
+    texts = ("title", "subject", "reason", "came_back", "suggested_assignee")
+    project.escalations.update(
+        **dict.fromkeys(texts, typed), holder=holder, suggestion="reassign", assigned_to=reviewer
+    )
+    Project.objects.update(name=typed)
+    client.force_login(reviewer)
+    page = client.get("/").text
+    assert page.count("&lt;q&#x27;&quot;{0}&gt;") > 4
+    assert not [each for each in ("<q", "q'", '"{0}') if each in page]
