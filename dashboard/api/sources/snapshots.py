@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import MAXYEAR, MINYEAR, datetime
+from datetime import MAXYEAR, MINYEAR, datetime, timedelta
 from itertools import chain
 from operator import attrgetter
 from typing import Any
@@ -36,6 +36,8 @@ SHORT_TEXTS = frozenset({
 })  # fmt: skip
 LARGEST = {"priority": 4, "change": LARGEST_NUMBER}
 YEARS = range(MINYEAR + MARGIN_YEARS, MAXYEAR - MARGIN_YEARS + 1)
+WIDEST_OFFSET = timedelta(hours=15)
+"""No place has a wider one, and PostgreSQL reads none that is much wider."""
 FORMAT_NAME = re.compile(rf"[a-z0-9_-]{{1,{LONGEST_FORMAT_NAME}}}")
 MOST_FORMATS = 200
 LONGEST_REPLAY = 16_000
@@ -146,8 +148,8 @@ def _are_sound(column: Iterable[Any], name: str = "") -> bool:
         case [str()]:
             return not (_fault("", "".join(values)) or _fault(name, max(values, key=len)))
         case [datetime()]:
-            years = set(map(attrgetter("year"), values))
-            return all(map(attrgetter("tzinfo"), values)) and all(year in YEARS for year in years)
+            unlike = dict(zip(map(attrgetter("year", "tzinfo"), values), values, strict=True))
+            return not any(_fault(name, value) for value in unlike.values())
     return not any(_fault(name, value) for value in set(values))
 
 
@@ -159,8 +161,10 @@ def _fault(name: str, value: Any) -> str:
         if len(value) > LONGEST_KEY and name in SHORT_TEXTS:
             return f"This is longer than {LONGEST_KEY} characters."
     elif type(value) is datetime:
-        if value.tzinfo is None:
+        if (offset := value.utcoffset()) is None:
             return "A time needs its offset, as in 2026-01-31T09:00:00Z."
+        if abs(offset) > WIDEST_OFFSET:
+            return "The offset is out of range."
         if value.year not in YEARS:
             return "The year is out of range."
     elif type(value) is int and not 0 <= value <= LARGEST.get(name, LARGEST_COUNT):

@@ -35,6 +35,7 @@ def test_a_snapshot_is_stored_and_its_fingerprints_are_kept(agent_api, push):
         (("beads", "delta"), {"base": "b", "count": 1, "latest": ["2026-01-01T00:00:00Z"]}),
         (("beads", "digest"), "d" * 256),
         ((*BEAD, "updated_at"), "2026-03-02T10:00:00"),
+        ((*BEAD, "created_at"), "2026-03-02T10:00:00+23:00"),
         ((*BEAD, "updated_at"), "0001-01-01T00:00:00+05:00"),
         ((*GAP, "iteration"), -1),
         ((*GAP, "first_iteration"), 2**40),
@@ -44,7 +45,7 @@ def test_a_snapshot_is_stored_and_its_fingerprints_are_kept(agent_api, push):
         (("settings", "patrol.nonsense"), "1m"),
         (("settings", "goals.context"), "a\x00b"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_snapshot_that_no_reader_could_have_made_is_refused_whole(agent_api, push, place, value):
     reduce(getitem, place[:-1], push["snapshot"])[place[-1]] = value
