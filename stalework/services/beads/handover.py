@@ -19,6 +19,7 @@ from stalework.rules.verdict import Severity
 from stalework.rules.work import Work
 from stalework.services.agents.enlisting import find_agents
 from stalework.services.batches import AT_ONCE, batch_transaction, batches, save_rows
+from stalework.services.beads.relations import relate_around
 from stalework.services.beads.verdicts import review_beads
 from stalework.services.changes.queue import settle, settle_overtaken
 from stalework.services.refusals import lock_project
@@ -69,6 +70,8 @@ def hand_over(project: Project, changes: Sequence[Change], now: datetime) -> Non
         _notice(change, bead, now) for change, bead, _ in moves if change.automatic
     )
     review_beads(beads, now=now, resolution="It was reassigned or released")
+    if beads:  # One that had no holder has no relations yet.
+        relate_around(project, [bead.key for bead in beads], now)
 
 
 def address(to: Agent | Run) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def store_beads(project: Project, beads: Sequence[BeadFacts], *, now: datetime) 
             message = f"{owned.key} is read from the repository, so change it with bd."
             raise RefusedError(message, field="id")
         known.update(stored.values_list("key", "digest"))
-    changed = _store_changed(
+    changed, _ = _store_changed(
         Intake(project=project, source=None, now=now), [*newest.values()], known
     )
     if changed:
@@ -58,7 +58,7 @@ def ingest_beads(intake: Intake, reading: Reading[BeadFacts]) -> None:
     missing = known.keys() - ids
     if missing and intake.believed and not (source and source.loss_accepted):
         _check_loss(intake, missing, reading.cut_short)
-    stored_now = _store_changed(intake, beads, known)
+    stored_now, passed_over = _store_changed(intake, beads, known)
     # A line that could not be read may be that of any bead.
     gone = missing if intake.prune and reading.complete else set()
     for keys in batches(gone):
@@ -70,8 +70,10 @@ def ingest_beads(intake: Intake, reading: Reading[BeadFacts]) -> None:
             _drop_base(source)
     if source and intake.believed:
         _move_horizon(intake, source, reading, stored_now)
-        # No later delta would name a missing bead that was spared.
-        source.digest = reading.digest if gone == missing else ""
+        # No later delta would name a missing bead that was spared, nor one that was kept out.
+        new = batches(passed_over - known.keys())
+        has_all = all(ours.filter(key__in=keys).count() == len(keys) for keys in new)
+        source.digest = reading.digest if gone == missing and has_all else ""
 
 
 def _move_horizon(
@@ -100,19 +102,24 @@ def _check_loss(intake: Intake, missing: Collection[str], cut_short: bool) -> No
         raise LossError(f"{lost} of its {unfinished} unfinished beads vanished at once")
 
 
-def _store_changed(intake: Intake, beads: Sequence[BeadFacts], known: dict[str, str]) -> list[str]:
+def _store_changed(
+    intake: Intake, beads: Sequence[BeadFacts], known: dict[str, str]
+) -> tuple[list[str], set[str]]:
+    """The ids of those that differ, and of those among them whose row may have been newer."""
     changed = ((facts, mark) for facts in beads if (mark := digest(facts)) != known.get(facts.id))
-    project, stored = intake.project, []
+    project, stored, passed_over = intake.project, [], set()
     for batch in batches(changed):
         upsert, keys = Upsert(intake, batch), [facts.id for facts, _ in batch]
         with batch_transaction(project.pk), relating(project, keys, intake.now):
-            if upsert.write():
+            if written := upsert.write():
                 _drop_base(intake.source)
             keep_links(project.pk, ((f.id, to) for f, _ in batch for to in f.parents + f.blockers))
         stored += keys
+        if written < len(keys):
+            passed_over.update(keys)
         if intake.progress:
             intake.progress(len(stored))
-    return stored
+    return stored, passed_over
 
 
 def _drop_base(source: Source | None) -> None:

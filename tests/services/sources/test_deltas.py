@@ -21,10 +21,12 @@ from stalework.repository import formats
 from stalework.repository.cache import Cache
 from stalework.repository.edits import Outcome
 from stalework.repository.formats.bd import outline, read
+from stalework.repository.formats.bd.facts import bead_from_record
 from stalework.repository.formats.bd.program import Tracker
 from stalework.repository.read import read_repository
 from stalework.repository.snapshot import Checkout, Snapshot
 from stalework.rules.relations import Relations
+from stalework.services import entry
 from stalework.services.beads import ingest as bead_ingest
 from stalework.services.beads.moves import Move, move_beads
 from stalework.services.beads.relations import outdate_relations, refresh_relations
@@ -32,8 +34,11 @@ from stalework.services.changes.outcomes import record_outcomes
 from stalework.services.sources import sync
 from stalework.services.sources.ingest import ingest
 from stalework.services.sources.intake import BaseError
+from tests.support import bd as real_bd
 from tests.support.bd import as_lines, name_a_database, stand_in_for_bd, write_export
 from tests.support.work import ago, bead, link
+
+bd_repository = real_bd.bd_repository
 
 BEAD_FIELDS = (
     "key", "title", "status", "assignee", "updated_at", "parents", "blockers", "gone_at", "digest",
@@ -143,7 +148,6 @@ def reassign(project, key):
     changes = Change.objects.pending().filter(project=project)
     written = [Outcome(change=change.pk, result="written") for change in changes]
     record_outcomes(project, written, now=now, lasting=True)
-    outdate_relations(project.pk)
 
 
 class KilledError(Exception):
@@ -256,6 +260,34 @@ def test_a_change_reaches_its_relatives_without_reading_the_rest(world):
     assert all('"key" IN' in sql for sql in graph)
 
 
+def enter(world, *records):
+    bead_ingest.store_beads(world.project, [*map(bead_from_record, records)], now=timezone.now())
+
+
+def push(world, *records):
+    write_export(world.root, *records)
+    snapshot = sent(read_repository(world.root, bases=sync.bases(world.project)))
+    ingest(world.project, snapshot, now=timezone.now(), period=timedelta(days=1))
+    return snapshot.beads
+
+
+def test_a_bead_that_a_newer_entry_kept_out_comes_once_that_is_deleted(world):
+    enter(world, bead("twin", "1m"))
+    records = [bead("twin", "2h"), *many(5)]
+    push(world, *records)
+    entry.remove(world.bead("twin"), by="test", now=timezone.now())
+    push(world, *records, bead("app-new", "0m"))
+    assert world.bead("twin").source
+    assert push(world, *records, bead("app-new", "0m", title="Later")).state == "changed"
+
+
+def test_a_bead_that_gets_its_first_holder_gets_its_relations(world):
+    waiter = bead("next", status="open", assignee="", dependencies=link("next", "first", "blocks"))
+    enter(world, bead("first"), waiter)
+    reassign(world.project, "next")
+    assert world.bead("next").blocked_by == "first"
+
+
 def test_a_chain_too_long_to_follow_is_worked_out_afresh(world):
     chain = [bead(f"c{n}", dependencies=link(f"c{n}", f"c{n - 1}", "blocks")) for n in range(70)]
     world.export(*chain)
@@ -318,3 +350,18 @@ def test_a_database_gives_deltas_until_its_categories_change(world, monkeypatch,
         found.append((read_here(world).state, world.bead("custom").category))
     assert found == [("read", "wip"), ("changed", "wip"), ("changed", "wip"), ("read", "done")]
     assert world.bead("app-1").gone_at
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bd_repository", [real_bd.REAL], indirect=True)
+def test_a_comment_and_a_deletion_in_bd_come_as_a_delta(world, bd_repository):
+    held, deleted, _ = bd_repository.add(1, holder="Amber"), *map(bd_repository.add, (2, 3))
+    world.project.path = str(bd_repository.root)
+    world.project.save()
+    read_here(world)
+    bd_repository.comment(held, "Amber", "Still at it.")
+    bd_repository.run("delete", "--force", deleted)
+    reading = read_here(world)
+    assert ([each.id for each in reading.items], reading.delta.gone) == ([held], [deleted])
+    assert world.bead(held).commented_at
+    assert world.bead(deleted).gone_at
