@@ -10,7 +10,7 @@ from stalework.queries.agents.holders import holdings
 from stalework.queries.agents.newcomers import doubts_about
 from stalework.rules.proposals import Suggestion
 from stalework.services.batches import AT_ONCE, batch_transaction, batches
-from stalework.services.beads.decisions import decide
+from stalework.services.beads.decisions import awaited_first, decide
 from stalework.services.beads.moves import Move
 from stalework.services.beads.verdicts import review_beads
 
@@ -63,8 +63,11 @@ def accept(
     marks = {each.pk: mark_of(each) for each in escalations} | dict(seen or {})
     results = {each.pk: Acceptance(each, "It has been deleted") for each in escalations}
     for project_id in sorted({each.project_id for each in escalations}):
-        keys = {each.pk for each in escalations if each.project_id == project_id}
-        for batch in batches(sorted(keys), AT_ONCE):
+        beads = {
+            each.pk: each.bead_id or 0 for each in escalations if each.project_id == project_id
+        }
+        turns = {bead: turn for turn, bead in enumerate(awaited_first({*beads.values()}))}
+        for batch in batches(sorted(beads, key=lambda pk: turns.get(beads[pk], 0)), AT_ONCE):
             with batch_transaction(project_id):
                 results |= {each.escalation.pk: each for each in _accept(batch, marks, by, now)}
     return [*results.values()]

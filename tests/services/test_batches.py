@@ -9,6 +9,7 @@ from stalework.repository.edits import Outcome
 from stalework.services.beads import decisions
 from stalework.services.changes import outcomes
 from stalework.services.escalations import decisions as handling
+from stalework.services.refusals import ConflictError
 from tests.support.work import bead, link
 
 
@@ -64,5 +65,6 @@ def test_an_escalation_that_changes_before_its_batch_stays_in_the_inbox(
     last = Escalation.objects.filter(pk=seen[-1].pk)
     monkeypatch.setattr(handling, "recount", lambda *_, now: last.update(version=99))
     acknowledged = commits(Escalation.objects.filter(state="acknowledged"))
-    handling.acknowledge(seen, by="me", now=timezone.now())
+    with pytest.raises(ConflictError, match="except for 1 escalation that changed"):
+        handling.acknowledge(seen, by="me", now=timezone.now())
     assert (acknowledged, last.get().state) == ([1, 2, 2], "open")

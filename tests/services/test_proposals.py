@@ -3,7 +3,7 @@
 import pytest
 from django.utils import timezone
 
-from stalework.models import Escalation, Message
+from stalework.models import Bead, Change, Escalation, Message
 from stalework.services.batches import AT_ONCE, batches
 from stalework.services.proposals import accept, mark_of
 from tests.support.bead_pages import add_beads, add_source, numbered
@@ -91,6 +91,16 @@ def test_a_holder_that_comes_back_before_the_write_keeps_its_bead(world, suggest
     assert change.reason.startswith("Called off. Amber sent a heartbeat")
     assert Escalation.objects.open().count() == 1
     assert not world.messages(Message.Kind.NOTICE)
+
+
+def test_a_blocker_is_closed_first_even_in_another_batch(world, monkeypatch):
+    monkeypatch.setattr("stalework.services.proposals.AT_ONCE", 1)
+    world.export(bead("app-1", "3h"), bead("app-2", "3h"))
+    world.patrol()
+    first, last = world.escalations()
+    Bead.objects.filter(pk=first.bead_id).update(blockers=[last.subject])
+    assert accepted(*(propose(world, each.subject, "close") for each in (first, last))) == ["", ""]
+    assert [each.subject for each in Change.objects.order_by("pk")] == [last.subject, first.subject]
 
 
 def test_over_a_thousand_are_accepted_in_few_queries(project, clock, django_assert_max_num_queries):

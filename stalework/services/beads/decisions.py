@@ -190,7 +190,7 @@ def each_locked(
     for bead in beads:
         keys[bead.project_id].add(bead.pk)
     for project in Project.objects.filter(pk__in=keys).order_by("pk"):
-        for batch in batches(_awaited_first(keys[project.pk]), AT_ONCE):
+        for batch in batches(awaited_first(keys[project.pk]), AT_ONCE):
             with batch_transaction(project.pk):
                 current = project.beads.prefetch_related("source").in_bulk(batch)
                 results = step(project, [current[pk] for pk in batch if pk in current])
@@ -198,7 +198,7 @@ def each_locked(
     return [found[bead] for bead in dict.fromkeys(beads) if bead in found]
 
 
-def _awaited_first(keys: set[int]) -> list[int]:
+def awaited_first(keys: set[int]) -> list[int]:
     """A tracker closes no bead before its blockers and its children."""
     order, by_key = TopologicalSorter[str](), {}
     links = Bead.objects.order_by("pk").values_list("pk", "key", "blockers", "parents")

@@ -18,6 +18,7 @@ from stalework.rows import read_rows
 from stalework.rules.causes import Cause
 from stalework.rules.durations import format_duration
 from stalework.rules.policy import AlertPolicy
+from stalework.rules.verdict import counted
 from stalework.services.batches import AT_ONCE, batch_transaction, batches
 from stalework.services.escalations.ledger import NO_CARRIER, Ledger
 from stalework.services.projects.counts import recount
@@ -180,6 +181,7 @@ def _handle(
     for each in dict.fromkeys(escalations):
         keys[each.project_id].append(each.pk)
     versions: dict[int, int] = {}
+    passed_over = 0
     for project in Project.objects.filter(pk__in=keys).order_by("pk"):
         for batch in batches(keys[project.pk], AT_ONCE):
             with batch_transaction(project.pk):
@@ -189,7 +191,12 @@ def _handle(
                     each.project = project
                     if each.version == versions.get(each.pk):
                         step(ledger, each)
+                    else:
+                        passed_over += 1
                 ledger.save()
                 recount(project, now=now)
                 if ledger.alerts:
                     request_patrol(project.pk, now=now)
+    if passed_over:
+        left = counted(passed_over, "escalation")
+        raise ConflictError(f"It was saved, except for {left} that changed meanwhile. Look again.")
