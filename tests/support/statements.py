@@ -8,6 +8,7 @@ A test that commits is never left out, since it may depend on locks or on other 
 import json
 import re
 import zlib
+from functools import lru_cache
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,7 @@ def pytest_addoption(parser):
     parser.addoption("--cover-statements", type=Path, metavar="FILE")
 
 
+@lru_cache(maxsize=4096)
 def shape(sql):
     """The same for a statement however many rows or keys it takes."""
     return _ROWS.sub(r"\1", _LISTS.sub("%s", re.sub(r"\d+", "0", sql)))
