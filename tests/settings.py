@@ -25,6 +25,8 @@ if not url:
     DATABASES["default"]["TEST"] = {"NAME": str(STALEWORK_HOME / "test.sqlite3")}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 
+# Otherwise every test's client lists all the static files.
+WHITENOISE_AUTOREFRESH = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 STALEWORK_EMAIL_CONFIGURED = True
 # Gathering would hide an email that should not have been sent. Its own tests switch it on.

@@ -10,16 +10,11 @@ from collections.abc import Sequence
 from benchmarks.company.lab import DATABASES, laboratory
 
 SCENARIOS: dict[str, str] = {
-    # Syncing
     "syncing": "benchmarks.company.syncing",
-    # Timeliness
     "timeliness": "benchmarks.company.timeliness",
-    # Bursts
     "bursts": "benchmarks.company.bursts",
-    # Pages
     "pages": "benchmarks.company.pages",
     "specs": "benchmarks.company.specs",
-    # Events
     "events": "benchmarks.company.events",
     "spread": "benchmarks.company.spread",
 }
