@@ -26,7 +26,7 @@ _MARKUP = re.compile(
     r"|(?P<gap><br ?/?>)|\*\*|~~|\{\{[^{}]*+\}\}",
     re.IGNORECASE,
 )
-_STRUCK = re.compile(r"~~(?:[^~]|~(?!~))*+~~")
+_STRUCK = re.compile(r"~~(?>(?:[^~]|~(?!~))*)~~")
 _SPECIAL = re.compile(r"[\\`*~\[]|(?<![^\W_])_|(?<=\{)\{|(?<=\bA):")
 _AS_ENTITY = re.compile(
     rf"(?={_ENTITY})&|<|(?<=--)>"

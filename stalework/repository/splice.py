@@ -12,7 +12,7 @@ Keys = Sequence[str | int]
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _BLANKS, _BREAKS = " \t\r\n", ("\r", "\n")
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+_STRING_OR_COMMENT = re.compile(r'("(?>(?:[^"\\]++|\\.)*)")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
 _DECODER = json.JSONDecoder(strict=False)
 
 

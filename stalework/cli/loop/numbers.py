@@ -8,13 +8,13 @@ _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)
 _FIGURES = re.compile(
     r"""(?<![^\W_])(?<![^\W_][_.,])  # Not the end of a name, such as E501, sha_256 or v1.2.
     (?:[-+\N{MINUS SIGN}][$€£¥]?)?
-    \.?\d++(?:[.,]\d++|[_'\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]\d{3}(?!\d))*+
+    \.?\d++(?>(?:[.,]\d++|[_'\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]\d{3}(?!\d))*)
     (?:[eE][-+]?\d++)?
     |(?<![\w-])(?i:nan|-?inf(?:inity)?)\W*+\Z""",
     re.VERBOSE,
 )
 _AFTER_A_MARK = re.compile(r"(?<=[^\W\d])[.,](?=\d)(?<![vV]\.)|,(?=[-\N{MINUS SIGN}])|\.{2,}")
-_DOTS_FOR_THOUSANDS = re.compile(r"\D?\d{1,3}(?:(?:\.\d{3})++,\d++|(?:\.\d{3}){2,}+)")
+_DOTS_FOR_THOUSANDS = re.compile(r"\D?\d{1,3}(?:(?>(?:\.\d{3})+),\d++|(?>(?:\.\d{3}){2,}))")
 _LAKHS = re.compile(r"\D?\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d++)?")
 
 

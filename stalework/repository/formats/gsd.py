@@ -16,7 +16,7 @@ PLANNING = ".planning"
 STATE = f"{PLANNING}/STATE.md"
 PHASES = f"{PLANNING}/phases"
 
-_NUMBER = r"(\d{1,4}[a-z]?(?:\.\d{1,4})*+)"
+_NUMBER = r"(\d{1,4}[a-z]?(?>(?:\.\d{1,4})*))"
 _PHASE = re.compile(rf"(?:phase |[a-z]++-)?{_NUMBER}(?:\s*+(?:of|/)\s*+(\d{{1,4}}))?", re.I)
 _STOPPED_IN = re.compile(rf"\bphase {_NUMBER}|\b{_NUMBER}-\d++-PLAN", re.IGNORECASE)
 _BLOCKERS = re.compile(r"\b(?:blockers?|concerns)\b", re.IGNORECASE)

@@ -17,7 +17,7 @@ from stalework.rules.measures import read_measure
 DEEPEST = 100
 LONGEST_WORD = 40
 
-_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([\[{])|([\]}])', re.DOTALL)
+_STRING_OR_BRACKET = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|([\[{])|([\]}])', re.DOTALL)
 _NUMBER = re.compile(r"([+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?) ?%?")
 
 

@@ -28,7 +28,7 @@ LONGEST_PAUSE = timedelta(hours=1)
 """It waits this long at a limit of the API, and writes nothing meanwhile."""
 
 _OPTIONAL = {"optional", "future", "future_enhancements", "nice_to_have"}
-_MEMBER = re.compile(r'"(\w++)"\s*+:\s*+(?:"((?:[^"\\]|\\.)*+)"|(\d{1,9})\b)')
+_MEMBER = re.compile(r'"(\w++)"\s*+:\s*+(?:"((?>(?:[^"\\]++|\\.)*))"|(\d{1,9})\b)')
 _STOPPED = {"state": "OPEN", "reason": "Stopped from Stalework"}
 
 

@@ -23,7 +23,7 @@ _FOLLOWS = re.compile(
 )
 _ADVICE = re.compile(r"(?<=[?.] )(?=recommend(?:ation|ed)?:)", re.IGNORECASE)
 _FIRST_SENTENCE = re.compile(r".{15,}?(?:[?\uff1f]|\.(?= )|(?= \u2014 ))")
-_RULE = re.compile(r"\s*+(?:[-*_=]\s*+){3,}+$")
+_RULE = re.compile(r"\s*+(?>(?:[-*_=]\s*+){3,})$")
 _MIXED = re.compile(r"risk|assumption|decision|next step", re.IGNORECASE)
 _OUTCOMES = ("answer", "decision", "resolution")
 

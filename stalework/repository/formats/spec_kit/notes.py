@@ -13,9 +13,9 @@ KNOWN_GAP = "known_gap"
 CLARIFICATION = "clarification"
 ANSWER = "answer"
 
-_LEAD = r"(?:[\s>#*_~`+\\-]|\d{1,9}[.)])*+"
+_LEAD = r"(?>(?:[\s>#*_~`+\\-]|\d{1,9}[.)])*)"
 _HEADER = re.compile(
-    _LEAD + r"(\[)[*_ ]*+(known[ _-]gap|clarification)[*_ ]*+[:\uff1a]((?:\\\[|[^\[\]])*+)\]",
+    _LEAD + r"(\[)[*_ ]*+(known[ _-]gap|clarification)[*_ ]*+[:\uff1a]((?>(?:\\\[|[^\[\]])*))\]",
     re.IGNORECASE,
 )
 _QUESTION = re.compile(_LEAD + r"(Q)\d{0,3}[*_]*+:(?:\*\*|__)?")

@@ -29,7 +29,7 @@ from stalework.repository.report import Report, quoted
 from stalework.repository.snapshot import LONGEST_KEY, AcceptanceFacts, AttemptFacts, GapFacts
 
 _DEFINITION = re.compile(rf"[\s>#*_`+|-]*+({REQUIREMENT.pattern})[*_`]*+[\s:.|\u2013\u2014-]++(.+)")
-_NAME = re.compile(r"\w++(?:[.:-]\w++)*+")
+_NAME = re.compile(r"\w++(?>(?:[.:-]\w++)*)")
 _LAST_NUMBER = re.compile(r"(?<!\d)\d{1,9}$")
 
 

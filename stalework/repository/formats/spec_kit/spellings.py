@@ -16,7 +16,7 @@ _TAG = re.compile(
     re.IGNORECASE,
 )
 _BRACKET_OR_BREAK = re.compile(r"([\[【\uff3b])|([\]】\uff3d])|\n[^\S\n]*+\n")
-_LEAD = re.compile(r"(?:[\s>|⚠\ufe0f❓]|[-*+]\s|#++\s|\d{1,9}[.)]\s|\[ \])*+")
+_LEAD = re.compile(r"(?>(?:[\s>|⚠\ufe0f❓]|[-*+]\s|#++\s|\d{1,9}[.)]\s|\[ \])*)")
 _DIVIDER = re.compile(r"[*_\s]*+[:\uff1a\u2013\u2014-]?(?:\*\*|__)?\s*+")
 _FIELD = re.compile(r"(?!status|reason|decision|issue|question)[^:]{1,60}+:", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"<[^<>]*+>|\{[^{}]*+\}|(?:specific |your )?question(?: here)?|具体问题")
