@@ -39,7 +39,7 @@ def _in_turn(
 
 @contextmanager
 def _at_head(path: str) -> Iterator[None]:
-    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o644)
+    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
     has_left = threading.Event()
     try:
         try:
