@@ -20,7 +20,8 @@ def test_an_unknown_kind_is_an_error():
 
 def section(*kinds):
     texts = dict.fromkeys(("event", "subject", "title", "reason", "severity", "url"), "")
-    return Section("shop", "shop", [Item(id=1, alert=1, project=1, kind=k, **texts) for k in kinds])
+    items = [Item(id=1, alert=1, project=1, kind=kind, **texts) for kind in kinds]
+    return Section(slug="shop", name="shop", counts="", items=items)
 
 
 def test_a_message_has_a_place_for_every_kind_and_drops_none_in_silence():

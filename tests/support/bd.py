@@ -104,6 +104,8 @@ def install_newer_bd(monkeypatch, folder):
     )
     program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    for name in ("HOST", "PORT"):  # Those of the real one's server.
+        monkeypatch.delenv(f"BEADS_DOLT_SERVER_{name}", raising=False)
 
 
 @dataclass
