@@ -4,6 +4,7 @@ from tests.support.statements import covering, hazards, shape
 def test_a_statement_has_one_shape_for_any_number_of_rows():
     assert shape("INSERT INTO a VALUES (%s, %s), (%s, %s)") == shape("INSERT INTO a VALUES (%s)")
     assert shape("SELECT a LIMIT 21") == shape("SELECT a LIMIT 1") != shape("SELECT b LIMIT 1")
+    assert shape('SELECT "t"."a", "t"."b" FROM "t"') == shape('SELECT "t"."c" AS "c" FROM "t"')
 
 
 def test_only_awkward_values_are_hazards():

@@ -14,9 +14,10 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-SHORT_TEXT = 60
+TEXT_LIMITS = (64, 255)
 SMALL_NUMBER = 2**15
 _LISTS = re.compile(r"%s(?:, %s)+")
+_COLUMNS = re.compile(r'^SELECT (?:"\w+"\."\w+"(?: AS "\w+")?(?:, )?)+ FROM')
 _ROWS = re.compile(r"(\([^()]*\))(?:, \1)+")
 
 
@@ -27,7 +28,8 @@ def pytest_addoption(parser):
 
 @lru_cache(maxsize=4096)
 def shape(sql):
-    """The same for a statement however many rows or keys it takes."""
+    """The same for a statement however many rows or keys it takes, or columns it reads."""
+    sql = _COLUMNS.sub("SELECT FROM", sql)
     return _ROWS.sub(r"\1", _LISTS.sub("%s", re.sub(r"\d+", "0", sql)))
 
 
@@ -35,8 +37,7 @@ def hazards(values):
     """What SQLite takes in any column, and PostgreSQL may refuse."""
     for value in values:
         if isinstance(value, str):
-            if len(value) > SHORT_TEXT:
-                yield f"text of {len(value).bit_length()} bits' length"
+            yield from (f"text over {limit}" for limit in TEXT_LIMITS if len(value) > limit)
             if "\0" in value or "\\u0000" in value:
                 yield "nul"
         elif isinstance(value, int) and abs(value) >= SMALL_NUMBER:
