@@ -54,7 +54,9 @@ def test_at_a_terminal_it_draws_and_leaves_no_process(way, status, tmp_path):
     agent = 'if [ -e n ]; then exec "$@"; else echo 5 > n; fi'
     call = ["loop", "lint", "--measure", "cat n || echo 9", "--", "sh", "-c", agent, "agent"]
     keyboard, terminal = pty.openpty()
-    program = [require("setsid"), "--ctty", sys.executable, "-m", "stalework"]
+    # It would inherit the signals that a suite in the background, or under nohup, ignores.
+    at_a_terminal = [require("setsid"), "--ctty", "env", "--default-signal"]
+    program = [*at_a_terminal, sys.executable, "-m", "stalework"]
     with (
         os.fdopen(keyboard, "r+b", buffering=0) as user,
         subprocess.Popen(
