@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import time
 from collections import defaultdict
@@ -84,6 +85,7 @@ class Clone:
         bead |= {"status": new, "assignee": "agent-1", "updated_at": timezone.now().isoformat()}
         line = json.dumps(bead, separators=(",", ":")).encode()
         self.export.write_bytes(b"".join([data[:start], line, data[end:]]))
+        os.sync()  # Or the database's next commit waits until the whole export is on the disk.
         yield
         if self.project.beads.get(key=bead["id"]).status != new:
             raise RuntimeError(f"The change of {bead['id']} was not stored")
