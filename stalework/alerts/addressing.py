@@ -103,6 +103,4 @@ def alerts_of(deliveries: Sequence[Delivery]) -> AlertQuerySet:
 
 def _schedule_reminders(project: Project, alerts: QuerySet[Alert], now: datetime) -> None:
     told = Escalation.objects.filter(pk__in=alerts.values("escalation"), carried_until=None)
-    told = told.filter(state=Escalation.State.OPEN)
-    told.update(timed_from=now)
-    told.retime(project.policy.alerts)
+    told.mark_told(project.policy.alerts, now)

@@ -64,13 +64,12 @@ class EscalationQuerySet(AboutQuerySet["Escalation"]):
         """Set when each is next reminded or lapses, by the settings as they are now."""
         timed, since = self.filter(timed_from__isnull=False), models.F("timed_from")
         timed.filter(state=Escalation.State.ACKNOWLEDGED).update(due_at=since + policy.lapse_after)
-        is_reminded = models.Q(severity__lt=Severity.LOW, reminders__lt=policy.max_reminders)
-        reminder = models.When(
-            is_reminded & ~models.Q(bundle=BACKLOG), then=since + policy.remind_after
-        )
-        timed.filter(state=Escalation.State.OPEN).update(
-            due_at=models.Case(reminder, output_field=models.DateTimeField())
-        )
+        timed.filter(state=Escalation.State.OPEN).update(due_at=_reminder(since, policy))
+
+    def mark_told(self, policy: AlertPolicy, now: datetime) -> None:
+        """The wait for a reminder begins, for those that are open."""
+        opened = self.filter(state=Escalation.State.OPEN)
+        opened.update(timed_from=now, due_at=_reminder(now, policy))
 
     def past_carrier(self, now: datetime) -> Self:
         """Those whose carrier has ended or is overdue, with the key of its `ending`, if any."""
@@ -80,6 +79,12 @@ class EscalationQuerySet(AboutQuerySet["Escalation"]):
             return self.none()
         found = found.annotate(ending=ending(successions=True))
         return found.filter(models.Q(ending__gt="") | models.Q(carried_until__lte=now))
+
+
+def _reminder(since: models.F | datetime, policy: AlertPolicy) -> models.Case:
+    is_reminded = models.Q(severity__lt=Severity.LOW, reminders__lt=policy.max_reminders)
+    when = models.When(is_reminded & ~models.Q(bundle=BACKLOG), then=since + policy.remind_after)
+    return models.Case(when, output_field=models.DateTimeField())
 
 
 def _is_under_way(now: datetime | None) -> models.Q:

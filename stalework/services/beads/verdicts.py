@@ -63,7 +63,8 @@ def _judge_unescalated(project: Project, beads: list[Bead], now: datetime) -> No
     """Those that are or were stale stay due, for the patrol to open or resolve an escalation."""
     were_stale = {bead for bead in beads if bead.level == Level.STALE}
     judge_ahead(project, beads, now)
-    leave_due([bead for bead in beads if bead in were_stale or bead.level == Level.STALE], now)
+    stale = (bead for bead in beads if bead in were_stale or bead.level == Level.STALE)
+    leave_due([bead for bead in stale if bead.due_at != now], now)
     enlist_holders(project, beads)
 
 
