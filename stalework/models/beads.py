@@ -1,7 +1,7 @@
 """Work items of the `bd` tracker."""
 
 from collections import defaultdict
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 from django.db import models
@@ -42,18 +42,23 @@ class BeadQuerySet(WatchedQuerySet["Bead"]):
 
     def begun(self, project: Project) -> Self:
         """Those that an agent has, or had until the patrol released them: they may have work."""
-        theirs = self.filter(project=project)
+        return self.filter(pk__in=self.list_begun(project, "pk"))
+
+    def list_begun(self, project: Project, *fields: str) -> models.QuerySet["Bead", Any]:
+        """Each kind is asked for apart, since each has an index."""
+        theirs = self.present().filter(project=project, is_work=True)
         kinds = (
+            self.in_progress(project),
             theirs.filter(status="blocked"),
             theirs.filter(status="open", assignee__in=project.agents.values("name")),
             theirs.filter(is_released=True),
         )
-        # Asked one by one, each has an index.
-        keys = self.in_progress(project).values("pk").union(*(each.values("pk") for each in kinds))
-        return self.present().filter(pk__in=keys, is_work=True)
+        first, *others = (each.values_list(*fields) for each in kinds)
+        return first.union(*others)
 
     def held_by_runs(self, project: Project) -> Self:
-        return self.filter(run__in=project.runs.values("pk"))
+        """Only with `isnull` does PostgreSQL see that the partial index has them all."""
+        return self.filter(run__isnull=False, run__in=project.runs.values("pk"))
 
     def ignored(self) -> Self:
         standing = models.Q(cause=Cause.IGNORED) | models.Q(ignored_activity=None)

@@ -11,12 +11,12 @@ from stalework.repository.work.facts import Sought
 from stalework.repository.work.survey import seek
 from stalework.rules.run_states import ENDED
 
+_LEADS = ("key", "title", "external_ref", "created_at", "assignee")
+
 
 def sought_beads(project: Project) -> list[Sought]:
     places = _places(project)
-    rows = Bead.objects.begun(project).values_list(
-        "key", "title", "external_ref", "created_at", "assignee"
-    )
+    rows = Bead.objects.list_begun(project, *_LEADS)
     reported = project.agents.exclude(branch="").exclude(bead_key="")
     branches = {
         (name, key): branch

@@ -7,7 +7,7 @@ import msgspec
 from stalework.models import Project
 from stalework.repository.snapshot import Checkout
 from stalework.repository.work.evidence import Evidence, signed, with_sighting
-from stalework.repository.work.facts import Survey
+from stalework.repository.work.facts import Sighting, Survey
 from stalework.services import history
 from stalework.services.batches import assign, batch_transaction, batches, save_rows
 from stalework.services.beads.relations import relate_around
@@ -21,7 +21,8 @@ def store_survey(project: Project, found: Survey, checkout: Checkout | None, now
         return
     is_settled = True
     for batch in batches(found.sightings):
-        new = {each.bead: signed(each, found) for each in batch}
+        if not (new := _news(project, {each.bead: signed(each, found) for each in batch})):
+            continue
         with batch_transaction(project.pk):
             changed, moved = [], []
             for bead in project.beads.filter(key__in=new).only(
@@ -43,6 +44,15 @@ def store_survey(project: Project, found: Survey, checkout: Checkout | None, now
             if moved:
                 relate_around(project, moved, now)
     _remember(project, found, checkout if is_settled else None)
+
+
+def _news(project: Project, seen: dict[str, Sighting]) -> dict[str, Sighting]:
+    """A survey tells of every bead that is begun. Most have no commits, and are as they were."""
+    plain = {key: [each] for key, each in seen.items() if not (each.commits or each.doubt)}
+    as_stored = msgspec.json.decode(msgspec.json.encode(plain))
+    rows = project.beads.filter(key__in=plain, committed_at=None).values_list("key", "sightings")
+    same = {key for key, sightings in rows if sightings == as_stored[key]}
+    return {key: each for key, each in seen.items() if key not in same}
 
 
 def _remember(project: Project, found: Survey, checkout: Checkout | None) -> None:

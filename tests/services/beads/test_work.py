@@ -1,3 +1,5 @@
+from unittest import mock
+
 import pytest
 from django.utils import timezone
 
@@ -6,6 +8,7 @@ from stalework.models import Change
 from stalework.repository.formats.bd.format import Bd
 from stalework.repository.read import read_repository
 from stalework.repository.work import graph
+from stalework.services.beads import work
 from stalework.services.beads.decisions import reassign
 from stalework.services.patrol import patrol
 from stalework.services.proposals import accept
@@ -185,3 +188,20 @@ def test_a_commit_elsewhere_leaves_specs_unread_and_git_unasked_afterwards(
     monkeypatch.setattr("stalework.repository.git.run_program", lambda *a, **_: asked.append(a))
     world.patrol()
     assert asked == []
+
+
+def test_a_survey_rewrites_only_the_beads_whose_work_has_moved(world, shop):
+    world.export(bead("app-1"), bead("app-2"))
+    world.patrol()
+    shop.git("checkout", "-b", "app-2-export")
+    shop.commit("Add the export (app-2)")
+    sync.sync_local(world.project, now=timezone.now())
+    stored = {each.key: each for each in world.project.beads.all()}
+    assert [len(stored[key].evidence.commits) for key in ("app-1", "app-2")] == [0, 1]
+
+    shop.git("checkout", "main")
+    shop.git("branch", "-D", "app-2-export")
+    with mock.patch.object(work, "with_sighting", wraps=work.with_sighting) as merging:
+        sync.sync_local(world.project, now=timezone.now())
+    assert merging.call_count == 1
+    assert not world.project.beads.get(key="app-2").evidence.commits
