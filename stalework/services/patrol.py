@@ -1,16 +1,18 @@
 """One patrol of one project: sync, check the agents, sweep, write back, address the alerts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import cached_property, partial
+from functools import partial
+from typing import cast
 
 import msgspec
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Max, Q
 from django.utils import timezone
+from django.utils.functional import SimpleLazyObject
 
 from stalework import aside
 from stalework.alerts.outbox import compose
@@ -35,13 +37,8 @@ FAILURES_SHOWN = 10
 class Report:
     ran: bool = True
     """False when another process was already at the project."""
-    recorded: Iterable[Event] = ()
+    events: list[Event] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-
-    @cached_property
-    def events(self) -> list[Event]:
-        """Read only when asked for, which a worker never does."""
-        return list(self.recorded)
 
 
 def patrol(
@@ -131,7 +128,7 @@ def _rehearse(project: Project, now: datetime, progress: Progress) -> Report:
             for change in project.changes.pending().order_by("pk"):
                 history.record(change.item or project, "written", str(change), now=now)
         report = _report(project, last_event)
-        return replace(report, recorded=report.events)  # Before they are rolled back.
+        return replace(report, events=list(report.events))  # Before they are rolled back.
 
 
 @contextmanager
@@ -200,4 +197,6 @@ def _report(project: Project, last_event: int) -> Report:
         for each in project.changes.failing().order_by("pk")[:FAILURES_SHOWN]
     ]
     recorded = project.events.filter(pk__gt=last_event, pk__lte=_last_event())
-    return Report(True, recorded.order_by("pk"), problems)
+    # Read only when asked for, which a worker never does.
+    events = cast(list[Event], SimpleLazyObject(lambda: list(recorded.order_by("pk"))))
+    return Report(True, events, problems)

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from stalework.models import Event
 from stalework.services.beads.decisions import reassign
+from stalework.services.patrol import Report
 from tests.support.work import bead, script, switch
 
 pytestmark = pytest.mark.usefixtures("reviewer")
@@ -38,3 +39,12 @@ def test_a_dry_run_names_the_changes_that_it_would_write(world, reviewer):
     reassign([world.bead()], assignee="Blue", by=reviewer, now=timezone.now())
     (event,) = world.patrol(dry_run=True).events
     assert (event.subject, event.action) == ("app-1", "written")
+
+
+def test_a_real_patrols_report_holds_its_events_as_a_list(world):
+    world.enter(bead(idle="2h"))
+    before = Event.objects.count()
+    report = world.patrol()
+    assert isinstance(report.events, list)
+    assert "escalated" in [event.action for event in report.events]
+    assert report == Report(events=list(Event.objects.order_by("pk")[before:]))
