@@ -1,6 +1,7 @@
 """Keeps what clones have seen of the work on each bead."""
 
 from datetime import datetime
+from typing import Any
 
 import msgspec
 
@@ -34,7 +35,7 @@ def store_survey(project: Project, found: Survey, checkout: Checkout | None, now
                 is_settled &= all(each.at == committed_at for each in evidence.commits[:1])
                 if committed_at != bead.committed_at:
                     moved.append(bead.key)
-                stored = msgspec.json.decode(msgspec.json.encode(evidence.sightings))
+                stored = _as_stored(evidence.sightings)
                 if assign(bead, sightings=stored, committed_at=committed_at):
                     bead.due_at = now
                     changed.append(bead)
@@ -49,10 +50,15 @@ def store_survey(project: Project, found: Survey, checkout: Checkout | None, now
 def _news(project: Project, seen: dict[str, Sighting]) -> dict[str, Sighting]:
     """A survey tells of every bead that is begun. Most have no commits, and are as they were."""
     plain = {key: [each] for key, each in seen.items() if not (each.commits or each.doubt)}
-    as_stored = msgspec.json.decode(msgspec.json.encode(plain))
+    as_stored = _as_stored(plain)
     rows = project.beads.filter(key__in=plain, committed_at=None).values_list("key", "sightings")
     same = {key for key, sightings in rows if sightings == as_stored[key]}
     return {key: each for key, each in seen.items() if key not in same}
+
+
+def _as_stored(sightings: object) -> Any:
+    """With lists for tuples, so that it equals what a JSON column gives back."""
+    return msgspec.json.decode(msgspec.json.encode(sightings))
 
 
 def _remember(project: Project, found: Survey, checkout: Checkout | None) -> None:
