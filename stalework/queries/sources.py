@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
+from django.db.models import QuerySet
 
 from stalework.models import Project, Source
 from stalework.repository.snapshot import Problem, Snapshot
@@ -104,3 +105,9 @@ def standing_problems(project: Project, snapshot: Snapshot) -> list[Problem]:
             message = f"{source.error.rstrip('.')}. {_HELD}"
             problems.append(Problem(path=source.origin or source.key, message=message))
     return problems
+
+
+def projects_read_here() -> QuerySet[Project]:
+    """Those with a path on this machine, and no clone elsewhere that pushes."""
+    pushed = Source.objects.pushed().values("project")
+    return Project.objects.exclude(path="").exclude(pk__in=pushed)

@@ -8,7 +8,7 @@ from pathlib import Path
 from django.db import close_old_connections
 from django.utils import timezone
 
-from stalework.models import Project, Source
+from stalework.queries.sources import projects_read_here
 from stalework.repository.formats.base import Visit
 from stalework.repository.lookout import STEP_SECONDS, Lookout
 from stalework.services.schedule import request_patrol
@@ -29,9 +29,7 @@ class Checkouts:
     def step(self, seconds: float, now: datetime) -> None:
         if seconds - self.listed_at >= LIST_SECONDS:
             self.listed_at = seconds
-            pushed = Source.objects.pushed().values("project")
-            rows = Project.objects.exclude(path="").exclude(pk__in=pushed)
-            places = rows.values_list("pk", "path", "environment")
+            places = projects_read_here().values_list("pk", "path", "environment")
             self.lookout.follow({pk: Visit(Path(at), environment=env) for pk, at, env in places})
         self.owed |= self.lookout.changed(seconds)
         for pk in sorted(self.owed):

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from stalework.models import Project, Source
 from stalework.queries.projects.replays import THRESHOLD, Kept, find_obstacle, kept_replay
+from stalework.queries.sources import projects_read_here
 from stalework.repository.replay import ReplayError, replay_repository
 from stalework.services.projects.settings import save_settings
 from stalework.services.refusals import RefusedError, lock_project
@@ -23,10 +24,9 @@ logger = logging.getLogger(__name__)
 def due_replays(now: datetime) -> QuerySet[Project]:
     """Projects whose beads are read on this machine, the longest overdue first."""
     return (
-        Project.objects.filter(next_replay_at__lte=now)
+        projects_read_here()
+        .filter(next_replay_at__lte=now)
         .filter(pk__in=Source.objects.of_beads().values("project"))
-        .exclude(pk__in=Source.objects.pushed().values("project"))
-        .exclude(path="")
         .order_by("next_replay_at")
     )
 

@@ -13,6 +13,7 @@ from stalework.locks import exclusive
 from stalework.models import Bead, Change, Project, Source
 from stalework.models.beads import UNSETTLED
 from stalework.queries.beads.leads import known_looks, sought_beads
+from stalework.queries.sources import projects_read_here
 from stalework.repository.delivery import deliver_orders
 from stalework.repository.edits import TAGS, Outcome, PendingEdit, tag_of
 from stalework.repository.git import find_top
@@ -126,9 +127,7 @@ def write_back(project: Project, *, now: datetime) -> None:
 def projects_awaiting_write_back() -> QuerySet[Project]:
     """Those with a change that has not been tried yet. The patrol tries the others again."""
     untried = Change.objects.pending().filter(offered_at=None)
-    pushed = Source.objects.pushed().values("project")
-    writable = Project.objects.filter(write_back=True).exclude(path="").exclude(pk__in=pushed)
-    return writable.filter(pk__in=untried.values("project"))
+    return projects_read_here().filter(write_back=True, pk__in=untried.values("project"))
 
 
 def receive_snapshot(
